@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.20)
+project(pqfmt VERSION 0.1.0 DESCRIPTION "Parquet that is laid out to be skipped" LANGUAGES C)
+
+include(GNUInstallDirs)
+option(BUILD_TESTING "Build the tests" ON)
+option(PQFMT_WERROR "Treat warnings as errors" OFF)
+set(PQFMT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    -Wformat=2 -Wno-format-nonliteral)
+if(PQFMT_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(PQFMT_SANITIZE)
+    add_compile_options(-fsanitize=${PQFMT_SANITIZE} -fno-sanitize-recover=all
+                        -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${PQFMT_SANITIZE})
+endif()
+
+find_package(PkgConfig REQUIRED)
+add_subdirectory(libpqfmt)
+add_subdirectory(tools)
+if(BUILD_TESTING)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

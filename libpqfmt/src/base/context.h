@@ -1,0 +1,26 @@
+#ifndef PQ_BASE_CONTEXT_H
+#define PQ_BASE_CONTEXT_H
+
+#include <stdatomic.h>
+
+#include "base/error.h"
+#include "pqfmt/context.h"
+
+struct pq_context {
+    int threads; /* Workers are numbered from 0 up to this. */
+    uint64_t memory_limit;
+    _Atomic uint64_t memory_used, memory_peak;
+    atomic_bool cancelled;
+};
+
+/* Long loops call this now and then. Tasks and streams do so already. */
+static inline pq_status pq_check_cancelled(pq_context *context, pq_error *err)
+{
+    if (!atomic_load_explicit(&context->cancelled, memory_order_relaxed)) return PQ_OK;
+    return PQ_FAIL(err, PQ_CANCELLED, "interrupted");
+}
+
+/* A monotonic clock, for profiles and for ordering filters by cost. */
+uint64_t pq_nanoseconds(void);
+
+#endif

@@ -1,0 +1,12 @@
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0)
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+
+foreach(tool pqwrite pqinspect pqquery)
+    file(GLOB tool_sources CONFIGURE_DEPENDS ${tool}/*.c)
+    if(tool_sources)
+        add_executable(${tool} ${tool_sources} ${cli_sources})
+        target_include_directories(${tool} PRIVATE .)
+        target_link_libraries(${tool} PRIVATE pqfmt_static PkgConfig::GLIB)
+        install(TARGETS ${tool})
+    endif()
+endforeach()
