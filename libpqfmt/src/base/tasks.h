@@ -37,7 +37,10 @@ bool pq_task_await_turn(const pq_task *task);
 /* Drops all later tasks, and their errors. Earlier ones still run to their end. */
 void pq_task_drop_later(const pq_task *task);
 
-/* False once an earlier task has failed or dropped this one. */
+/* The same, and this task is no longer wanted either: a stream stops feeding it. */
+void pq_task_drop_rest(const pq_task *task);
+
+/* False once an earlier task has failed, or this one was dropped. */
 bool pq_task_is_wanted(const pq_task *task);
 
 #endif

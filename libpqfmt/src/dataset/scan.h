@@ -17,6 +17,10 @@ typedef enum {
 typedef struct {
     const size_t *columns; /* The dataset's columns to emit. Filters may use others. Copied. */
     size_t column_count;
+    /* NULL, or for each column the type to emit: the column's own, less any struct fields, at any
+     * depth, that are not needed. Fields keep their names and order, and each struct keeps at least
+     * one. Only the leaves that remain are read. The types must outlive the scan. */
+    const pq_type *const *types;
     unsigned disabled_skips; /* 1 << pq_skip for each. The rows are the same regardless. */
 } pq_scan_options;
 

@@ -136,9 +136,9 @@ int64_t pq_units_per_second(pq_time_unit unit);
 /* Appends the SQL spelling, such as DECIMAL(18,2) or ARRAY<STRING>, and leaves a NUL after it. */
 pq_status pq_type_format(const pq_type *type, pq_buffer *text, pq_error *err);
 
-/* The same spelling for messages, cut to fit: `pq_type_label(type).text`. */
+/* For messages, `pq_type_label(type).text`: the same spelling, without the fields. */
 typedef struct {
-    char text[96];
+    char text[48];
 } pq_label;
 pq_label pq_type_label(const pq_type *type);
 

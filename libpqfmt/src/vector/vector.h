@@ -87,4 +87,11 @@ pq_status pq_vector_slice(const pq_vector *vector, size_t first, size_t count, p
 /* to[i] = from[rows[i]], for items of 1, 4, 8 or 16 bytes. */
 void pq_gather(size_t width, const void *from, const uint32_t *rows, size_t count, void *to);
 
+/* The same for bits, written from bit `to_first` on. */
+void pq_gather_bits(const uint64_t *from, const uint32_t *rows, size_t count, uint64_t *to,
+                    size_t to_first);
+
+/* Fills an array with copies of one item. */
+void pq_repeat(size_t width, const void *item, size_t count, void *to);
+
 #endif

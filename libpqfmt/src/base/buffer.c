@@ -1,0 +1,45 @@
+#include "base/buffer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+pq_status pq_buffer_grow(pq_buffer *buffer, size_t extra, pq_error *err)
+{
+    size_t needed;
+    if (__builtin_add_overflow(buffer->size, extra, &needed)) needed = SIZE_MAX;
+    /* Contents that must be copied double the capacity. A buffer that is refilled with about the
+     * same amount each time needs only some slack. */
+    size_t roomy = buffer->size ? 2 * buffer->capacity : buffer->capacity + buffer->capacity / 4;
+    size_t capacity = PQ_MAX(PQ_MAX(needed, roomy), (size_t)64);
+    uint8_t *data = pq_alloc(buffer->context, capacity, 1, err);
+    if (!data) return PQ_NO_MEMORY;
+    if (buffer->size) memcpy(data, buffer->data, buffer->size);
+    pq_free(buffer->data);
+    buffer->data = data;
+    buffer->capacity = capacity;
+    return PQ_OK;
+}
+
+pq_status pq_buffer_printf(pq_buffer *buffer, pq_error *err, const char *format, ...)
+{
+    for (size_t needed = 1;;) {
+        PQ_TRY(pq_buffer_reserve(buffer, needed, err));
+        size_t room = buffer->capacity - buffer->size;
+        va_list arguments;
+        va_start(arguments, format);
+        int length = vsnprintf((char *)buffer->data + buffer->size, room, format, arguments);
+        va_end(arguments);
+        if (length < 0) return PQ_FAIL(err, PQ_LIMIT, "text is longer than 2 GB");
+        needed = (size_t)length + 1;
+        if (needed <= room) {
+            buffer->size += (size_t)length;
+            return PQ_OK;
+        }
+    }
+}
+
+void pq_buffer_free(pq_buffer *buffer)
+{
+    pq_free(buffer->data);
+    *buffer = (pq_buffer){.context = buffer->context};
+}

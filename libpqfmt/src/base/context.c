@@ -1,0 +1,60 @@
+#include "base/context.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { MAX_THREADS = 1024 };
+
+const char *pq_version(void)
+{
+    return PQ_VERSION;
+}
+
+static int usable_cpus(void)
+{
+    cpu_set_t cpus;
+    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+}
+
+static uint64_t machine_memory(void)
+{
+    return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+pq_status pq_context_new(const pq_context_options *options, pq_context **context, pq_error *err)
+{
+    pq_context_options given = options ? *options : (pq_context_options){0};
+    *context = NULL;
+    if (given.threads < 0 || given.threads > MAX_THREADS)
+        return PQ_FAIL(err, PQ_USAGE, "the thread count must be 1 to %d, not %d", MAX_THREADS,
+                       given.threads);
+    *context = calloc(1, sizeof **context);
+    if (!*context) return PQ_FAIL(err, PQ_NO_MEMORY, "out of memory");
+    (*context)->threads = given.threads ? given.threads : usable_cpus();
+    (*context)->memory_limit = given.memory_limit ? given.memory_limit : machine_memory();
+    return PQ_OK;
+}
+
+void pq_context_free(pq_context *context)
+{
+    free(context);
+}
+
+void pq_context_cancel(pq_context *context)
+{
+    atomic_store(&context->cancelled, true);
+}
+
+uint64_t pq_context_peak_memory(const pq_context *context)
+{
+    return atomic_load(&context->memory_peak);
+}
+
+uint64_t pq_nanoseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}

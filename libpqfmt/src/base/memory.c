@@ -1,0 +1,67 @@
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/context.h"
+
+enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
+
+/* Lies in the ALIGNMENT bytes before each block. */
+typedef struct {
+    pq_context *context;
+    size_t charged;
+} header;
+
+static bool charge(pq_context *context, size_t size)
+{
+    uint64_t used = atomic_fetch_add(&context->memory_used, size) + size;
+    if (used > context->memory_limit) {
+        atomic_fetch_sub(&context->memory_used, size);
+        return false;
+    }
+    uint64_t peak = atomic_load(&context->memory_peak);
+    while (used > peak && !atomic_compare_exchange_weak(&context->memory_peak, &peak, used)) {
+    }
+    return true;
+}
+
+void *pq_alloc(pq_context *context, size_t count, size_t size, pq_error *err)
+{
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total) || total > SIZE_MAX / 4 ||
+        !charge(context, total += ALIGNMENT + PQ_PADDING)) {
+        pq_error_set(err, PQ_NO_MEMORY,
+                     "the memory limit of %" PRIu64 " bytes is used up (%.0f more were needed); "
+                     "raise --memory-limit or lower --threads",
+                     context->memory_limit, (double)count * (double)size);
+        return NULL;
+    }
+    /* One huge page replaces 512 page faults, which often cost more than the work on the block. */
+    bool huge = total >= HUGE_PAGE;
+    void *start;
+    if (posix_memalign(&start, huge ? HUGE_PAGE : ALIGNMENT, total) != 0) {
+        atomic_fetch_sub(&context->memory_used, total);
+        pq_error_set(err, PQ_NO_MEMORY, "out of memory (%zu more bytes were needed)", total);
+        return NULL;
+    }
+    if (huge) (void)madvise(start, total, MADV_HUGEPAGE);
+    *(header *)start = (header){context, total};
+    return (uint8_t *)start + ALIGNMENT;
+}
+
+void *pq_alloc_zeroed(pq_context *context, size_t count, size_t size, pq_error *err)
+{
+    void *block = pq_alloc(context, count, size, err);
+    return block ? memset(block, 0, count * size) : NULL;
+}
+
+void pq_free(void *block)
+{
+    if (!block) return;
+    header *start = (header *)((uint8_t *)block - ALIGNMENT);
+    atomic_fetch_sub(&start->context->memory_used, start->charged);
+    free(start);
+}

@@ -1,0 +1,178 @@
+#include "base/tasks.h"
+
+#include <pthread.h>
+
+#include "base/memory.h"
+
+#define IDLE SIZE_MAX
+
+typedef struct {
+    pq_crew *crew;
+    pthread_t thread;
+    size_t running; /* The task it holds, or IDLE. */
+} crew_member;
+
+struct pq_crew {
+    pq_context *context;
+    pq_claim_function *claim;
+    pq_task_function *run;
+    void *self;
+
+    /* Held while claiming, which may be slow, so it is apart from the lock that ending tasks take.
+     */
+    pthread_mutex_t claiming;
+    size_t next_task;
+    bool exhausted;
+    int started, capacity;
+
+    pthread_mutex_t lock;
+    pthread_cond_t task_ended;
+    _Atomic size_t wanted; /* Tasks from this number on are dropped. */
+    size_t failed_task;
+    pq_error failure;
+    crew_member *members;
+};
+
+static void *work(void *argument);
+
+static void drop_from(pq_crew *crew, size_t number)
+{
+    pthread_mutex_lock(&crew->lock);
+    if (number < crew->wanted) crew->wanted = number;
+    pthread_cond_broadcast(&crew->task_ended);
+    pthread_mutex_unlock(&crew->lock);
+}
+
+static void set_running(crew_member *member, size_t number)
+{
+    pq_crew *crew = member->crew;
+    pthread_mutex_lock(&crew->lock);
+    member->running = number;
+    if (number == IDLE) pthread_cond_broadcast(&crew->task_ended);
+    pthread_mutex_unlock(&crew->lock);
+}
+
+static void record_failure(const pq_task *task, const pq_error *err)
+{
+    pq_crew *crew = task->crew;
+    pthread_mutex_lock(&crew->lock);
+    if (task->number < crew->failed_task) {
+        crew->failed_task = task->number;
+        crew->failure = *err;
+    }
+    pthread_mutex_unlock(&crew->lock);
+    drop_from(crew, task->number + 1);
+}
+
+/* If the system refuses a thread, those that there are do the work. */
+static void add_member(pq_crew *crew)
+{
+    crew_member *member = &crew->members[crew->started];
+    if (pthread_create(&member->thread, NULL, work, member) == 0)
+        crew->started++;
+    else
+        crew->capacity = crew->started;
+}
+
+static bool claim_task(crew_member *member, pq_task *task, pq_error *err)
+{
+    pq_crew *crew = member->crew;
+    pthread_mutex_lock(&crew->claiming);
+    task->number = crew->next_task++;
+    bool found = !crew->exhausted && task->number < crew->wanted;
+    if (found && (pq_check_cancelled(crew->context, err) != PQ_OK ||
+                  (crew->claim && crew->claim(crew->self, task, &found, err) != PQ_OK))) {
+        record_failure(task, err);
+        found = false;
+    }
+    if (found) {
+        set_running(member, task->number);
+        if (crew->started < crew->capacity && crew->next_task < crew->wanted) add_member(crew);
+    } else {
+        crew->exhausted = true;
+    }
+    pthread_mutex_unlock(&crew->claiming);
+    return found;
+}
+
+static void *work(void *argument)
+{
+    crew_member *member = argument;
+    pq_crew *crew = member->crew;
+    pq_task task = {.crew = crew, .worker = (int)(member - crew->members)};
+    pq_error err;
+    while (claim_task(member, &task, &err)) {
+        if (crew->run(crew->self, &task, &err) != PQ_OK) record_failure(&task, &err);
+        set_running(member, IDLE);
+    }
+    return NULL;
+}
+
+pq_status pq_parallel_claiming(pq_context *context, size_t limit, pq_claim_function *claim,
+                               pq_task_function *run, void *self, pq_error *err)
+{
+    pq_crew crew = {
+        .context = context,
+        .claim = claim,
+        .run = run,
+        .self = self,
+        .claiming = PTHREAD_MUTEX_INITIALIZER,
+        .started = 1,
+        .capacity = context->threads,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .task_ended = PTHREAD_COND_INITIALIZER,
+        .wanted = limit,
+        .failed_task = SIZE_MAX,
+    };
+    PQ_NEW(crew.members, context, (size_t)context->threads, err);
+    for (int i = 0; i < context->threads; i++)
+        crew.members[i] = (crew_member){.crew = &crew, .running = IDLE};
+
+    /* Once a claim finds nothing, no thread is added, so `started` is final. */
+    work(&crew.members[0]);
+    for (int i = 1; i < crew.started; i++) pthread_join(crew.members[i].thread, NULL);
+    pq_free(crew.members);
+
+    if (crew.failed_task >= crew.wanted) return PQ_OK;
+    *err = crew.failure;
+    return err->code;
+}
+
+pq_status pq_parallel(pq_context *context, size_t count, pq_task_function *run, void *self,
+                      pq_error *err)
+{
+    return pq_parallel_claiming(context, count, NULL, run, self, err);
+}
+
+static bool is_earliest(const pq_task *task)
+{
+    const pq_crew *crew = task->crew;
+    for (int i = 0; i < crew->context->threads; i++)
+        if (crew->members[i].running < task->number) return false;
+    return true;
+}
+
+bool pq_task_await_turn(const pq_task *task)
+{
+    pq_crew *crew = task->crew;
+    pthread_mutex_lock(&crew->lock);
+    while (pq_task_is_wanted(task) && !is_earliest(task))
+        pthread_cond_wait(&crew->task_ended, &crew->lock);
+    pthread_mutex_unlock(&crew->lock);
+    return pq_task_is_wanted(task);
+}
+
+void pq_task_drop_later(const pq_task *task)
+{
+    drop_from(task->crew, task->number + 1);
+}
+
+void pq_task_drop_rest(const pq_task *task)
+{
+    drop_from(task->crew, task->number);
+}
+
+bool pq_task_is_wanted(const pq_task *task)
+{
+    return task->number < task->crew->wanted;
+}
