@@ -2,6 +2,7 @@
 #ifndef PQ_BASE_ERROR_H
 #define PQ_BASE_ERROR_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "pqfmt/error.h"
