@@ -1,0 +1,32 @@
+/* The one place that decides which statistics to trust, and what they prove. */
+#ifndef PQ_FORMAT_STATISTICS_H
+#define PQ_FORMAT_STATISTICS_H
+
+#include "format/file.h"
+#include "vector/value.h"
+
+/* What is proven of a chunk's or a page's entries. Whatever is unknown may be there. */
+typedef struct {
+    /* In the leaf type's storage and in SQL's order, where the two zeros are equal. They bound
+     * every value but NaN, and are never NaN. Bytes point into the metadata they came from. */
+    pq_value min, max;
+    bool has_min, has_max;
+    bool min_is_exact, max_is_exact; /* Some row holds the bound. */
+    bool may_have_null;              /* An entry below the leaf's max_definition. */
+    bool may_have_value;             /* Any other entry, NaN included. */
+    bool may_have_nan;
+    bool has_null_count;
+    uint64_t null_count;
+} pq_bounds;
+
+/* Bounds that prove only what the schema does. */
+pq_bounds pq_bounds_unknown(const pq_leaf *leaf);
+
+pq_bounds pq_chunk_bounds(const pq_chunk *chunk);
+
+/* Bounds for each page of a column index, whose lists have the lengths that `offsets` implies.
+ * pq_page_index_read calls this. False if the index is not to be trusted at all. */
+bool pq_page_bounds(const pq_chunk *chunk, const pq_column_index *index,
+                    const pq_offset_index *offsets, pq_bounds *bounds);
+
+#endif
