@@ -1,0 +1,81 @@
+/* SQL over named tables, and scans with a projection and a filter.
+ *
+ *     pq_session_new(context, NULL, &session, &err);
+ *     pq_session_add_path(session, "sales", "sales.parquet", &err);
+ *     pq_query_prepare(session, "SELECT store_id, sum(amount) FROM sales GROUP BY 1", NULL,
+ *                      &query, &err);
+ *     pq_query_rows(query, &rows, &err);
+ *
+ * A stream keeps its query alive, and a query its session, so they may be freed in any order.
+ *
+ * Threads: one thread at a time may use a session and its queries. Streams of different queries may
+ * be consumed at once. */
+#ifndef PQFMT_QUERY_H
+#define PQFMT_QUERY_H
+
+#include <stdbool.h>
+
+#include "pqfmt/source.h"
+#include "pqfmt/stream.h"
+
+typedef struct pq_session pq_session;
+typedef struct pq_query pq_query;
+
+/* Zero in any field asks for the default. No option changes a query's rows. */
+typedef struct {
+    /* Ways of skipping data to switch off, between commas: partition, stats, bloom, dictionary,
+     * page, runtime (the filters that joins hand to scans) or all. */
+    const char *no_prune;
+    /* Optimizer rules to switch off, between commas, or "all". */
+    const char *disabled_rules;
+    /* Whether queries keep what pq_query_trace returns. */
+    bool trace_rules;
+} pq_session_options;
+
+/* `options` may be NULL, and is copied. */
+PQ_API pq_status pq_session_new(pq_context *context, const pq_session_options *options,
+                                pq_session **session, pq_error *err);
+/* NULL is fine. */
+PQ_API void pq_session_free(pq_session *session);
+
+/* Each of these names a table. Names ignore letter case, and one that is taken is PQ_USAGE. Nothing
+ * is read until a query uses the table. A path or source holds Parquet or CSV. */
+PQ_API pq_status pq_session_add_path(pq_session *session, const char *name, const char *path,
+                                     pq_error *err);
+PQ_API pq_status pq_session_add_source(pq_session *session, const char *name, pq_source *source,
+                                       pq_error *err);
+/* Takes the stream, even on failure. The first query to use it reads it into memory. */
+PQ_API pq_status pq_session_add_stream(pq_session *session, const char *name, pq_stream *stream,
+                                       pq_error *err);
+
+/* Plans one statement. If `rest` is NULL, `sql` must hold just that one. Otherwise `*rest` is set
+ * to the start of the next, or to NULL after the last. */
+PQ_API pq_status pq_query_prepare(pq_session *session, const char *sql, const char **rest,
+                                  pq_query **query, pq_error *err);
+
+/* Plans a scan of a named table. `columns` are names, taken as they are; NULL means every column.
+ * `where` is one SQL condition, such as "user_id = 42", or NULL. */
+PQ_API pq_status pq_query_prepare_scan(pq_session *session, const char *table,
+                                       const char *const *columns, size_t column_count,
+                                       const char *where, pq_query **query, pq_error *err);
+
+/* NULL is fine. */
+PQ_API void pq_query_free(pq_query *query);
+
+/* The query runs as this stream is consumed. Call it once. For EXPLAIN, the stream has one row and
+ * one column, "plan". */
+PQ_API pq_status pq_query_rows(pq_query *query, pq_stream **rows, pq_error *err);
+
+/* The texts below belong to the query. */
+
+/* What an EXPLAIN statement shows; NULL for any other. */
+PQ_API const char *pq_query_explanation(const pq_query *query);
+
+/* Each rule that changed the plan, with the plan after it; NULL without `trace_rules`. */
+PQ_API const char *pq_query_trace(const pq_query *query);
+
+/* What the run did, as JSON: see docs/pqquery.md. Not while the rows are being consumed; the stream
+ * may be open or closed. Valid until the next call. */
+PQ_API pq_status pq_query_profile(pq_query *query, const char **json, pq_error *err);
+
+#endif
