@@ -13,6 +13,10 @@ typedef struct pq_filter pq_filter;
 typedef struct {
     size_t index;
     const pq_type *type; /* Orderable, except for pq_filter_is_null. */
+    /* For a field inside structs: its position at each level below column `index`, in the table's
+     * own unpruned type. `type` is then the field's. The path must outlive the filter. */
+    const size_t *path;
+    size_t depth;
 } pq_filter_column;
 
 typedef enum { PQ_EQ, PQ_NE, PQ_LT, PQ_LE, PQ_GT, PQ_GE } pq_comparison;
