@@ -1,4 +1,4 @@
-/* Writing a stream to a Parquet file, in a layout that lets readers skip most of it.
+/* Writing a stream to a Parquet file or dataset, laid out so that readers skip most of it.
  *
  *     pq_layout_new(context, &layout, &err);
  *     pq_layout_add_zorder_key(layout, "store_id", &err);
@@ -36,6 +36,20 @@ PQ_API pq_status pq_layout_add_sort_key(pq_layout *layout, const char *column, b
  * keys skips row groups and pages. At most 8 keys, and not together with sort keys. */
 PQ_API pq_status pq_layout_add_zorder_key(pq_layout *layout, const char *column, pq_error *err);
 
+/* The same along a Hilbert curve, which makes no jumps, so its row groups are a little tighter. */
+PQ_API pq_status pq_layout_add_hilbert_key(pq_layout *layout, const char *column, pq_error *err);
+
+/* Writes a directory of Hive partitions, "column=value/", nested in the order added. The column is
+ * left out of the files. Any order holds within each partition. */
+PQ_API pq_status pq_layout_add_partition_key(pq_layout *layout, const char *column, pq_error *err);
+
+/* More partitions than this are PQ_LIMIT, before anything is written. 0 asks for 10,000. */
+PQ_API void pq_layout_set_max_partitions(pq_layout *layout, uint64_t partitions);
+
+/* Splits the output, or each partition, into `count` files by Spark's hash of the column. */
+PQ_API pq_status pq_layout_set_buckets(pq_layout *layout, const char *column, uint64_t count,
+                                       pq_error *err);
+
 /* Gives each chunk of the column a Bloom filter with the false-positive rate `fpp` (0 for 0.01).
  * It is sized for the chunk's distinct values or, if `ndv` is not 0, for that many. */
 PQ_API pq_status pq_layout_add_bloom(pq_layout *layout, const char *column, double fpp,
@@ -56,8 +70,28 @@ PQ_API pq_status pq_layout_set_encoding(pq_layout *layout, const char *column, c
 PQ_API pq_status pq_layout_set_row_group_rows(pq_layout *layout, uint64_t rows, pq_error *err);
 PQ_API pq_status pq_layout_set_page_rows(pq_layout *layout, uint64_t rows, pq_error *err);
 
-/* Whether an existing output is replaced rather than refused. It may be the input. */
-PQ_API void pq_layout_set_overwrite(pq_layout *layout, bool overwrite);
+/* Targets in bytes as stored; 0 asks for the default. A file size makes the output a directory. */
+PQ_API pq_status pq_layout_set_row_group_size(pq_layout *layout, uint64_t bytes, pq_error *err);
+PQ_API pq_status pq_layout_set_file_size(pq_layout *layout, uint64_t bytes, pq_error *err);
+
+enum { PQ_KEEP_BLOOMS = 1, PQ_KEEP_ORDER = 2 };
+
+/* For a rewrite: takes the Bloom columns and the order, as `keep` asks, of the Parquet file or
+ * dataset at `input`, where the layout has none of its own. Other inputs change nothing. */
+PQ_API pq_status pq_layout_inherit(pq_layout *layout, const char *input, unsigned keep,
+                                   pq_error *err);
+
+/* What becomes of an output that exists. In every mode it may also be the input. */
+typedef enum {
+    PQ_WRITE_CREATE,              /* It is refused. The default. */
+    PQ_WRITE_OVERWRITE,           /* It is replaced, unless it is a directory of other things. */
+    PQ_WRITE_APPEND,              /* Files are added to the directory. */
+    PQ_WRITE_OVERWRITE_PARTITIONS /* The partitions that get rows are replaced; the rest stay. */
+} pq_write_mode;
+PQ_API void pq_layout_set_mode(pq_layout *layout, pq_write_mode mode);
+
+/* Whether each file is read back and checked before the output is published. */
+PQ_API void pq_layout_set_verify(pq_layout *layout, bool verify);
 
 /* Receives warnings, such as a Bloom filter that misses its rate, one at a time. */
 typedef void pq_warning_function(void *user, const char *message);
@@ -67,13 +101,37 @@ typedef struct {
     uint64_t rows, row_groups, files, bytes;
 } pq_write_summary;
 
+/* Receives the totals so far, one call at a time, after each row group. */
+typedef void pq_progress_function(void *user, const pq_write_summary *written);
+PQ_API void pq_layout_on_progress(pq_layout *layout, pq_progress_function *progress, void *user);
+
 /* Refuses now, with PQ_USAGE, an output that pq_write would refuse because it exists. For use
  * before opening an input that is costly to open. */
 PQ_API pq_status pq_write_check_output(const char *path, const pq_layout *layout, pq_error *err);
 
-/* Consumes and closes the stream, even on failure. The file appears at `path` whole and flushed to
- * disk, or not at all. `layout` and `summary` may be NULL. */
+/* Checks the layout against the stream's columns, reading no rows, and gives `line` a description
+ * of the schema and of what pq_write would make, a line at a time. */
+PQ_API pq_status pq_write_describe(const pq_stream *stream, const char *path,
+                                   const pq_layout *layout, pq_warning_function *line, void *user,
+                                   pq_error *err);
+
+/* Consumes and closes the stream, even on failure. The output is a directory if the layout has
+ * partitions, buckets or a file size, if it appends, or if `path` is one or ends in "/". Whatever
+ * happens, readers see the old output or the new one, whole and flushed to disk. `layout` and
+ * `summary` may be NULL, here and below. */
 PQ_API pq_status pq_write(pq_stream *stream, const char *path, const pq_layout *layout,
                           pq_write_summary *summary, pq_error *err);
+
+/* Merges the small files in each directory of a dataset into files of the target size, in place.
+ * They keep their order and Bloom columns unless the layout has its own. Files of a good size are
+ * left alone, so a second call does nothing. The summary counts what was written. */
+PQ_API pq_status pq_compact(pq_context *context, const char *path, const pq_layout *layout,
+                            pq_write_summary *summary, pq_error *err);
+
+/* Copies a Parquet file, or each file of a directory, adding the layout's Bloom filters. Pages are
+ * copied byte for byte. */
+PQ_API pq_status pq_write_indexes(pq_context *context, const char *input, const char *path,
+                                  const pq_layout *layout, pq_write_summary *summary,
+                                  pq_error *err);
 
 #endif

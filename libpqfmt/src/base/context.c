@@ -2,8 +2,10 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
-#include <unistd.h>
+
+#include "base/machine.h"
 
 enum { MAX_THREADS = 1024 };
 
@@ -18,9 +20,11 @@ static int usable_cpus(void)
     return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
 }
 
-static uint64_t machine_memory(void)
+/* Not /tmp, which is often held in memory. */
+static const char *default_temp_dir(void)
 {
-    return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    const char *directory = secure_getenv("TMPDIR");
+    return directory && *directory ? directory : "/var/tmp";
 }
 
 pq_status pq_context_new(const pq_context_options *options, pq_context **context, pq_error *err)
@@ -31,14 +35,23 @@ pq_status pq_context_new(const pq_context_options *options, pq_context **context
         return PQ_FAIL(err, PQ_USAGE, "the thread count must be 1 to %d, not %d", MAX_THREADS,
                        given.threads);
     *context = calloc(1, sizeof **context);
-    if (!*context) return PQ_FAIL(err, PQ_NO_MEMORY, "out of memory");
+    if (*context)
+        (*context)->temp_dir = strdup(given.temp_dir ? given.temp_dir : default_temp_dir());
+    if (!*context || !(*context)->temp_dir) {
+        free(*context);
+        *context = NULL;
+        return PQ_FAIL(err, PQ_NO_MEMORY, "out of memory");
+    }
     (*context)->threads = given.threads ? given.threads : usable_cpus();
-    (*context)->memory_limit = given.memory_limit ? given.memory_limit : machine_memory();
+    /* The rest is for code, stacks, the codecs and the kernel's buffers. */
+    (*context)->memory_limit =
+        given.memory_limit ? given.memory_limit : pq_machine_memory("") / 4 * 3;
     return PQ_OK;
 }
 
 void pq_context_free(pq_context *context)
 {
+    if (context) free(context->temp_dir);
     free(context);
 }
 

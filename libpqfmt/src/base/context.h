@@ -11,6 +11,7 @@ struct pq_context {
     uint64_t memory_limit;
     _Atomic uint64_t memory_used, memory_peak;
     atomic_bool cancelled;
+    char *temp_dir;
 };
 
 /* Long loops call this now and then. Tasks and streams do so already. */

@@ -1,0 +1,52 @@
+/* Batches of any type, put aside and read back: in memory while there is room, and past that in a
+ * temporary file that has no name, so that nothing is left behind.
+ *
+ * Workers may write, read and release blocks at once. */
+#ifndef PQ_VECTOR_SPILL_H
+#define PQ_VECTOR_SPILL_H
+
+#include "base/context.h"
+#include "vector/vector.h"
+
+typedef struct pq_spill pq_spill;
+
+typedef enum {
+    PQ_SPILL_ALWAYS,   /* Every block goes to the file. */
+    PQ_SPILL_WHEN_FULL /* Blocks stay in memory while pq_spill_has_room. */
+} pq_spill_policy;
+
+/* Where some rows were put. The caller keeps these, so one spill serves any number of partitions
+ * with one descriptor. */
+typedef struct {
+    struct pq_slab *slab; /* NULL if the block is in the file. */
+    uint64_t offset;
+    size_t size; /* Bytes. */
+    size_t rows;
+} pq_spill_block;
+
+/* `schema` is borrowed. The file is made in the context's temp_dir when it is first needed. */
+pq_status pq_spill_new(pq_context *context, const pq_type *schema, pq_spill_policy policy,
+                       pq_spill **spill, pq_error *err);
+void pq_spill_free(pq_spill *spill); /* NULL is fine. */
+
+/* Copies rows of a vector of any form for each column. `rows.rows` may be in any order, and there
+ * may be any number of them. A block in the file costs a system call, so prefer large ones. */
+pq_status pq_spill_write(pq_spill *spill, int worker, const pq_vector *columns, pq_selection rows,
+                         pq_spill_block *block, pq_error *err);
+
+/* The block's rows as flat vectors, any number of times. They last until the arena is reset or the
+ * block is released. A block in memory is not copied. */
+pq_status pq_spill_read(const pq_spill *spill, const pq_spill_block *block, pq_arena *arena,
+                        pq_batch *batch, pq_error *err);
+
+/* Gives back the memory of a block that will not be read again, ahead of pq_spill_free. */
+void pq_spill_release(pq_spill *spill, const pq_spill_block *block);
+
+/* The bytes that went to the file. */
+uint64_t pq_spill_file_size(const pq_spill *spill);
+
+/* Whether `size` more bytes may be held for long, and still leave the streams on either side their
+ * working memory. An operator that holds rows spills once this is false. */
+bool pq_spill_has_room(const pq_context *context, size_t size);
+
+#endif
