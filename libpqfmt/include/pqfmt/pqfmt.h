@@ -1,0 +1,12 @@
+/* All of the pqfmt API. Each header below is the reference for its topic. */
+#ifndef PQFMT_PQFMT_H
+#define PQFMT_PQFMT_H
+
+#include "pqfmt/context.h"
+#include "pqfmt/error.h"
+#include "pqfmt/query.h"
+#include "pqfmt/source.h"
+#include "pqfmt/stream.h"
+#include "pqfmt/write.h"
+
+#endif

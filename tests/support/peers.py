@@ -1,0 +1,70 @@
+"""The other engines, set up so that they stay off the network."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+PEERS = ["pyarrow", "duckdb", "polars"]
+
+
+def connect_duckdb(**config: Any) -> Any:
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False, **config})
+    connection.execute("SET enable_progress_bar = false")
+    connection.execute("SET TimeZone = 'UTC'")
+    return connection
+
+
+def start_spark(scratch: Path) -> Any:
+    from pyspark.sql import SparkSession
+
+    java = Path(sys.prefix, "lib/jvm")
+    if java.exists():
+        os.environ["JAVA_HOME"] = str(java)
+    os.environ.update(
+        SPARK_LOCAL_IP="127.0.0.1", SPARK_LOCAL_HOSTNAME="localhost", PYSPARK_PYTHON=sys.executable
+    )
+    settings = {
+        "spark.master": "local[2]",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.log.level": "ERROR",
+        "spark.local.dir": str(scratch),
+        "spark.sql.warehouse.dir": str(scratch / "warehouse"),
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.shuffle.partitions": "2",
+    }
+    return SparkSession.builder.config(map=settings).getOrCreate()
+
+
+def sql_string(text: object) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def read_with(peer: str, path: Path) -> pa.Table:
+    """A file or directory as one of PEERS reads it."""
+    if peer == "duckdb":
+        files = path / "**/*.parquet" if path.is_dir() else path
+        return connect_duckdb().read_parquet(str(files)).to_arrow_table()
+    return pl.read_parquet(path).to_arrow() if peer == "polars" else pq.read_table(path)
+
+
+def write_with(peer: str, table: pa.Table, path: Path) -> Path:
+    """Writes a file with the default settings of one of PEERS."""
+    if peer == "duckdb":
+        connect_duckdb().from_arrow(table).write_parquet(str(path))
+    elif peer == "polars":
+        pl.from_arrow(table).write_parquet(path)
+    else:
+        pq.write_table(table, path)
+    return path
