@@ -1,13 +1,21 @@
-/* A dataset is a table in storage: what a path on the command line or in a query stands for. */
+/* A dataset is a table in Parquet files. Columns are matched by name and widened without loss, a
+ * column that a file lacks is NULL there, and partition columns come last.
+ *
+ * It does not change once it is open, so any number of threads may use it. */
 #ifndef PQ_DATASET_DATASET_H
 #define PQ_DATASET_DATASET_H
 
+#include "dataset/listing.h"
+#include "format/statistics.h"
 #include "vector/stream.h"
 
 typedef struct pq_dataset pq_dataset;
 
-/* Reads footers only. A source that is not Parquet is PQ_BAD_DATA. */
+/* These read footers only. A file that is not Parquet is PQ_BAD_DATA. */
 pq_status pq_dataset_open(pq_source *source, pq_dataset **dataset, pq_error *err);
+/* The paths are as for pq_list_files. Only a few descriptors are open at a time. */
+pq_status pq_dataset_open_paths(pq_context *context, const char *const *paths, size_t path_count,
+                                pq_dataset **dataset, pq_error *err);
 
 /* Scans keep their dataset alive. Releasing NULL is fine. */
 pq_dataset *pq_dataset_retain(pq_dataset *dataset);
@@ -16,5 +24,27 @@ void pq_dataset_release(pq_dataset *dataset);
 const char *pq_dataset_location(const pq_dataset *dataset);
 const pq_type *pq_dataset_schema(const pq_dataset *dataset);
 uint64_t pq_dataset_row_count(const pq_dataset *dataset);
+uint64_t pq_dataset_byte_count(const pq_dataset *dataset);
+
+/* It has at least one file. */
+const pq_listing *pq_dataset_listing(const pq_dataset *dataset);
+
+/* Which of the listing's partitions a column is, or SIZE_MAX if its values are in the files. */
+size_t pq_dataset_partition_of(const pq_dataset *dataset, size_t column);
+
+/* Borrows a file, opening it again if need be. Give each back soon: it holds a descriptor. */
+pq_status pq_dataset_borrow_file(pq_dataset *dataset, size_t index, const pq_file **file,
+                                 pq_error *err);
+void pq_dataset_return_file(pq_dataset *dataset, size_t index);
+
+typedef struct {
+    /* Over all rows, in the column's type. A bound is exact only if it is the true extreme. */
+    pq_bounds bounds;
+    uint64_t distinct; /* The most that any one chunk claims, or the partitions; 0 if unknown. */
+} pq_column_summary;
+
+/* What the footers and directories say of a column. It visits every file. */
+pq_status pq_dataset_summarize(pq_dataset *dataset, size_t column, pq_arena *arena,
+                               pq_column_summary *summary, pq_error *err);
 
 #endif

@@ -19,6 +19,9 @@ typedef struct {
     size_t depth;
 } pq_filter_column;
 
+/* How many of some rows pass a filter. Unknown means some. */
+typedef enum { PQ_NONE, PQ_SOME, PQ_ALL } pq_verdict;
+
 typedef enum { PQ_EQ, PQ_NE, PQ_LT, PQ_LE, PQ_GT, PQ_GE } pq_comparison;
 
 /* Values are never NULL, and are in the column's scale and unit. They are copied. They need not fit
@@ -42,12 +45,22 @@ pq_status pq_filter_and(pq_arena *arena, const pq_filter *const *operands, size_
 pq_status pq_filter_or(pq_arena *arena, const pq_filter *const *operands, size_t count,
                        const pq_filter **filter, pq_error *err);
 
+/* How large a runtime filter's Bloom filter may be. Zero in a field asks for the default. */
+typedef struct {
+    double fpp;         /* Default: 0.03. */
+    uint64_t max_bytes; /* Default: 8 MB. It bounds a bitmap too. */
+} pq_key_filter_limits;
+
 /* A runtime filter: passes every row whose value is among a join's keys, and never NULL. It is a
  * range, a bitmap or a set, which are exact, or else a Bloom filter, which passes a few rows more.
  * `keys` is flat, may repeat and hold NULLs, and is in the column's scale and unit, though its
  * storage may be narrower or wider. The result goes straight to a scan, not into NOT, AND or OR. */
 pq_status pq_filter_from_keys(pq_arena *arena, pq_filter_column column, const pq_vector *keys,
-                              size_t count, const pq_filter **filter, pq_error *err);
+                              size_t count, pq_key_filter_limits limits, const pq_filter **filter,
+                              pq_error *err);
+
+/* False for a Bloom filter. */
+bool pq_filter_is_exact(const pq_filter *filter);
 
 /* How rows are tested: "empty", "range", "bitmap", "set", "bloom", "and" or "or". */
 const char *pq_filter_kind_name(const pq_filter *filter);
