@@ -163,3 +163,9 @@ pq_status pq_vector_slice(const pq_vector *vector, size_t first, size_t count, p
     *result = slice;
     return PQ_OK;
 }
+
+uint64_t pq_dictionary_id_new(void)
+{
+    static _Atomic uint64_t last;
+    return ++last;
+}

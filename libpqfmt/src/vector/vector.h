@@ -28,7 +28,7 @@ typedef struct pq_vector {
     const uint32_t *codes;
     /* A dictionary's entries, or a list's elements, that may be read. */
     uint32_t entry_count;
-    /* Equal nonzero ids, from one stream, mean the same entries: work on them can be kept. */
+    /* Equal nonzero ids mean the same entries: work on them can be kept. */
     uint64_t dictionary_id;
     /* A struct's fields, row for row, NULL wherever the struct is; or a list's elements. */
     const struct pq_vector *children;
@@ -61,6 +61,9 @@ static inline bool pq_vector_is_null(const pq_vector *vector, size_t row)
 {
     return vector->validity && !pq_bit_get(vector->validity, vector->form == PQ_CONSTANT ? 0 : row);
 }
+
+/* An id that no other dictionary in the process has. */
+uint64_t pq_dictionary_id_new(void);
 
 /* One row of a vector that is not nested. */
 pq_value pq_vector_get(const pq_vector *vector, size_t row);
