@@ -1,0 +1,10 @@
+/* The limits of size and nesting, past which input is refused. docs/limits.md lists them. */
+#ifndef PQ_BASE_LIMITS_H
+#define PQ_BASE_LIMITS_H
+
+/* Text input, and Arrow streams. */
+#define PQ_MAX_TEXT_DEPTH 64
+#define PQ_MAX_TEXT_COLUMNS 100000
+#define PQ_MAX_TEXT_ROW_BYTES (256 << 20)
+
+#endif
