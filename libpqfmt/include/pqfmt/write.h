@@ -105,9 +105,11 @@ typedef struct {
 typedef void pq_progress_function(void *user, const pq_write_summary *written);
 PQ_API void pq_layout_on_progress(pq_layout *layout, pq_progress_function *progress, void *user);
 
-/* Refuses now, with PQ_USAGE, an output that pq_write would refuse because it exists. For use
- * before opening an input that is costly to open. */
-PQ_API pq_status pq_write_check_output(const char *path, const pq_layout *layout, pq_error *err);
+/* Call this before opening the input. It refuses now an output that writing would refuse. It also
+ * reserves a directory until it is written or the layout is freed: other writers are refused, and
+ * files that appear in it from now on are kept, unless they are read as input. The layout then
+ * serves this path alone, from one thread. */
+PQ_API pq_status pq_layout_reserve_output(pq_layout *layout, const char *path, pq_error *err);
 
 /* Checks the layout against the stream's columns, reading no rows, and gives `line` a description
  * of the schema and of what pq_write would make, a line at a time. */

@@ -90,27 +90,6 @@ static pq_status append_validity(pq_column *column, const pq_vector *vector, pq_
     return PQ_OK;
 }
 
-static void copy_values(const pq_vector *vector, pq_selection rows, size_t width, uint8_t *to)
-{
-    if (vector->form == PQ_CONSTANT) {
-        pq_repeat(width, vector->values, rows.count, to);
-    } else if (vector->form == PQ_FLAT) {
-        if (rows.rows)
-            pq_gather(width, vector->values, rows.rows, rows.count, to);
-        else
-            memcpy(to, vector->values, rows.count * width);
-    } else if (!rows.rows) {
-        pq_gather(width, vector->values, vector->codes, rows.count, to);
-    } else {
-        uint32_t codes[ROWS_AT_ONCE];
-        for (size_t done = 0; done < rows.count; done += ROWS_AT_ONCE) {
-            size_t count = PQ_MIN(rows.count - done, (size_t)ROWS_AT_ONCE);
-            pq_gather(sizeof *codes, vector->codes, rows.rows + done, count, codes);
-            pq_gather(width, vector->values, codes, count, to + done * width);
-        }
-    }
-}
-
 static bool is_null(const pq_column *column, size_t row)
 {
     return column->validity.size && !pq_bit_get((const uint64_t *)column->validity.data, row);
@@ -173,7 +152,7 @@ pq_status pq_column_append(pq_column *column, const pq_vector *vector, pq_select
             PQ_TRY(pq_column_append(&column->children[i], &vector->children[i], rows, err));
     } else {
         PQ_TRY(pq_buffer_reserve(&column->values, rows.count * width, err));
-        copy_values(vector, rows, width, column->values.data + column->values.size);
+        pq_vector_copy_values(vector, rows, column->values.data + column->values.size);
     }
     if (storage == PQ_STORAGE_STRING) PQ_TRY(own_strings(column, rows.count, err));
     if (storage == PQ_STORAGE_LIST) PQ_TRY(own_elements(column, vector->children, rows.count, err));

@@ -32,7 +32,7 @@ int pq_order_compare(const pq_sort_key *keys, size_t key_count, const pq_vector 
 void pq_order_words(const pq_vector *vector, pq_selection rows, size_t offset, uint64_t *words);
 
 /* Fills `rows` with the numbers below `count`, in the order of the keys, with ties ascending. It
- * borrows 24 bytes a row from `scratch`, and is fastest up to a few hundred thousand rows. */
+ * borrows up to 28 bytes a row from `scratch`, and is fastest up to a few hundred thousand rows. */
 pq_status pq_order_rows(const pq_sort_key *keys, size_t key_count, const pq_vector *columns,
                         size_t count, pq_arena *scratch, uint32_t *rows, pq_error *err);
 

@@ -5,6 +5,9 @@
 #include "vector/order.h"
 #include "vector/stream.h"
 
+/* PQ_USAGE if the key's type has no order. */
+pq_status pq_sort_check_key(const pq_sort_key *key, const pq_type *schema, pq_error *err);
+
 /* A stream of the first `limit` rows (UINT64_MAX for all) in SQL's order of the keys, with ties in
  * input order. It has the input's schema, and drains the input when it starts. Rows past the memory
  * limit go to a temporary file. A small limit holds only about that many rows for each thread. The

@@ -45,8 +45,11 @@ void pq_spill_release(pq_spill *spill, const pq_spill_block *block);
 /* The bytes that went to the file. */
 uint64_t pq_spill_file_size(const pq_spill *spill);
 
-/* Whether `size` more bytes may be held for long, and still leave the streams on either side their
- * working memory. An operator that holds rows spills once this is false. */
+/* The part of the memory limit that rows held for long leave free, for streams to work in. */
+uint64_t pq_working_memory(const pq_context *context);
+
+/* Whether `size` more bytes may be held for long. An operator that holds rows spills once this is
+ * false. */
 bool pq_spill_has_room(const pq_context *context, size_t size);
 
 #endif

@@ -36,6 +36,29 @@ void pq_repeat(size_t width, const void *item, size_t count, void *to)
         memcpy((uint8_t *)to + done, to, PQ_MIN(done, size - done));
 }
 
+void pq_vector_copy_values(const pq_vector *vector, pq_selection rows, void *to)
+{
+    enum { ROWS_AT_ONCE = 512 };
+    size_t width = pq_type_width(vector->type);
+    if (vector->form == PQ_CONSTANT) {
+        pq_repeat(width, vector->values, rows.count, to);
+    } else if (vector->form == PQ_FLAT) {
+        if (rows.rows)
+            pq_gather(width, vector->values, rows.rows, rows.count, to);
+        else
+            memcpy(to, vector->values, rows.count * width);
+    } else if (!rows.rows) {
+        pq_gather(width, vector->values, vector->codes, rows.count, to);
+    } else {
+        uint32_t codes[ROWS_AT_ONCE];
+        for (size_t done = 0; done < rows.count; done += ROWS_AT_ONCE) {
+            size_t count = PQ_MIN(rows.count - done, (size_t)ROWS_AT_ONCE);
+            pq_gather(sizeof *codes, vector->codes, rows.rows + done, count, codes);
+            pq_gather(width, vector->values, codes, count, (uint8_t *)to + done * width);
+        }
+    }
+}
+
 void pq_gather_bits(const uint64_t *from, const uint32_t *rows, size_t count, uint64_t *to,
                     size_t to_first)
 {

@@ -94,6 +94,9 @@ void pq_gather(size_t width, const void *from, const uint32_t *rows, size_t coun
 void pq_gather_bits(const uint64_t *from, const uint32_t *rows, size_t count, uint64_t *to,
                     size_t to_first);
 
+/* The values of some rows, in any order, as a flat array. */
+void pq_vector_copy_values(const pq_vector *vector, pq_selection rows, void *to);
+
 /* Fills an array with copies of one item. */
 void pq_repeat(size_t width, const void *item, size_t count, void *to);
 

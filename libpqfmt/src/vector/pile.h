@@ -1,0 +1,52 @@
+/* Piles: rows that workers put aside at once, and that come back in the order of their tasks. */
+#ifndef PQ_VECTOR_PILE_H
+#define PQ_VECTOR_PILE_H
+
+#include "vector/spill.h"
+#include "vector/stream.h"
+
+/* A view into a pq_piles. */
+typedef struct {
+    pq_context *context;
+    const pq_type *schema;
+    pq_spill *spill;
+    const pq_spill_block *blocks;
+    size_t block_count;
+    uint64_t rows, bytes;
+} pq_pile;
+
+/* Numbered piles that share a spill. */
+typedef struct {
+    pq_context *context;
+    const pq_type *schema; /* Borrowed. */
+    pq_spill *spill;
+    pq_buffer *added; /* Each worker's blocks, until the piles are finished. */
+    pq_spill_block *blocks;
+    pq_pile *piles;
+    size_t count;
+} pq_piles;
+
+/* Free the piles even if this fails. Zeroed ones may be freed too. */
+pq_status pq_piles_init(pq_piles *piles, pq_context *context, const pq_type *schema, pq_error *err);
+void pq_piles_free(pq_piles *piles);
+
+/* Adds at least one row to a pile, as a block. A pile's rows must all come from the tasks of one
+ * parallel job. */
+pq_status pq_piles_add(pq_piles *piles, size_t pile, const pq_task *task, const pq_vector *columns,
+                       pq_selection rows, pq_error *err);
+
+/* Sets `piles->piles`, for the numbers below `count`. Nothing may be added afterwards. */
+pq_status pq_piles_finish(pq_piles *piles, size_t count, pq_error *err);
+
+/* Initialises and finishes the piles as a single one, with all of the stream's rows. */
+pq_status pq_piles_collect(pq_piles *piles, pq_stream *stream, pq_error *err);
+
+/* Reads `count` blocks from `first` as one flat vector for each column, valid like a block. */
+pq_status pq_pile_load(const pq_pile *pile, size_t first, size_t count, pq_arena *arena,
+                       pq_vector *columns, size_t *rows, pq_error *err);
+
+/* Streams the pile, and releases its blocks as it goes. It must have blocks of
+ * at most PQ_BATCH_ROWS rows, and outlive the stream. */
+pq_status pq_pile_stream(const pq_pile *pile, pq_stream **stream, pq_error *err);
+
+#endif

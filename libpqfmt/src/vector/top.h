@@ -1,0 +1,18 @@
+/* The first few rows of a stream in some order, holding little more than those. */
+#ifndef PQ_VECTOR_TOP_H
+#define PQ_VECTOR_TOP_H
+
+#include "vector/sort.h"
+
+typedef struct {
+    const pq_sort_key *keys;
+    size_t key_count;                /* At least 1. */
+    size_t limit;                    /* At least 1. */
+    pq_sort_bound_function *tighten; /* May be NULL. */
+    void *self;
+} pq_top_order;
+
+/* Drains the input and leaves it open. Ties keep its order. */
+pq_status pq_top_rows(pq_stream *input, const pq_top_order *order, pq_stream **top, pq_error *err);
+
+#endif
