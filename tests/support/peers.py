@@ -51,11 +51,15 @@ def sql_string(text: object) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
+def duckdb_files(path: Path) -> str:
+    """A file or a directory of Hive partitions, as DuckDB's FROM takes it."""
+    return f"read_parquet({sql_string(path / '**/*.parquet' if path.is_dir() else path)})"
+
+
 def read_with(peer: str, path: Path) -> pa.Table:
     """A file or directory as one of PEERS reads it."""
     if peer == "duckdb":
-        files = path / "**/*.parquet" if path.is_dir() else path
-        return connect_duckdb().read_parquet(str(files)).to_arrow_table()
+        return connect_duckdb().execute(f"FROM {duckdb_files(path)}").to_arrow_table()
     return pl.read_parquet(path).to_arrow() if peer == "polars" else pq.read_table(path)
 
 

@@ -71,7 +71,7 @@ class Tool:
         done = subprocess.run(
             command,
             input=stdin.encode() if isinstance(stdin, str) else stdin,
-            env=os.environ | SANITIZER_OPTIONS | (env or {}),
+            env={**os.environ, **SANITIZER_OPTIONS, **(env or {})},
             capture_output=True,
             timeout=120,
             **options,

@@ -1,0 +1,3 @@
+"""The benchmark. docs/benchmarks.md has its method and figures."""
+
+THREADS = 2
