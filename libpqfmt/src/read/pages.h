@@ -35,12 +35,15 @@ typedef struct {
     uint8_t ahead[PQ_HEADER_GUESS];
     uint64_t ahead_offset;
     size_t ahead_size;
-    bool knows_sizes;
+    bool knows_size; /* Of the current page, so that nothing past it is fetched. */
 } pq_page_reader;
 
 /* Owns nothing, so needs no closing. The chunk must outlive it. Messages from the functions below
  * name the page; pq_chunk_blame adds the rest. */
 pq_page_reader pq_page_reader_of(const pq_chunk *chunk, pq_read_workspace *workspace);
+
+/* Puts the current page's place before the message if `status` is a failure, and returns it. */
+pq_status pq_page_blame(const pq_page_reader *pages, pq_status status, pq_error *err);
 
 /* Moves to the next page of any type. The chunk ends once its values have all been seen. */
 pq_status pq_page_next(pq_page_reader *pages, bool *found, pq_error *err);

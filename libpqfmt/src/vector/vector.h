@@ -87,6 +87,11 @@ pq_status pq_vector_take(const pq_vector *vector, const uint32_t *rows, size_t c
 pq_status pq_vector_slice(const pq_vector *vector, size_t first, size_t count, pq_arena *arena,
                           pq_vector *result, pq_error *err);
 
+/* Puts NULLs among the values of a flat or dictionary vector that is not nested and has none:
+ * the result has `count` rows, and `validity` a set bit for each of the `value_count` values. */
+pq_status pq_vector_spread(const pq_vector *vector, size_t value_count, const uint64_t *validity,
+                           size_t count, pq_arena *arena, pq_vector *result, pq_error *err);
+
 /* to[i] = from[rows[i]], for items of 1, 4, 8 or 16 bytes. */
 void pq_gather(size_t width, const void *from, const uint32_t *rows, size_t count, void *to);
 

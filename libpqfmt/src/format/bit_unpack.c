@@ -1,0 +1,109 @@
+#include "format/bit_unpack.h"
+
+#include "base/cpu.h"
+
+#if PQ_X86
+#include <immintrin.h>
+#endif
+
+/* A number that starts anywhere in a byte lies within four bytes up to this width. The kernels
+ * shuffle those bytes into each lane, then shift and mask. Eight numbers take a whole number of
+ * bytes, so one shuffle and one set of shifts serve the whole run. */
+enum { WIDEST_IN_LANE = 25 };
+
+static void unpack_portable(const uint8_t *packed, unsigned width, uint64_t first, size_t count,
+                            uint32_t *numbers)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) numbers[i] = pq_unpack_one(packed, width, first + i);
+}
+
+#if PQ_X86
+PQ_TARGET_AVX512 static void unpack_avx512(const uint8_t *packed, unsigned width, uint64_t first,
+                                           size_t count, uint32_t *numbers)
+{
+    __m512i lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    __m512i starts = _mm512_add_epi32(_mm512_mullo_epi16(lanes, _mm512_set1_epi32((int)width)),
+                                      _mm512_set1_epi32((int)(first * width % 8)));
+    __m512i shuffle = _mm512_add_epi32(
+        _mm512_mullo_epi32(_mm512_srli_epi32(starts, 3), _mm512_set1_epi32(0x01010101)),
+        _mm512_set1_epi32(0x03020100));
+    __m512i shifts = _mm512_and_si512(starts, _mm512_set1_epi32(7));
+    __m512i mask = _mm512_set1_epi32((1 << width) - 1);
+    packed += first * width / 8;
+    for (size_t i = 0; i < count; i += 16, packed += 2 * (size_t)width) {
+        __m512i bytes = _mm512_permutexvar_epi8(shuffle, _mm512_loadu_si512(packed));
+        __m512i values = _mm512_and_si512(_mm512_srlv_epi32(bytes, shifts), mask);
+        if (i + 16 <= count)
+            _mm512_storeu_si512(numbers + i, values);
+        else
+            _mm512_mask_storeu_epi32(numbers + i, (__mmask16)((1U << (count - i)) - 1), values);
+    }
+}
+
+PQ_TARGET_AVX2 static void unpack_avx2(const uint8_t *packed, unsigned width, uint64_t first,
+                                       size_t count, uint32_t *numbers)
+{
+    /* Bytes cannot cross a register's halves, so each half is loaded from its own place. */
+    int low_bit = (int)(first * width % 8), high_bit = low_bit + 4 * (int)width;
+    __m256i starts =
+        _mm256_add_epi32(_mm256_mullo_epi16(_mm256_setr_epi32(0, 1, 2, 3, 0, 1, 2, 3),
+                                            _mm256_set1_epi32((int)width)),
+                         _mm256_setr_m128i(_mm_set1_epi32(low_bit), _mm_set1_epi32(high_bit % 8)));
+    __m256i shuffle = _mm256_add_epi32(
+        _mm256_mullo_epi32(_mm256_srli_epi32(starts, 3), _mm256_set1_epi32(0x01010101)),
+        _mm256_set1_epi32(0x03020100));
+    __m256i shifts = _mm256_and_si256(starts, _mm256_set1_epi32(7));
+    __m256i mask = _mm256_set1_epi32((1 << width) - 1);
+    const uint8_t *from = packed + first * width / 8;
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8, from += width) {
+        __m256i bytes = _mm256_shuffle_epi8(
+            _mm256_loadu2_m128i((const __m128i *)(from + high_bit / 8), (const __m128i *)from),
+            shuffle);
+        _mm256_storeu_si256((__m256i *)(numbers + i),
+                            _mm256_and_si256(_mm256_srlv_epi32(bytes, shifts), mask));
+    }
+    unpack_portable(packed, width, first + i, count - i, numbers + i);
+}
+#endif
+
+void pq_unpack32(const uint8_t *packed, unsigned width, uint64_t first, size_t count,
+                 uint32_t *numbers)
+{
+#if PQ_X86
+    pq_cpu level = width <= WIDEST_IN_LANE ? pq_cpu_level() : PQ_CPU_PORTABLE;
+    if (level != PQ_CPU_PORTABLE) {
+        (level == PQ_CPU_AVX512 ? unpack_avx512 : unpack_avx2)(packed, width, first, count,
+                                                               numbers);
+        return;
+    }
+#endif
+    unpack_portable(packed, width, first, count, numbers);
+}
+
+PQ_INLINE void unpack_wide_body(const uint8_t *packed, unsigned width, uint64_t first, size_t count,
+                                uint64_t *numbers)
+{
+    uint64_t mask = UINT64_MAX >> (64 - width), bit = first * width;
+    if (width <= 57) {
+        for (size_t i = 0; i < count; i++, bit += width)
+            numbers[i] = (pq_load64(packed + bit / 8) >> (bit % 8)) & mask;
+        return;
+    }
+    for (size_t i = 0; i < count; i++, bit += width) {
+        const uint8_t *from = packed + bit / 8;
+        numbers[i] =
+            (pq_load64(from) >> (bit % 8) | (uint64_t)from[8] << 1 << (63 - bit % 8)) & mask;
+    }
+}
+PQ_VOID_KERNEL(unpack_wide,
+               (const uint8_t *packed, unsigned width, uint64_t first, size_t count,
+                uint64_t *numbers),
+               (packed, width, first, count, numbers))
+
+void pq_unpack64(const uint8_t *packed, unsigned width, uint64_t first, size_t count,
+                 uint64_t *numbers)
+{
+    unpack_wide(packed, width, first, count, numbers);
+}
