@@ -8,9 +8,9 @@
 
 /* As typed. Starts zeroed. */
 typedef struct {
-    char **blooms, **encodings;
-    char *sort, *zorder, *compression, *row_group_rows, *page_rows;
-    gboolean overwrite;
+    char **blooms, **sort, **zorder, **hilbert, **partition_by, **compressions, **encodings;
+    char *bucket_by, *max_partitions, *row_group_rows, *row_group_size, *page_rows, *file_size;
+    gboolean overwrite, append, overwrite_partitions, verify;
 } cli_layout_options;
 
 /* A group, for g_option_context_add_group, that fills `options`. It does not include -o. */
@@ -19,6 +19,13 @@ void cli_layout_options_clear(cli_layout_options *options);
 
 /* Whether any was given, for a tool that must refuse them when it writes no file. */
 bool cli_layout_options_given(const cli_layout_options *options);
+
+/* The long name of the first that was given and is not among `allowed`, which ends with NULL; or
+ * NULL if there is none. */
+const char *cli_layout_option_beyond(const cli_layout_options *options, const char *const *allowed);
+
+/* What a rewrite keeps of its input, for pq_layout_inherit: all that was not set to "none". */
+unsigned cli_layout_kept(const cli_layout_options *options);
 
 /* Checks the options and makes their layout, whose warnings go to standard error unless `quiet`.
  * Free `*layout` even if this fails. */

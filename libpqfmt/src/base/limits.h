@@ -7,4 +7,7 @@
 #define PQ_MAX_TEXT_COLUMNS 100000
 #define PQ_MAX_TEXT_ROW_BYTES (256 << 20)
 
+/* Writing: values and NULLs of one leaf in one row group. */
+#define PQ_MAX_WRITTEN_CHUNK_ENTRIES (1 << 30)
+
 #endif

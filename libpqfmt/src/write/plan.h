@@ -36,7 +36,8 @@ typedef struct {
     double bloom_fpp;   /* 0 for no filter. */
     uint64_t bloom_ndv; /* 0 to size each filter for its chunk's distinct values. */
     /* What the chunks written so far showed, for pq_write_plan_warn. */
-    _Atomic uint64_t most_distinct, chunks_missing_fpp;
+    _Atomic uint64_t most_distinct;
+    atomic_bool missed_fpp, repeats_values;
 } pq_leaf_plan;
 
 /* Set it up from one thread. Any number may then write with it. */
@@ -69,7 +70,7 @@ void pq_write_plan_free(pq_write_plan *plan);
 pq_status pq_write_plan_keep_properties(pq_write_plan *plan, const pq_property *properties,
                                         size_t count, bool same_columns, pq_error *err);
 
-/* These two are PQ_USAGE if the leaf's type does not take that. An `fpp` of 0 is the default. */
+/* These two are PQ_USAGE for what the leaf cannot take. An `fpp` of 0 is the default. */
 pq_status pq_write_plan_set_encoding(pq_write_plan *plan, size_t leaf, pq_encoding encoding,
                                      pq_error *err);
 pq_status pq_write_plan_set_bloom(pq_write_plan *plan, size_t leaf, double fpp, uint64_t ndv,
