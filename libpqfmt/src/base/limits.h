@@ -10,4 +10,8 @@
 /* Writing: values and NULLs of one leaf in one row group. */
 #define PQ_MAX_WRITTEN_CHUNK_ENTRIES (1 << 30)
 
+/* Parquet files. */
+#define PQ_MAX_FOOTER_BYTES (1 << 30)
+#define PQ_MAX_WIDE_DECIMAL_DIGITS 1000
+
 #endif

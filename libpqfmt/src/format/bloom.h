@@ -60,6 +60,9 @@ uint64_t pq_bloom_hash(pq_bytes plain);
 void pq_bloom_hash_fixed(const uint8_t *plain, size_t width, size_t count, uint64_t *hashes);
 void pq_bloom_hash_strings(const pq_string *strings, size_t count, uint64_t *hashes);
 
+/* The hashes of 0.0 and -0.0 in a floating-point leaf. */
+void pq_bloom_hash_zeros(const pq_leaf *leaf, uint64_t hashes[2]);
+
 /* Call on a floating-point leaf's finished filter if either zero was inserted: DuckDB and Spark
  * probe for only one of them. */
 void pq_bloom_insert_zeros(pq_bloom *bloom, const pq_leaf *leaf);
@@ -76,6 +79,9 @@ pq_status pq_bloom_locate(const pq_chunk *chunk, pq_bloom_location *location, pq
 /* Reads a located filter whole. */
 pq_status pq_bloom_read(const pq_chunk *chunk, pq_bloom_location location, pq_arena *arena,
                         pq_bloom *bloom, pq_error *err);
+
+/* Whether the footer points to a filter of a type that can be probed. Reads nothing. */
+bool pq_bloom_is_usable(const pq_chunk *chunk);
 
 /* Sets `maybe` unless the chunk's filter proves all of the values absent. They are not NULL, and
  * are in the leaf's scale and unit. Reads just their blocks, or the whole filter if that is

@@ -22,10 +22,14 @@ struct pq_file {
     pq_arena arena;
 };
 
-/* Reads the last eight bytes and the footer. Messages name the file. Retains the source. */
+/* Reads the last eight bytes and the footer. An encrypted file is PQ_UNSUPPORTED. Messages name
+ * the file. Retains the source. */
 pq_status pq_file_open(pq_source *source, pq_file **file, pq_error *err);
 pq_status pq_file_open_path(pq_context *context, const char *path, pq_file **file, pq_error *err);
 void pq_file_close(pq_file *file); /* NULL is fine. */
+
+/* Whether a range that the metadata gives lies between the opening magic and the footer. */
+bool pq_file_holds(const pq_file *file, int64_t offset, int64_t size);
 
 /* One leaf in one row group. */
 typedef struct {

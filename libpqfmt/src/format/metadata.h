@@ -54,6 +54,8 @@ const char *pq_physical_name(int32_t physical);
 const char *pq_encoding_name(int32_t encoding);
 const char *pq_codec_name(int32_t codec);
 const char *pq_page_type_name(int32_t page_type);
+const char *pq_repetition_name(int32_t repetition);
+const char *pq_converted_name(int32_t converted_type);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type. */
 #define PQ_LIST_OF(item)                                                                           \

@@ -13,6 +13,8 @@ typedef struct {
     pq_offset_index offsets;
     const pq_bounds *bounds; /* One a page, or NULL. */
     const char *fault;       /* Why an index that the footer points to was set aside, or NULL. */
+    const pq_column_index
+        *stored; /* As written, trusted or not, with a list item a page; or NULL. */
 } pq_page_index;
 
 /* Reads the offset index, overwriting `index`. */

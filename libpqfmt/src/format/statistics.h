@@ -17,6 +17,7 @@ typedef struct {
     bool may_have_nan;
     bool has_null_count;
     uint64_t null_count;
+    const char *doubt; /* Why bounds that the file gives were set aside, or NULL. */
 } pq_bounds;
 
 /* Bounds that prove only what the schema does. */
@@ -24,9 +25,15 @@ pq_bounds pq_bounds_unknown(const pq_leaf *leaf);
 
 pq_bounds pq_chunk_bounds(const pq_chunk *chunk);
 
+/* Why the leaf's column order gives min_value, max_value and page bounds no meaning, or NULL. */
+const char *pq_leaf_order_doubt(const pq_leaf *leaf);
+
+/* Whether the deprecated min and max, which compare signed, are in the leaf's order. */
+bool pq_leaf_is_signed(const pq_leaf *leaf);
+
 /* Bounds for each page of a column index, whose lists have the lengths that `offsets` implies.
- * pq_page_index_read calls this. False if the index is not to be trusted at all. */
-bool pq_page_bounds(const pq_chunk *chunk, const pq_column_index *index,
-                    const pq_offset_index *offsets, pq_bounds *bounds);
+ * Returns NULL, or why the index is not to be trusted at all. */
+const char *pq_page_bounds(const pq_chunk *chunk, const pq_column_index *index,
+                           const pq_offset_index *offsets, pq_bounds *bounds);
 
 #endif
