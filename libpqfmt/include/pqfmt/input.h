@@ -24,6 +24,7 @@ typedef struct {
     const char *const *types; /* "COLUMN=TYPE": some columns. */
     const char *delimiter;    /* One character, or "tab". */
     const char *decimal_mark; /* "." or ",". */
+    bool header;              /* The first row has the names, even if it looks like data. */
     bool no_header;           /* The first row is data. Columns are named column1, column2, ... */
     bool has_skip_rows;       /* Exactly `skip_rows` lines come before the header. */
     uint64_t skip_rows;

@@ -2,11 +2,16 @@
 #ifndef PQFMT_PQFMT_H
 #define PQFMT_PQFMT_H
 
+#include "pqfmt/arrow.h"
 #include "pqfmt/context.h"
 #include "pqfmt/error.h"
+#include "pqfmt/input.h"
+#include "pqfmt/print.h"
+#include "pqfmt/progress.h"
 #include "pqfmt/query.h"
 #include "pqfmt/source.h"
 #include "pqfmt/stream.h"
+#include "pqfmt/suggest.h"
 #include "pqfmt/write.h"
 
 #endif
