@@ -64,7 +64,8 @@ static pq_status try_encodings(pq_chunk_encoder *encoder, const pq_leaf_data *da
     double least_cost = 0;
     for (size_t i = 0; i < PQ_COUNT_OF(candidates); i++) {
         if (!pq_encoding_suits(candidates[i], leaf->physical)) continue;
-        if (i > 0 && leaf->physical == PQ_PHYSICAL_FIXED) break;
+        /* Readers are unsure of deltas of fixed bytes, and one long value has none to speak of. */
+        if (i > 0 && (leaf->physical == PQ_PHYSICAL_FIXED || stretch.value_count == 1)) break;
         encoder->page.size = encoder->compressed.size = 0;
         PQ_TRY(pq_encode_values(leaf, candidates[i], stretch.values, stretch.value_count,
                                 &encoder->scratch, &encoder->page, err));
