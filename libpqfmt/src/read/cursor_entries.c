@@ -1,5 +1,6 @@
 /* Reads whole rows of any leaf, as levels and values. Only an offset index tells where a page's
  * rows start: otherwise a row may go on in the next page, and ends at the next repetition of 0. */
+#include "base/context.h"
 #include "base/cpu.h"
 #include "read/cursor_state.h"
 
