@@ -3,12 +3,15 @@
 #define PQFMT_PQFMT_H
 
 #include "pqfmt/arrow.h"
+#include "pqfmt/bloom.h"
 #include "pqfmt/context.h"
 #include "pqfmt/error.h"
 #include "pqfmt/input.h"
+#include "pqfmt/parquet.h"
 #include "pqfmt/print.h"
 #include "pqfmt/progress.h"
 #include "pqfmt/query.h"
+#include "pqfmt/reader.h"
 #include "pqfmt/source.h"
 #include "pqfmt/stream.h"
 #include "pqfmt/suggest.h"

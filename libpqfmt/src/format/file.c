@@ -27,14 +27,14 @@ static pq_status fail_without_tail(pq_source *source, pq_error *err)
                    "the Parquet footer is missing: the file is truncated or still being written");
 }
 
-static pq_status read_footer(pq_file *file, pq_error *err)
+pq_status pq_footer_read(pq_source *source, pq_buffer *footer, pq_error *err)
 {
-    uint64_t size = pq_source_size(file->source);
+    uint64_t size = pq_source_size(source);
     uint8_t tail[TAIL_BYTES];
-    if (size < MAGIC_BYTES + TAIL_BYTES) return fail_without_tail(file->source, err);
-    PQ_TRY(pq_source_read(file->source, size - TAIL_BYTES, TAIL_BYTES, tail, err));
+    if (size < MAGIC_BYTES + TAIL_BYTES) return fail_without_tail(source, err);
+    PQ_TRY(pq_source_read(source, size - TAIL_BYTES, TAIL_BYTES, tail, err));
     if (memcmp(tail + 4, "PARE", MAGIC_BYTES) == 0) return fail_encrypted(err);
-    if (memcmp(tail + 4, "PAR1", MAGIC_BYTES) != 0) return fail_without_tail(file->source, err);
+    if (memcmp(tail + 4, "PAR1", MAGIC_BYTES) != 0) return fail_without_tail(source, err);
 
     uint32_t length = pq_load32(tail);
     if (length > size - MAGIC_BYTES - TAIL_BYTES)
@@ -45,8 +45,7 @@ static pq_status read_footer(pq_file *file, pq_error *err)
     if (length > PQ_MAX_FOOTER_BYTES)
         return PQ_FAIL(err, PQ_LIMIT, "the footer has %" PRIu32 " bytes, past the limit of %d",
                        length, PQ_MAX_FOOTER_BYTES);
-    file->footer_offset = size - TAIL_BYTES - length;
-    return pq_source_read_buffer(file->source, file->footer_offset, length, &file->footer, err);
+    return pq_source_read_buffer(source, size - TAIL_BYTES - length, length, footer, err);
 }
 
 static pq_status check_row_groups(pq_file *file, pq_error *err)
@@ -69,7 +68,8 @@ static pq_status check_row_groups(pq_file *file, pq_error *err)
 
 static pq_status load(pq_file *file, pq_error *err)
 {
-    PQ_TRY(read_footer(file, err));
+    PQ_TRY(pq_footer_read(file->source, &file->footer, err));
+    file->footer_offset = pq_source_size(file->source) - TAIL_BYTES - file->footer.size;
     pq_file_metadata *metadata = &file->metadata;
     pq_bytes footer = pq_buffer_bytes(&file->footer);
     pq_status status =
@@ -193,11 +193,6 @@ pq_status pq_chunk_blame(const pq_chunk *chunk, pq_status status, pq_error *err)
     return status;
 }
 
-static bool is_dictionary_encoding(int32_t encoding)
-{
-    return encoding == PQ_ENCODING_PLAIN_DICTIONARY || encoding == PQ_ENCODING_RLE_DICTIONARY;
-}
-
 bool pq_chunk_is_all_dictionary(const pq_chunk *chunk)
 {
     const pq_column_metadata *meta = &chunk->column.meta_data;
@@ -205,7 +200,7 @@ bool pq_chunk_is_all_dictionary(const pq_chunk *chunk)
     for (size_t i = 0; i < meta->encoding_stats.count; i++) {
         const pq_page_encoding_stats *pages = &meta->encoding_stats.items[i];
         if (pages->page_type == PQ_PAGE_DICTIONARY || pages->count == 0) continue;
-        if (!is_dictionary_encoding(pages->encoding)) return false;
+        if (!pq_encoding_is_dictionary(pages->encoding)) return false;
         any = true;
     }
     if (meta->encoding_stats.count) return any;
@@ -216,8 +211,17 @@ bool pq_chunk_is_all_dictionary(const pq_chunk *chunk)
     for (size_t i = 0; i < meta->encodings.count; i++) {
         int32_t encoding = meta->encodings.items[i];
         if (encoding == PQ_ENCODING_RLE || encoding == PQ_ENCODING_BIT_PACKED) continue;
-        if (!is_dictionary_encoding(encoding)) return false;
+        if (!pq_encoding_is_dictionary(encoding)) return false;
         any = true;
     }
     return any;
+}
+
+uint32_t pq_chunk_encodings(const pq_chunk *chunk)
+{
+    const pq_int32_list listed = chunk->column.meta_data.encodings;
+    uint32_t encodings = 0;
+    for (size_t i = 0; i < listed.count; i++)
+        encodings |= 1U << PQ_MIN((uint32_t)listed.items[i], 31U);
+    return encodings;
 }

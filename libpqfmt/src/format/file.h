@@ -28,6 +28,9 @@ pq_status pq_file_open(pq_source *source, pq_file **file, pq_error *err);
 pq_status pq_file_open_path(pq_context *context, const char *path, pq_file **file, pq_error *err);
 void pq_file_close(pq_file *file); /* NULL is fine. */
 
+/* Just the footer's bytes, even if they are damaged. Messages do not name the file. */
+pq_status pq_footer_read(pq_source *source, pq_buffer *footer, pq_error *err);
+
 /* Whether a range that the metadata gives lies between the opening magic and the footer. */
 bool pq_file_holds(const pq_file *file, int64_t offset, int64_t size);
 
@@ -52,6 +55,9 @@ pq_status pq_file_chunk(const pq_file *file, size_t row_group, size_t leaf, pq_a
 /* Puts "file: row group 3, column 'x': " before the message if `status` is a failure, and returns
  * `status`. */
 pq_status pq_chunk_blame(const pq_chunk *chunk, pq_status status, pq_error *err);
+
+/* 1 << pq_encoding for each that the metadata lists. The top bit stands for any larger number. */
+uint32_t pq_chunk_encodings(const pq_chunk *chunk);
 
 /* Whether the metadata proves that every value in the chunk is in its dictionary. */
 bool pq_chunk_is_all_dictionary(const pq_chunk *chunk);

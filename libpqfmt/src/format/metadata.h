@@ -8,54 +8,20 @@
 #define PQ_FORMAT_METADATA_H
 
 #include "base/bytes.h"
+#include "pqfmt/parquet.h"
 
-typedef enum {
-    PQ_PHYSICAL_BOOLEAN,
-    PQ_PHYSICAL_INT32,
-    PQ_PHYSICAL_INT64,
-    PQ_PHYSICAL_INT96,
-    PQ_PHYSICAL_FLOAT,
-    PQ_PHYSICAL_DOUBLE,
-    PQ_PHYSICAL_BYTE_ARRAY,
-    PQ_PHYSICAL_FIXED /* FIXED_LEN_BYTE_ARRAY */
-} pq_physical;
-
-typedef enum {
-    PQ_ENCODING_PLAIN = 0,
-    PQ_ENCODING_PLAIN_DICTIONARY = 2,
-    PQ_ENCODING_RLE,
-    PQ_ENCODING_BIT_PACKED,
-    PQ_ENCODING_DELTA_BINARY_PACKED,
-    PQ_ENCODING_DELTA_LENGTH_BYTE_ARRAY,
-    PQ_ENCODING_DELTA_BYTE_ARRAY,
-    PQ_ENCODING_RLE_DICTIONARY,
-    PQ_ENCODING_BYTE_STREAM_SPLIT,
-    PQ_ENCODING_ALP
-} pq_encoding;
-
-typedef enum {
-    PQ_CODEC_NONE,
-    PQ_CODEC_SNAPPY,
-    PQ_CODEC_GZIP,
-    PQ_CODEC_LZO,
-    PQ_CODEC_BROTLI,
-    PQ_CODEC_LZ4, /* Deprecated, and only read. */
-    PQ_CODEC_ZSTD,
-    PQ_CODEC_LZ4_RAW
-} pq_codec;
-
-typedef enum { PQ_PAGE_DATA, PQ_PAGE_INDEX, PQ_PAGE_DICTIONARY, PQ_PAGE_DATA_V2 } pq_page_type;
 typedef enum { PQ_REQUIRED, PQ_OPTIONAL, PQ_REPEATED } pq_repetition;
 typedef enum { PQ_BOUNDARY_UNORDERED, PQ_BOUNDARY_ASCENDING, PQ_BOUNDARY_DESCENDING } pq_boundary;
 typedef enum { PQ_ORDER_NONE, PQ_ORDER_TYPE, PQ_ORDER_IEEE_754, PQ_ORDER_INT96 } pq_column_order;
 
 /* The specification's names, or "unknown". */
-const char *pq_physical_name(int32_t physical);
-const char *pq_encoding_name(int32_t encoding);
-const char *pq_codec_name(int32_t codec);
-const char *pq_page_type_name(int32_t page_type);
 const char *pq_repetition_name(int32_t repetition);
 const char *pq_converted_name(int32_t converted_type);
+
+static inline bool pq_encoding_is_dictionary(int32_t encoding)
+{
+    return encoding == PQ_ENCODING_RLE_DICTIONARY || encoding == PQ_ENCODING_PLAIN_DICTIONARY;
+}
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type. */
 #define PQ_LIST_OF(item)                                                                           \

@@ -33,7 +33,8 @@ pq_bounds pq_bounds_unknown(const pq_leaf *leaf)
 
 /* Which bounds mean anything */
 
-bool pq_leaf_is_signed(const pq_leaf *leaf)
+/* Whether the deprecated min and max, which compare signed, are in the leaf's order. */
+static bool is_signed(const pq_leaf *leaf)
 {
     return pq_type_is_orderable(leaf->type) && !is_in_bytes(leaf) && !is_unsigned(leaf) &&
            leaf->physical != PQ_PHYSICAL_INT96;
@@ -49,6 +50,20 @@ const char *pq_leaf_order_doubt(const pq_leaf *leaf)
     if (leaf->order == PQ_ORDER_TYPE || (leaf->order == PQ_ORDER_IEEE_754 && is_real(leaf)))
         return NULL;
     return "the column order is unknown";
+}
+
+pq_stored_range pq_statistics_range(const pq_leaf *leaf, const pq_statistics *statistics)
+{
+    pq_stored_range range = {statistics->min_value, statistics->max_value,
+                             statistics->is_min_value_exact, statistics->is_max_value_exact,
+                             pq_leaf_order_doubt(leaf)};
+    bool has_current = leaf->order != PQ_ORDER_NONE && (range.min.data || range.max.data);
+    if (has_current || (!statistics->min.data && !statistics->max.data)) return range;
+    if (!is_signed(leaf))
+        range.doubt = "they are of the old kind, which is wrong for this type";
+    else if (leaf->order == PQ_ORDER_NONE)
+        range.doubt = NULL;
+    return (pq_stored_range){.min = statistics->min, .max = statistics->max, .doubt = range.doubt};
 }
 
 static const char *writer_doubt(const pq_chunk *chunk, bool of_page)
@@ -70,9 +85,7 @@ static const char *writer_doubt(const pq_chunk *chunk, bool of_page)
 
 /* What a chunk's or a page's statistics say. Counts that are not given are UNKNOWN. */
 typedef struct {
-    pq_bytes min, max;
-    bool min_is_exact, max_is_exact;
-    const char *doubt; /* Why `min` and `max` are not to be used. */
+    pq_stored_range range;
     int64_t entries, nulls, nans;
 } claims;
 
@@ -82,9 +95,11 @@ static const char *const contradiction = "the statistics contradict themselves";
 
 static void accept_range(const pq_leaf *leaf, const claims *claimed, pq_bounds *bounds)
 {
-    bool has_min = claimed->min.data && pq_plain_to_value(leaf, claimed->min, &bounds->min);
+    bool has_min =
+        claimed->range.min.data && pq_plain_to_value(leaf, claimed->range.min, &bounds->min);
     /* Some writers put empty bytes for a maximum that they do not have. */
-    bool has_max = claimed->max.size && pq_plain_to_value(leaf, claimed->max, &bounds->max);
+    bool has_max =
+        claimed->range.max.size && pq_plain_to_value(leaf, claimed->range.max, &bounds->max);
     if (is_real(leaf) &&
         ((has_min && isnan(bounds->min.real)) || (has_max && isnan(bounds->max.real)))) {
         /* A NaN that got into one bound may have kept values out of the other. */
@@ -99,8 +114,8 @@ static void accept_range(const pq_leaf *leaf, const claims *claimed, pq_bounds *
     }
     bounds->has_min = has_min;
     bounds->has_max = has_max;
-    bounds->min_is_exact = has_min && claimed->min_is_exact;
-    bounds->max_is_exact = has_max && claimed->max_is_exact;
+    bounds->min_is_exact = has_min && claimed->range.min_is_exact;
+    bounds->max_is_exact = has_max && claimed->range.max_is_exact;
 }
 
 static bool counts_are_possible(const pq_leaf *leaf, const claims *claimed)
@@ -109,7 +124,8 @@ static bool counts_are_possible(const pq_leaf *leaf, const claims *claimed)
     if (claimed->entries == UNKNOWN) return true;
     if (claimed->nulls > claimed->entries) return false;
     if (claimed->nans > claimed->entries - PQ_MAX(claimed->nulls, 0)) return false;
-    return claimed->nulls < claimed->entries || (!claimed->min.size && !claimed->max.size);
+    return claimed->nulls < claimed->entries ||
+           (!claimed->range.min.size && !claimed->range.max.size);
 }
 
 static pq_bounds prove(const pq_chunk *chunk, claims claimed)
@@ -130,9 +146,10 @@ static pq_bounds prove(const pq_chunk *chunk, claims claimed)
     }
     if (claimed.nulls >= 0 && claimed.nulls == claimed.entries) bounds.may_have_value = false;
     if (claimed.nans == 0 || !bounds.may_have_value) bounds.may_have_nan = false;
-    if (!bounds.may_have_value || (!claimed.min.data && !claimed.max.data)) return bounds;
-    bounds.doubt = claimed.doubt;
-    if (!claimed.doubt) accept_range(leaf, &claimed, &bounds);
+    if (!bounds.may_have_value || (!claimed.range.min.data && !claimed.range.max.data))
+        return bounds;
+    bounds.doubt = claimed.range.doubt;
+    if (!claimed.range.doubt) accept_range(leaf, &claimed, &bounds);
     return bounds;
 }
 
@@ -151,25 +168,11 @@ pq_bounds pq_chunk_bounds(const pq_chunk *chunk)
     if (leaf->max_repetition ? entries < chunk->rows : entries != chunk->rows)
         return pq_bounds_unknown(leaf);
 
-    claims claimed = {.min = stats->min_value,
-                      .max = stats->max_value,
-                      .min_is_exact = stats->is_min_value_exact,
-                      .max_is_exact = stats->is_max_value_exact,
-                      .doubt = pq_leaf_order_doubt(leaf),
+    claims claimed = {.range = pq_statistics_range(leaf, stats),
                       .entries = meta->num_values,
                       .nulls = count_or_unknown(stats->has_null_count, stats->null_count),
                       .nans = count_or_unknown(stats->has_nan_count, stats->nan_count)};
-    bool lacks_current = leaf->order == PQ_ORDER_NONE || (!claimed.min.data && !claimed.max.data);
-    if (lacks_current && (stats->min.data || stats->max.data)) {
-        claimed.min = stats->min;
-        claimed.max = stats->max;
-        claimed.min_is_exact = claimed.max_is_exact = false;
-        if (!pq_leaf_is_signed(leaf))
-            claimed.doubt = "they are of the old kind, which is wrong for this type";
-        else if (leaf->order == PQ_ORDER_NONE)
-            claimed.doubt = NULL;
-    }
-    if (!claimed.doubt) claimed.doubt = writer_doubt(chunk, false);
+    if (!claimed.range.doubt) claimed.range.doubt = writer_doubt(chunk, false);
     return prove(chunk, claimed);
 }
 
@@ -202,13 +205,13 @@ const char *pq_page_bounds(const pq_chunk *chunk, const pq_column_index *index,
     for (size_t page = 0; page < offsets->page_locations.count; page++) {
         int64_t rows = (int64_t)pq_page_end_row(chunk, offsets, page) -
                        offsets->page_locations.items[page].first_row_index;
-        claims claimed = {.doubt = doubt,
+        claims claimed = {.range.doubt = doubt,
                           .entries = leaf->max_repetition ? UNKNOWN : rows,
                           .nulls = listed_count(index->null_counts, page),
                           .nans = listed_count(index->nan_counts, page)};
         if (!index->null_pages.items[page]) {
-            claimed.min = index->min_values.items[page];
-            claimed.max = index->max_values.items[page];
+            claimed.range.min = index->min_values.items[page];
+            claimed.range.max = index->max_values.items[page];
         } else if (trusts_null_pages) {
             if (!may_be_null_page(chunk, index, page, rows))
                 return "the column index flags a page as all NULL, against its own counts";

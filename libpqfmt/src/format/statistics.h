@@ -28,8 +28,15 @@ pq_bounds pq_chunk_bounds(const pq_chunk *chunk);
 /* Why the leaf's column order gives min_value, max_value and page bounds no meaning, or NULL. */
 const char *pq_leaf_order_doubt(const pq_leaf *leaf);
 
-/* Whether the deprecated min and max, which compare signed, are in the leaf's order. */
-bool pq_leaf_is_signed(const pq_leaf *leaf);
+/* Bounds as a chunk, a page header or a column index gives them, right or wrong. */
+typedef struct {
+    pq_bytes min, max; /* Plain values, or NULL data. */
+    bool min_is_exact, max_is_exact;
+    const char *doubt; /* Why they claim nothing about the leaf's order, or NULL. */
+} pq_stored_range;
+
+/* The current fields, or else the deprecated ones. */
+pq_stored_range pq_statistics_range(const pq_leaf *leaf, const pq_statistics *statistics);
 
 /* Bounds for each page of a column index, whose lists have the lengths that `offsets` implies.
  * Returns NULL, or why the index is not to be trusted at all. */

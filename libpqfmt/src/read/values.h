@@ -45,11 +45,6 @@ pq_status pq_value_reader_load_dictionary(pq_value_reader *reader, pq_page_reade
 /* Loads the data page that `pages` is at. The caller then takes the levels off `encoded`. */
 pq_status pq_value_reader_load_page(pq_value_reader *reader, pq_page_reader *pages, pq_error *err);
 
-static inline bool pq_encoding_is_dictionary(int32_t encoding)
-{
-    return encoding == PQ_ENCODING_RLE_DICTIONARY || encoding == PQ_ENCODING_PLAIN_DICTIONARY;
-}
-
 /* Starts a new result, which ends the life of the last. */
 void pq_value_reader_begin(pq_value_reader *reader);
 
