@@ -9,6 +9,8 @@
 
 /* Writing: values and NULLs of one leaf in one row group. */
 #define PQ_MAX_WRITTEN_CHUNK_ENTRIES (1 << 30)
+/* A page holds whole rows, and must fit 31 bits even if its codec makes it grow. */
+#define PQ_MAX_WRITTEN_PAGE_BYTES (1536 << 20)
 
 /* Parquet files. */
 #define PQ_MAX_FOOTER_BYTES (1 << 30)

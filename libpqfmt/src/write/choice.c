@@ -6,6 +6,7 @@
 #include "write/choice.h"
 
 #include "format/encode.h"
+#include "write/page_codec.h"
 
 enum {
     STRETCH_VALUES = 1024,
@@ -52,28 +53,27 @@ static double share_of_runs(const pq_leaf_data *data)
     return (double)runs / (double)data->value_count;
 }
 
-static pq_status try_encodings(pq_chunk_encoder *encoder, const pq_leaf_data *data,
+static pq_status try_encodings(pq_chunk_encoder *encoder, pq_leaf_data stretch,
                                pq_compression compression, trial *result, pq_error *err)
 {
     static const pq_encoding candidates[] = {PQ_ENCODING_PLAIN, PQ_ENCODING_DELTA_BINARY_PACKED,
                                              PQ_ENCODING_DELTA_LENGTH_BYTE_ARRAY,
                                              PQ_ENCODING_DELTA_BYTE_ARRAY};
-    const pq_leaf *leaf = data->leaf;
-    pq_leaf_data stretch = middle_stretch(data);
+    const pq_leaf *leaf = stretch.leaf;
     *result = (trial){.runs = share_of_runs(&stretch)};
     double least_cost = 0;
     for (size_t i = 0; i < PQ_COUNT_OF(candidates); i++) {
         if (!pq_encoding_suits(candidates[i], leaf->physical)) continue;
-        /* Readers are unsure of deltas of fixed bytes, and one long value has none to speak of. */
-        if (i > 0 && (leaf->physical == PQ_PHYSICAL_FIXED || stretch.value_count == 1)) break;
-        encoder->page.size = encoder->compressed.size = 0;
+        if (i > 0 && leaf->physical == PQ_PHYSICAL_FIXED) break; /* Not all readers take these. */
+        encoder->page.size = 0;
         PQ_TRY(pq_encode_values(leaf, candidates[i], stretch.values, stretch.value_count,
                                 &encoder->scratch, &encoder->page, err));
-        PQ_TRY(pq_compress(&encoder->codecs, compression.codec, compression.level,
-                           pq_buffer_bytes(&encoder->page), &encoder->compressed, err));
-        double raw = (double)encoder->page.size / (double)stretch.value_count;
-        double stored = (double)encoder->compressed.size / (double)stretch.value_count;
-        double cost = stored + raw * CODEC_COST;
+        pq_page_codec codec = {&encoder->codecs, compression, .buffer = &encoder->compressed};
+        pq_stored_page page;
+        PQ_TRY(pq_compress_page(&codec, pq_buffer_bytes(&encoder->page), &page, err));
+        double count = (double)stretch.value_count, raw = (double)encoder->page.size / count;
+        double stored = (double)(page.compressed.size + page.literal.size) / count;
+        double cost = codec.is_idle ? stored : stored + raw * CODEC_COST;
         if (i == 0) {
             result->plain_raw = raw;
             result->plain_stored = stored;
@@ -155,8 +155,12 @@ static pq_status choose_from_samples(pq_chunk_encoder *encoder, const pq_leaf_da
         if (dictionary->codes) return PQ_OK;
         pq_arena_restore(scratch, mark);
     }
+    pq_leaf_data stretch = middle_stretch(data);
+    if (pq_type_storage(data->leaf->type) == PQ_STORAGE_STRING &&
+        pq_strings_size(stretch.values, stretch.value_count) > DICTIONARY_BYTES)
+        return PQ_OK; /* No encoding does anything for one huge value. */
     trial tried;
-    PQ_TRY(try_encodings(encoder, data, compression, &tried, err));
+    PQ_TRY(try_encodings(encoder, stretch, compression, &tried, err));
     *fallback = tried.best;
     size_t affordable = affordable_entries(&tried, data->value_count);
     if (distinct > affordable) return PQ_OK;

@@ -1,8 +1,10 @@
 /* Data pages are version 1, which every reader takes, and always start at a row. */
 #include "write/chunk.h"
 
+#include "base/limits.h"
 #include "format/encode.h"
 #include "write/choice.h"
+#include "write/page_codec.h"
 #include "write/summary.h"
 #include "write/verify.h"
 
@@ -18,6 +20,7 @@ typedef struct {
     const pq_leaf_data *data;
     pq_leaf_plan *plan;
     pq_encoded_chunk *chunk;
+    pq_page_codec *codec;
     pq_encoding encoding;
     pq_dictionary dictionary;
     size_t page_rows, page_bytes;
@@ -84,27 +87,22 @@ static position page_end(const chunk_job *job, position start)
 static pq_status put_page(const chunk_job *job, pq_page_header header, pq_error *err)
 {
     pq_chunk_encoder *encoder = job->encoder;
-    pq_compression compression = job->plan->compression;
-    pq_bytes page = pq_buffer_bytes(&encoder->page), stored = page;
-    if (page.size <= INT32_MAX && compression.codec != PQ_CODEC_NONE) {
-        encoder->compressed.size = 0;
-        PQ_TRY(pq_compress(&encoder->codecs, compression.codec, compression.level, page,
-                           &encoder->compressed, err));
-        stored = pq_buffer_bytes(&encoder->compressed);
-    }
-    enum { HEADER_ROOM = 256 };
-    if (PQ_MAX(page.size, stored.size) > INT32_MAX - HEADER_ROOM)
-        return PQ_FAIL(err, PQ_LIMIT, "one row's values take over 2 GB, which no page can hold");
-
+    pq_bytes page = pq_buffer_bytes(&encoder->page);
+    if (page.size > PQ_MAX_WRITTEN_PAGE_BYTES)
+        return PQ_FAIL(err, PQ_LIMIT, "one row's values take %zu bytes, and a page holds at most %d",
+                       page.size, PQ_MAX_WRITTEN_PAGE_BYTES);
+    pq_stored_page stored;
+    PQ_TRY(pq_compress_page(job->codec, page, &stored, err));
     header.uncompressed_page_size = (int32_t)page.size;
-    header.compressed_page_size = (int32_t)stored.size;
-    header.crc = (int32_t)pq_crc32(0, stored);
+    header.compressed_page_size = (int32_t)(stored.compressed.size + stored.literal.size);
+    header.crc = (int32_t)pq_crc32(pq_crc32(0, stored.compressed), stored.literal);
     header.has_crc = true;
     pq_buffer *pages = &job->chunk->pages;
     size_t start = pages->size;
     PQ_TRY(pq_thrift_encode(encoder->thrift, &pq_thrift_page_header, &header, pages, err));
     job->chunk->metadata.total_uncompressed_size += (int64_t)(pages->size - start + page.size);
-    return pq_buffer_append(pages, stored.data, stored.size, err);
+    PQ_TRY(pq_buffer_append(pages, stored.compressed.data, stored.compressed.size, err));
+    return pq_buffer_append(pages, stored.literal.data, stored.literal.size, err);
 }
 
 static pq_status put_dictionary_page(const chunk_job *job, pq_error *err)
@@ -238,6 +236,7 @@ static pq_status encode_chunk(chunk_job *job, pq_error *err)
         job->value_bytes = (pq_bit_width(job->dictionary.entry_count) + 7) / 8;
         chunk->metadata.has_dictionary_page_offset = true;
         PQ_TRY(put_dictionary_page(job, err));
+        job->codec->is_idle = false;
     } else {
         job->value_bytes = leaf->physical == PQ_PHYSICAL_BOOLEAN ? 1 : leaf->width;
     }
@@ -265,10 +264,13 @@ pq_status pq_encode_chunk(pq_chunk_encoder *encoder, const pq_leaf_data *data, s
 
     /* Someone who sets only the bytes wants pages of that size, however many rows that takes. */
     uint64_t usual_rows = plan->page_bytes ? data->rows : PQ_DEFAULT_PAGE_ROWS;
+    pq_page_codec codec = {&encoder->codecs, plan->leaves[leaf].compression,
+                           .buffer = &encoder->compressed};
     chunk_job job = {.encoder = encoder,
                      .data = data,
                      .plan = &plan->leaves[leaf],
                      .chunk = chunk,
+.codec = &codec,
                      .page_rows = PQ_MIN(plan->page_rows ? plan->page_rows : usual_rows, data->rows),
                      .page_bytes = plan->page_bytes ? PQ_MIN(plan->page_bytes, (uint64_t)1 << 30)
                                                     : DEFAULT_PAGE_BYTES};
