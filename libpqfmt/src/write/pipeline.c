@@ -13,9 +13,9 @@
 
 /* Weights are bytes in memory. Small parcels keep copying and encoding in the cache. */
 enum {
-    PARCEL_ROWS = 32 << 10,
-    PARCEL_WEIGHT = 4 << 20,
-    QUEUED_WEIGHT_A_THREAD = 8 << 20,
+    PARCEL_ROWS = 16 << 10,
+    PARCEL_WEIGHT = 2 << 20,
+    QUEUED_WEIGHT_A_THREAD = 6 << 20,
     DEFAULT_GROUP_WEIGHT = 128 << 20,
     TRIAL_WEIGHT = 4 << 20,
     MEMORY_SHARES = 16 /* A group takes at most one, and so does each of the two queues. */
@@ -61,6 +61,7 @@ typedef struct {
     group_job *filling, *first_job, *last_job, *spare_jobs;
     uint64_t jobs_weight;
     size_t open_jobs; /* Those with a column that nobody has claimed. */
+    size_t helpers;   /* The workers that are not reading. */
     pq_parcel *spare_parcels, *all_parcels;
     bool all_claimed, is_writing, has_failed;
 } pipeline;
@@ -221,7 +222,8 @@ static pq_status give_to_sink(pipeline *line, const group_job *job, pq_error *er
     pq_arena_reset(&line->first_row);
     PQ_ARENA_ARRAY(columns, &line->first_row, count, err);
     for (size_t i = 0; i < count; i++)
-        PQ_TRY(pq_vector_slice(&run->columns[i], run->first, 1, &line->first_row, &columns[i], err));
+        PQ_TRY(
+            pq_vector_slice(&run->columns[i], run->first, 1, &line->first_row, &columns[i], err));
     return line->sink->take(line->sink->self, &job->encoded, &(pq_batch){columns, 1}, err);
 }
 
@@ -265,10 +267,10 @@ static bool is_finished(const pipeline *line)
            (line->all_claimed && !line->first_task && !line->filling && !line->first_job);
 }
 
-/* One open job is left for others, who would otherwise idle while the only task is read. */
+/* An open job is left to any other helper, who would otherwise idle while the only task is read. */
 static bool may_read_on(const pipeline *line, size_t task_number)
 {
-    if (line->open_jobs > 1) return false;
+    if (line->open_jobs >= PQ_MIN(line->helpers, (size_t)2)) return false;
     if (line->jobs_weight > line->queue_weight && line->first_job != line->last_job) return false;
     return task_number <= line->first_task_number || line->waiting_weight <= line->queue_weight;
 }
@@ -313,7 +315,9 @@ static pq_status hand_in(pipeline *line, const pq_task *task, pq_parcel *parcel,
         line->waiting_weight += parcel->weight;
     }
     if (own) own->has_ended = is_last;
+    line->helpers++;
     pq_status status = line->has_failed ? PQ_OK : help(line, task, err);
+    line->helpers--;
     if (status != PQ_OK) note_failure(line);
     pthread_mutex_unlock(&line->lock);
     return status;
@@ -390,7 +394,7 @@ static pq_status claim_task(void *self, const pq_task *task, bool *found, pq_err
     if (claimed) {
         *(line->first_task ? &line->last_task->next : &line->first_task) = claimed;
         line->last_task = claimed;
-    } else if (!line->all_claimed) {
+    } else {
         line->all_claimed = true;
     }
     *found = !is_finished(line);
