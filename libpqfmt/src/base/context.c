@@ -42,6 +42,8 @@ pq_status pq_context_new(const pq_context_options *options, pq_context **context
         *context = NULL;
         return PQ_FAIL(err, PQ_NO_MEMORY, "out of memory");
     }
+    (*context)->read_log =
+        (pq_read_log){.lock = PTHREAD_MUTEX_INITIALIZER, .versions = {.context = *context}};
     (*context)->threads = given.threads ? given.threads : usable_cpus();
     /* The rest is for code, stacks, the codecs and the kernel's buffers. */
     (*context)->memory_limit =

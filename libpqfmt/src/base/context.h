@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "base/error.h"
+#include "base/read_log.h"
 #include "pqfmt/context.h"
 
 struct pq_context {
@@ -12,6 +13,7 @@ struct pq_context {
     _Atomic uint64_t memory_used, memory_peak;
     atomic_bool cancelled;
     char *temp_dir;
+    pq_read_log read_log;
 };
 
 /* Long loops call this now and then. Tasks and streams do so already. */

@@ -16,4 +16,9 @@
 #define PQ_MAX_FOOTER_BYTES (1 << 30)
 #define PQ_MAX_WIDE_DECIMAL_DIGITS 1000
 
+/* Layouts. */
+#define PQ_MAX_CURVE_KEYS 8
+#define PQ_MAX_BUCKETS 100000
+#define PQ_DEFAULT_MAX_PARTITIONS 10000
+
 #endif

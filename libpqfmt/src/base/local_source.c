@@ -114,7 +114,9 @@ pq_status pq_source_open_path(pq_context *context, const char *path, pq_source *
         status = PQ_FAIL(err, PQ_UNSUPPORTED,
                          "%s: a directory is not supported as input; name one file", name);
     } else if (S_ISREG(about.st_mode)) {
-        status = open_regular(context, name, descriptor, about.st_size, source, err);
+        status = pq_read_log_add(&context->read_log, &about, err);
+        if (status == PQ_OK)
+            status = open_regular(context, name, descriptor, about.st_size, source, err);
         if (status == PQ_OK) return PQ_OK;
     } else {
         status = open_pipe(context, name, descriptor, source, err);

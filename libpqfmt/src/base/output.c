@@ -70,11 +70,15 @@ static char *draft_path(const char *target)
     return g_strdup_printf("%s/.pqfmt-%.16s.tmp", directory, digest);
 }
 
-static bool is_still_at(int fd, const char *path)
+pq_status pq_output_lock(int fd, const char *path, const char *name, bool *held, pq_error *err)
 {
+    *held = false;
+    if (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return PQ_FAIL(err, PQ_USAGE, "%s: another process is writing it", name);
     struct stat opened, named;
-    return fstat(fd, &opened) == 0 && lstat(path, &named) == 0 && opened.st_dev == named.st_dev &&
-           opened.st_ino == named.st_ino;
+    *held = fstat(fd, &opened) == 0 && lstat(path, &named) == 0 && opened.st_dev == named.st_dev &&
+            opened.st_ino == named.st_ino;
+    return PQ_OK;
 }
 
 /* A draft is only ever removed or renamed by the holder of its lock. */
@@ -89,10 +93,9 @@ static pq_status lock_new_draft(pq_output *output, const char *draft, mode_t mod
         }
         if (fd < 0) return PQ_FAIL_ERRNO(err, "%s: cannot create", output->name);
 
-        pq_status status = PQ_OK;
-        if (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-            status = PQ_FAIL(err, PQ_USAGE, "%s: another process is writing it", output->name);
-        } else if (is_still_at(fd, draft)) {
+        bool held;
+        pq_status status = pq_output_lock(fd, draft, output->name, &held, err);
+        if (held) {
             if (is_new) {
                 output->fd = fd;
                 output->draft = g_strdup(draft);
@@ -240,7 +243,8 @@ static pq_status flush_directory(const pq_output *output, pq_error *err)
     if (fd < 0) return PQ_OK;
     pq_status status = PQ_OK;
     if (fsync(fd) != 0 && errno != EINVAL)
-        status = PQ_FAIL_ERRNO(err, "%s: written, but its directory cannot be flushed", output->name);
+        status =
+            PQ_FAIL_ERRNO(err, "%s: written, but its directory cannot be flushed", output->name);
     close(fd);
     return status;
 }

@@ -22,6 +22,10 @@ pq_status pq_output_create(pq_context *context, const char *path, bool overwrite
 pq_status pq_output_create_staged(pq_context *context, const char *path, pq_output **output,
                                   pq_error *err);
 
+/* Locks a file that was opened at `path`, or refuses because another process is writing `name`.
+ * `held` is false if the last holder has removed the file meanwhile: open it again. */
+pq_status pq_output_lock(int fd, const char *path, const char *name, bool *held, pq_error *err);
+
 /* Hands the bytes, in order, to `write`. */
 typedef pq_status pq_output_function(void *user, pq_bytes bytes, pq_error *err);
 pq_status pq_output_create_callback(pq_context *context, const char *name,

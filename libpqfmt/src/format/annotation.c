@@ -121,7 +121,7 @@ static const spelling *find_spelling(const pq_schema_element *element,
     return NULL;
 }
 
-static pq_status read_decimal(const pq_schema_element *element, pq_decimal_type digits,
+static pq_status read_decimal(const pq_schema_element *element, pq_decimal_digits digits,
                               pq_type *type, pq_error *err)
 {
     bool in_bytes = element->type >= PQ_PHYSICAL_BYTE_ARRAY;
@@ -153,7 +153,7 @@ static pq_status read_spelling(const spelling *row, const pq_schema_element *ele
         type->utc = !logical || logical->TIME.isAdjustedToUTC || logical->TIMESTAMP.isAdjustedToUTC;
     }
     if (row->id != PQ_TYPE_DECIMAL) return PQ_OK;
-    pq_decimal_type converted = {element->scale, element->precision};
+    pq_decimal_digits converted = {element->scale, element->precision};
     return read_decimal(element, logical ? logical->DECIMAL : converted, type, err);
 }
 

@@ -92,7 +92,7 @@ STRUCT(static, size_statistics, "SizeStatistics",
        [3] = IMPLIED(definition_level_histogram, I64, LIST));
 #undef OWNER
 
-#define OWNER pq_decimal_type
+#define OWNER pq_decimal_digits
 STRUCT(static, decimal_type, "DecimalType",
        [1] = NEEDED(scale, I32, ),
        [2] = NEEDED(precision, I32, ));

@@ -58,7 +58,7 @@ typedef struct {
 
 typedef struct {
     int32_t scale, precision;
-} pq_decimal_type;
+} pq_decimal_digits;
 
 typedef struct {
     bool isAdjustedToUTC;
@@ -72,7 +72,7 @@ typedef struct {
 
 typedef struct {
     int32_t member; /* The union's field id. */
-    pq_decimal_type DECIMAL;
+    pq_decimal_digits DECIMAL;
     pq_time_type TIME, TIMESTAMP;
     pq_int_type INTEGER;
 } pq_logical_type;

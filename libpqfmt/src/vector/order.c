@@ -6,7 +6,7 @@
 
 #include "base/cpu.h"
 
-enum { STRING_STEP = 7, MAX_DIGIT_BITS = 12, INSERTION_ROWS = 40 };
+enum { MAX_DIGIT_BITS = 12, INSERTION_ROWS = 40 };
 
 #define SIGN_BIT ((uint64_t)1 << 63)
 
@@ -29,6 +29,23 @@ int pq_order_compare(const pq_sort_key *keys, size_t key_count, const pq_vector 
         if (order) return (order < 0) == key->descending ? 1 : -1;
     }
     return 0;
+}
+
+size_t pq_order_tie_end(const pq_sort_key *keys, size_t key_count, const pq_vector *columns,
+                        pq_selection rows, size_t first)
+{
+    /* Steps double until one overshoots, and then halve. */
+    size_t row = pq_selection_row(rows, first);
+    size_t last = first;
+    bool growing = true;
+    for (size_t step = 1; step; step = growing ? 2 * step : step / 2) {
+        if (last + step < rows.count && !pq_order_compare(keys, key_count, columns, row, columns,
+                                                          pq_selection_row(rows, last + step)))
+            last += step;
+        else
+            growing = false;
+    }
+    return last + 1;
 }
 
 /* The low byte is how many bytes are left, up to one more than the word holds. */
@@ -176,9 +193,10 @@ static position load_part(sorter *self, position at, pq_selection rows, spread *
     *found = spread_of(words, rows.count);
     *flip = key->descending;
     pq_storage storage = pq_type_storage(vector->type);
-    bool more = storage == PQ_STORAGE_STRING ? found->any & (STRING_STEP + 1)
+    bool more = storage == PQ_STORAGE_STRING ? found->any & (PQ_ORDER_STEP + 1)
                                              : storage == PQ_STORAGE_INT128 && !at.offset;
-    return more ? (position){at.offset + STRING_STEP, at.key, true} : (position){.key = at.key + 1};
+    return more ? (position){at.offset + PQ_ORDER_STEP, at.key, true}
+                : (position){.key = at.key + 1};
 }
 
 /* Packs up to `budget` bits into the items, and returns how many. A word that fits only in part is

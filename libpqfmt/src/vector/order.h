@@ -26,6 +26,13 @@ const pq_field *pq_sort_key_field(const pq_sort_key *key, const pq_type *schema)
 int pq_order_compare(const pq_sort_key *keys, size_t key_count, const pq_vector *a, size_t a_row,
                      const pq_vector *b, size_t b_row);
 
+/* Of rows that are in order, the index after the last one that ties with the one at `first`. */
+size_t pq_order_tie_end(const pq_sort_key *keys, size_t key_count, const pq_vector *columns,
+                        pq_selection rows, size_t first);
+
+/* From one word's offset to the next. */
+enum { PQ_ORDER_STEP = 7 };
+
 /* For each row of a vector that is not nested, a word that ascends with its value. It is all of a
  * value of up to 64 bits; of a string, the seven bytes from `offset` and whether more follow; of a
  * 128-bit integer, the high half if `offset` is 0, else the low. NULL rows get any word. */

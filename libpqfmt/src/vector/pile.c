@@ -99,9 +99,9 @@ static pq_status add_batch(void *self, const pq_task *task, const pq_batch *batc
     return pq_piles_add(self, 0, task, batch->columns, (pq_selection){.count = batch->count}, err);
 }
 
-pq_status pq_piles_collect(pq_piles *piles, pq_stream *stream, pq_error *err)
+pq_status pq_piles_collect(pq_piles *piles, pq_stream *stream, const pq_type *schema, pq_error *err)
 {
-    PQ_TRY(pq_piles_init(piles, stream->context, stream->schema, err));
+    PQ_TRY(pq_piles_init(piles, stream->context, schema, err));
     PQ_TRY(pq_stream_drain(stream, &(pq_sink){.consume = add_batch}, piles, err));
     return pq_piles_finish(piles, 1, err);
 }

@@ -38,8 +38,10 @@ pq_status pq_piles_add(pq_piles *piles, size_t pile, const pq_task *task, const 
 /* Sets `piles->piles`, for the numbers below `count`. Nothing may be added afterwards. */
 pq_status pq_piles_finish(pq_piles *piles, size_t count, pq_error *err);
 
-/* Initialises and finishes the piles as a single one, with all of the stream's rows. */
-pq_status pq_piles_collect(pq_piles *piles, pq_stream *stream, pq_error *err);
+/* Initialises and finishes the piles as a single one, with all of the stream's rows. `schema` is
+ * the stream's, or a copy that outlives it. */
+pq_status pq_piles_collect(pq_piles *piles, pq_stream *stream, const pq_type *schema,
+                           pq_error *err);
 
 /* Reads `count` blocks from `first` as one flat vector for each column, valid like a block. */
 pq_status pq_pile_load(const pq_pile *pile, size_t first, size_t count, pq_arena *arena,

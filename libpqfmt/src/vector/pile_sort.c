@@ -141,7 +141,7 @@ static pq_status make_run(void *user, const pq_task *task, pq_error *err)
     if (order->derive) {
         int64_t *derived;
         PQ_ARENA_ARRAY(derived, arena, loaded.count, err);
-        PQ_TRY(order->derive(order->self, &loaded, arena, derived, err));
+        order->derive(order->self, &loaded, derived);
         worker->columns[input->schema->field_count] =
             (pq_vector){.type = pq_type_of(PQ_TYPE_INT64), .values = derived};
     }

@@ -11,9 +11,8 @@ typedef struct {
     size_t key_count;
     uint64_t limit; /* UINT64_MAX for all rows. */
     /* If set, it computes an INT64 for each row, which keys name as the column after the last. It
-     * is not streamed. Workers call it at once, with flat vectors. */
-    pq_status (*derive)(const void *self, const pq_batch *rows, pq_arena *scratch, int64_t *derived,
-                        pq_error *err);
+     * is not streamed. Workers call it at once, with flat vectors, until pq_pile_sort returns. */
+    void (*derive)(const void *self, const pq_batch *rows, int64_t *derived);
     const void *self;
 } pq_pile_order;
 

@@ -29,7 +29,7 @@ static pq_status sort_all(sort_stream *self, pq_error *err)
 {
     pq_pile_order order = {.keys = self->keys, .key_count = self->key_count, .limit = self->limit};
     pq_piles held;
-    pq_status status = pq_piles_collect(&held, self->input, err);
+    pq_status status = pq_piles_collect(&held, self->input, self->stream.schema, err);
     if (status == PQ_OK) {
         self->spilled = pq_spill_file_size(held.spill);
         status = pq_pile_sort(held.piles, &order, &self->sorted, &self->spilled, err);

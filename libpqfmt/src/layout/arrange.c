@@ -1,0 +1,172 @@
+#include "layout/arrange.h"
+
+#include "layout/curve.h"
+#include "vector/pile_sort.h"
+
+/* A part up to this size is one task, so that small parts are sorted side by side. A larger one is
+ * sorted and read by all workers. */
+enum { SMALL_PART_ROWS = 64 << 10, SMALL_PART_BYTES = 4 << 20 };
+
+static pq_status open_in_order(const pq_write_job *job, const pq_pile *pile, pq_stream **rows,
+                               pq_error *err)
+{
+    if (job->ordering == PQ_UNORDERED) return pq_pile_stream(pile, rows, err);
+    if (job->ordering != PQ_SORTED) return pq_curve_sort(job, pile, rows, err);
+    pq_pile_order order = {job->order_keys, job->order_count, .limit = UINT64_MAX};
+    return pq_pile_sort(pile, &order, rows, NULL, err);
+}
+
+pq_status pq_arrange_rows(const pq_write_job *job, pq_stream *rows, pq_stream **arranged,
+                          pq_error *err)
+{
+    *arranged = job->ordering == PQ_UNORDERED ? rows : NULL;
+    if (*arranged) return PQ_OK;
+    pq_piles held;
+    pq_status status = pq_piles_collect(&held, rows, &job->stored, err);
+    pq_stream_close(rows);
+    if (status == PQ_OK) status = open_in_order(job, held.piles, arranged, err);
+    pq_piles_free(&held);
+    return status;
+}
+
+typedef struct {
+    pq_stream *rows;
+    size_t users; /* Changes only in a claim. */
+} open_part;
+
+typedef struct {
+    open_part *part;
+    bool is_alone;
+    int64_t index;
+    pq_vector *columns;
+} part_reader;
+
+typedef struct {
+    pq_stream stream;
+    const pq_write_job *job;
+    const pq_parts *parts;
+    pq_arena arena;
+    pq_type schema;
+    open_part *opened; /* One for each part. */
+    open_part *shared; /* The large part that may have tasks left. */
+    size_t next_part;
+    part_reader readers[];
+} parts_stream;
+
+static void leave(open_part **part)
+{
+    if (*part && --(*part)->users == 0) pq_stream_close((*part)->rows);
+    *part = NULL;
+}
+
+static void join(open_part **user, open_part *part)
+{
+    *user = part;
+    part->users++;
+}
+
+static pq_status claim_part(pq_stream *stream, int worker, bool *found, pq_error *err)
+{
+    parts_stream *self = (parts_stream *)stream;
+    part_reader *reader = &self->readers[worker];
+    leave(&reader->part);
+    for (reader->is_alone = false; !reader->is_alone; self->next_part++) {
+        if (self->shared) {
+            PQ_TRY(self->shared->rows->ops->claim(self->shared->rows, worker, found, err));
+            if (*found) break;
+            leave(&self->shared);
+        }
+        *found = self->next_part < self->parts->count;
+        if (!*found) return PQ_OK;
+        const pq_pile *pile = self->parts->parts[self->next_part].pile;
+        reader->is_alone = pile->rows <= SMALL_PART_ROWS && pile->bytes <= SMALL_PART_BYTES;
+        if (reader->is_alone) continue;
+        join(&self->shared, &self->opened[self->next_part]);
+        PQ_TRY(open_in_order(self->job, pile, &self->shared->rows, err));
+    }
+    reader->index = (int64_t)self->next_part - 1;
+    join(&reader->part, &self->opened[reader->index]);
+    return PQ_OK;
+}
+
+/* Reads all tasks of a small part, one after another. */
+static pq_status next_alone(parts_stream *self, int worker, pq_batch *batch, pq_error *err)
+{
+    const part_reader *reader = &self->readers[worker];
+    pq_stream **rows = &reader->part->rows;
+    batch->count = 0;
+    if (*rows)
+        PQ_TRY((*rows)->ops->next(*rows, worker, batch, err));
+    else
+        PQ_TRY(open_in_order(self->job, self->parts->parts[reader->index].pile, rows, err));
+    for (bool found = true; found && !batch->count;) {
+        PQ_TRY((*rows)->ops->claim(*rows, worker, &found, err));
+        if (found) PQ_TRY((*rows)->ops->next(*rows, worker, batch, err));
+    }
+    return PQ_OK;
+}
+
+static pq_status next_of_part(pq_stream *stream, int worker, pq_batch *batch, pq_error *err)
+{
+    parts_stream *self = (parts_stream *)stream;
+    const part_reader *reader = &self->readers[worker];
+    pq_stream *rows = reader->part->rows;
+    PQ_TRY(reader->is_alone ? next_alone(self, worker, batch, err)
+                            : rows->ops->next(rows, worker, batch, err));
+    if (!batch->count) return PQ_OK;
+    memcpy(reader->columns, batch->columns, self->job->stored.field_count * sizeof(pq_vector));
+    batch->columns = reader->columns;
+    return PQ_OK;
+}
+
+static void close_parts(pq_stream *stream)
+{
+    parts_stream *self = (parts_stream *)stream;
+    for (int i = 0; i < stream->context->threads; i++) leave(&self->readers[i].part);
+    leave(&self->shared);
+    pq_arena_free(&self->arena);
+    pq_free(self);
+}
+
+static pq_status set_up(parts_stream *self, pq_error *err)
+{
+    size_t count = self->job->stored.field_count;
+    const pq_type *index_type = pq_type_of(PQ_TYPE_INT64);
+    pq_field *fields;
+    PQ_ARENA_NEW(self->opened, &self->arena, self->parts->count, err);
+    PQ_ARENA_ARRAY(fields, &self->arena, count + 1, err);
+    memcpy(fields, self->job->stored.fields, count * sizeof *fields);
+    fields[count] = (pq_field){"", .type = index_type};
+    self->schema = (pq_type){PQ_TYPE_STRUCT, .fields = fields, .field_count = count + 1};
+    for (part_reader *reader = self->readers;
+         reader < self->readers + self->stream.context->threads; reader++) {
+        PQ_ARENA_ARRAY(reader->columns, &self->arena, count + 1, err);
+        reader->columns[count] = (pq_vector){index_type, PQ_CONSTANT, .values = &reader->index};
+    }
+    for (size_t i = 0; i < self->parts->count; i++)
+        self->stream.row_limit += self->parts->parts[i].pile->rows;
+    return PQ_OK;
+}
+
+pq_status pq_arrange_parts(const pq_write_job *job, const pq_parts *parts, pq_stream **arranged,
+                           pq_error *err)
+{
+    static const pq_stream_ops ops = {
+        .claim = claim_part, .next = next_of_part, .close = close_parts};
+    pq_context *context = job->context;
+    *arranged = NULL;
+    parts_stream *self = pq_alloc_zeroed(
+        context, 1, sizeof *self + (size_t)context->threads * sizeof(part_reader), err);
+    if (!self) return PQ_NO_MEMORY;
+    self->stream = (pq_stream){
+        .ops = &ops, .context = context, .schema = &self->schema, .task_limit = SIZE_MAX};
+    self->job = job;
+    self->parts = parts;
+    self->arena.context = context;
+    pq_status status = set_up(self, err);
+    if (status == PQ_OK)
+        *arranged = &self->stream;
+    else
+        close_parts(&self->stream);
+    return status;
+}

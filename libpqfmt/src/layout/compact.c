@@ -1,0 +1,209 @@
+/* pq_compact. Files are merged only with others of their directory and bucket: a family. */
+#include <glib.h>
+#include <stdlib.h>
+
+#include "dataset/scan.h"
+#include "layout/arrange.h"
+#include "layout/files.h"
+#include "layout/target.h"
+
+typedef struct {
+    const pq_entry *entry;
+    pq_part family;
+} candidate;
+
+typedef struct {
+    pq_layout layout;
+    pq_destination destination;
+    candidate *candidates;
+    size_t candidate_count;
+    bool *merged; /* For each old entry. */
+    size_t merged_count, removed_count;
+    pq_arena arena;
+} compaction;
+
+/* A file that we cut to this target is as near to it as its row groups allow. */
+static pq_status is_oversized(const compaction *self, const char *path, bool *oversized,
+                              pq_error *err)
+{
+    pq_file *file;
+    PQ_TRY(pq_file_open_path(self->arena.context, path, &file, err));
+    g_autofree char *target = g_strdup_printf("%" G_GUINT64_FORMAT, self->layout.file_size);
+    *oversized = !pq_bytes_equal(pq_file_property(file, PQ_FILE_SIZE_KEY), pq_bytes_of(target));
+    pq_file_close(file);
+    return PQ_OK;
+}
+
+static bool is_small(const compaction *self, const pq_entry *entry)
+{
+    return 2 * entry->version.size < pq_layout_file_size(&self->layout);
+}
+
+static int compare_families(const candidate *a, const candidate *b)
+{
+    int order = strcmp(a->family.directory, b->family.directory);
+    return order ? order : a->family.bucket - b->family.bucket;
+}
+
+static int compare_candidates(const void *first, const void *second)
+{
+    const candidate *a = first;
+    const candidate *b = second;
+    int order = compare_families(a, b);
+    return order ? order : (a->entry > b->entry) - (a->entry < b->entry);
+}
+
+/* Small files and, if a size was asked for, those of over twice that. */
+static pq_status find_candidates(compaction *self, pq_error *err)
+{
+    const pq_staging *staging = self->destination.staging;
+    const pq_tree *old = &staging->old;
+    PQ_ARENA_ARRAY(self->candidates, &self->arena, old->count, err);
+    PQ_ARENA_NEW(self->merged, &self->arena, old->count, err);
+    for (const pq_entry *entry = old->entries; entry < old->entries + old->count; entry++) {
+        g_autofree char *path = g_strconcat(staging->live, entry->path, NULL);
+        bool wanted = is_small(self, entry);
+        bool is_large = self->layout.file_size && entry->version.size > 2 * self->layout.file_size;
+        if (!(wanted || is_large) || !S_ISREG(entry->mode) || pq_entry_is_hidden(entry) ||
+            !pq_is_parquet_file(path))
+            continue;
+        if (is_large) PQ_TRY(is_oversized(self, path, &wanted, err));
+        if (!wanted) continue;
+        const char *name = pq_entry_name(entry);
+        candidate *added = &self->candidates[self->candidate_count++];
+        *added = (candidate){entry, {.bucket = pq_bucket_of_name(name)}};
+        PQ_TRY(pq_arena_printf(&self->arena, &added->family.directory, err, "%.*s",
+                               (int)(name - 1 - entry->path), entry->path));
+    }
+    qsort(self->candidates, self->candidate_count, sizeof(candidate), compare_candidates);
+    return PQ_OK;
+}
+
+typedef struct {
+    pq_layout layout;
+    pq_dataset *dataset;
+    pq_stream *rows;
+    pq_write_job job;
+} merging;
+
+static pq_status keep_partition_types(merging *merge, pq_error *err)
+{
+    const pq_file *file;
+    PQ_TRY(pq_dataset_borrow_file(merge->dataset, 0, &file, err));
+    pq_key_value_list properties = file->metadata.key_value_metadata;
+    pq_status status = PQ_OK;
+    for (const pq_key_value *item = properties.items;
+         status == PQ_OK && item < properties.items + properties.count; item++) {
+        if (!pq_key_starts_with(item->key, PQ_PARTITION_TYPE_KEY)) continue;
+        g_autofree char *key = g_strndup((const char *)item->key.data, item->key.size);
+        status = pq_write_job_note(&merge->job, key, "", item->value, err);
+    }
+    pq_dataset_return_file(merge->dataset, 0);
+    return status;
+}
+
+static pq_status merge_files(compaction *self, const candidate *files, size_t count, merging *merge,
+                             pq_error *err)
+{
+    const pq_staging *staging = self->destination.staging;
+    const char **paths;
+    PQ_TRY(pq_layout_copy(&self->layout, staging->context, &merge->layout, err));
+    PQ_ARENA_ARRAY(paths, &merge->layout.arena, count, err);
+    for (size_t i = 0; i < count; i++) {
+        PQ_TRY(pq_arena_printf(&merge->layout.arena, &paths[i], err, "%s%s", staging->live,
+                               files[i].entry->path));
+        self->merged[files[i].entry - staging->old.entries] = true;
+    }
+    self->merged_count += count;
+    PQ_TRY(
+        pq_layout_inherit_files(&merge->layout, paths, count, PQ_KEEP_BLOOMS | PQ_KEEP_ORDER, err));
+    PQ_TRY(pq_dataset_open_paths(staging->context, paths, count, &merge->dataset, err));
+    PQ_TRY(pq_scan_open(merge->dataset, NULL, &merge->rows, err));
+    PQ_TRY(pq_write_job_init(&merge->job, &merge->layout, merge->rows, err));
+    PQ_TRY(keep_partition_types(merge, err));
+    PQ_TRY(pq_arrange_rows(&merge->job, g_steal_pointer(&merge->rows), &merge->rows, err));
+    return pq_write_files(&merge->job, merge->rows, &files->family, &self->destination, err);
+}
+
+static pq_status merge_family(compaction *self, const candidate *files, size_t count, pq_error *err)
+{
+    merging merge = {0};
+    pq_status status = merge_files(self, files, count, &merge, err);
+    pq_stream_close(merge.rows);
+    pq_write_job_free(&merge.job);
+    pq_dataset_release(merge.dataset);
+    pq_layout_clear(&merge.layout);
+    return status;
+}
+
+static const pq_entry *find_merged(const compaction *self, const char *path)
+{
+    const pq_tree *old = &self->destination.staging->old;
+    const pq_entry *entry = pq_tree_find(old, path);
+    return entry && self->merged[entry - old->entries] ? entry : NULL;
+}
+
+static bool is_merged(void *user, const pq_entry *entry)
+{
+    compaction *self = user;
+    const char *name = pq_entry_name(entry);
+    if (pq_entry_is_summary(entry)) return true;
+    if (*name == '.' && g_str_has_suffix(name + 1, ".crc")) {
+        g_autofree char *checked =
+            g_strdup_printf("%.*s%.*s", (int)(name - entry->path), entry->path,
+                            (int)(strlen(name) - strlen("..crc")), name + 1);
+        return find_merged(self, checked);
+    }
+    const pq_entry *merged = find_merged(self, entry->path);
+    if (!merged || pq_file_version_compare(&merged->version, &entry->version)) return false;
+    self->removed_count++;
+    return true;
+}
+
+/* Going on would bring back rows that someone deleted, or double those that they rewrote. */
+static pq_status confirm_unchanged(void *user, pq_error *err)
+{
+    const compaction *self = user;
+    if (self->removed_count == self->merged_count) return PQ_OK;
+    return PQ_FAIL(err, PQ_IO,
+                   "%s: another program changed or removed files while they were being merged, so "
+                   "nothing was compacted; try again",
+                   self->destination.staging->name);
+}
+
+static pq_status compact(compaction *self, const char *path, pq_error *err)
+{
+    if (self->layout.buckets || pq_layout_count(&self->layout, PQ_SET_PARTITION_KEY))
+        return PQ_FAIL(err, PQ_USAGE,
+                       "compaction keeps the partitions and buckets; to change them, "
+                       "write the dataset over itself with --overwrite");
+    struct stat about;
+    if (stat(path, &about) != 0) return PQ_FAIL_ERRNO(err, "%s: cannot open", path);
+    if (!S_ISDIR(about.st_mode))
+        return PQ_FAIL(err, PQ_USAGE, "%s: is a file, and only a directory can be compacted", path);
+    PQ_TRY(pq_staging_open(self->arena.context, path, &self->destination.staging, err));
+    PQ_TRY(find_candidates(self, err));
+    const candidate *last = self->candidates + self->candidate_count;
+    for (const candidate *first = self->candidates, *end = first; first < last; first = end) {
+        while (end < last && compare_families(first, end) == 0) end++;
+        if (end - first > 1 || !is_small(self, first->entry))
+            PQ_TRY(merge_family(self, first, (size_t)(end - first), err));
+    }
+    if (!self->merged_count) return PQ_OK;
+    return pq_staging_commit(self->destination.staging,
+                             &(pq_removal){is_merged, confirm_unchanged, self}, err);
+}
+
+pq_status pq_compact(pq_context *context, const char *path, const pq_layout *layout,
+                     pq_write_summary *summary, pq_error *err)
+{
+    pq_write_summary written = {0};
+    compaction self = {.destination = {.summary = &written}, .arena = {.context = context}};
+    pq_status status = pq_layout_copy(layout, context, &self.layout, err);
+    if (status == PQ_OK) status = compact(&self, path, err);
+    pq_staging_close(self.destination.staging);
+    pq_layout_clear(&self.layout);
+    pq_arena_free(&self.arena);
+    if (summary) *summary = written;
+    return status;
+}

@@ -1,0 +1,143 @@
+/* What a rewrite takes over from the files that it reads. */
+#include <glib.h>
+
+#include "base/limits.h"
+#include "dataset/listing.h"
+#include "layout/layout.h"
+#include "layout/tree.h"
+
+/* A dataset's files are usually alike, so this many, spread over it, speak for all. */
+enum { FILES_ASKED = 32 };
+
+pq_bytes pq_file_property(const pq_file *file, const char *key)
+{
+    pq_key_value_list properties = file->metadata.key_value_metadata;
+    for (size_t i = 0; i < properties.count; i++)
+        if (pq_bytes_equal(properties.items[i].key, pq_bytes_of(key)))
+            return properties.items[i].value;
+    return (pq_bytes){0};
+}
+
+static pq_status property_text(const pq_file *file, const char *key, pq_arena *arena,
+                               const char **text, pq_error *err)
+{
+    pq_bytes value = pq_file_property(file, key);
+    if (value.data) PQ_TRY(pq_arena_copy(arena, value, &value, err));
+    *text = (const char *)value.data;
+    return PQ_OK;
+}
+
+static pq_status inherit_bloom(pq_layout *layout, const pq_file *file, const char *leaf,
+                               pq_arena *arena, pq_error *err)
+{
+    PQ_EACH_SETTING(known, layout, PQ_SET_BLOOM)
+        if (strcmp(known->column, leaf) == 0) return PQ_OK;
+    const char *key;
+    const char *text;
+    PQ_TRY(pq_arena_printf(arena, &key, err, PQ_BLOOM_FPP_KEY "%s", leaf));
+    PQ_TRY(property_text(file, key, arena, &text, err));
+    double fpp = text ? g_ascii_strtod(text, NULL) : 0;
+    pq_setting bloom = {PQ_SET_BLOOM, leaf, .inherited = true, .fpp = fpp > 0 && fpp < 1 ? fpp : 0};
+    return pq_layout_add(layout, bloom, err);
+}
+
+static pq_status inherit_blooms(pq_layout *layout, const pq_file *file, pq_arena *arena,
+                                pq_error *err)
+{
+    for (size_t leaf = 0; leaf < file->schema.leaf_count; leaf++) {
+        /* A chunk of only NULLs may have no filter, and so says nothing. */
+        pq_chunk chunk = {0};
+        const pq_column_metadata *about = &chunk.column.meta_data;
+        for (size_t group = 0; group < file->metadata.row_groups.count; group++) {
+            PQ_TRY(pq_file_chunk(file, group, leaf, arena, &chunk, err));
+            if (about->has_bloom_filter_offset || about->statistics.null_count < about->num_values)
+                break;
+        }
+        if (about->has_bloom_filter_offset)
+            PQ_TRY(inherit_bloom(layout, file, file->schema.leaves[leaf].name, arena, err));
+    }
+    return PQ_OK;
+}
+
+static pq_status inherit_curve(pq_layout *layout, pq_ordering curve, const char *names,
+                               pq_error *err)
+{
+    char **escaped = g_strsplit(names, ",", PQ_MAX_CURVE_KEYS);
+    pq_status status = PQ_OK;
+    for (size_t i = 0; escaped[i] && status == PQ_OK; i++) {
+        char *name = g_uri_unescape_string(escaped[i], NULL);
+        pq_setting key = {PQ_SET_ORDER_KEY, name, .inherited = true, .nulls_first = true};
+        if (name) status = pq_layout_add(layout, key, err);
+        g_free(name);
+    }
+    g_strfreev(escaped);
+    layout->ordering = curve;
+    return status;
+}
+
+static pq_status inherit_order(pq_layout *layout, const pq_file *file, pq_arena *arena,
+                               pq_error *err)
+{
+    const char *names;
+    PQ_TRY(property_text(file, PQ_ZORDER_KEY, arena, &names, err));
+    if (names) return inherit_curve(layout, PQ_ZORDER, names, err);
+    PQ_TRY(property_text(file, PQ_HILBERT_KEY, arena, &names, err));
+    if (names) return inherit_curve(layout, PQ_HILBERT, names, err);
+
+    const pq_row_group *group = file->metadata.row_groups.items;
+    for (size_t i = 0; file->metadata.row_groups.count && i < group->sorting_columns.count; i++) {
+        pq_sorting_column sorting = group->sorting_columns.items[i];
+        if ((size_t)sorting.column_idx >= file->schema.leaf_count) break;
+        pq_setting key = {PQ_SET_ORDER_KEY, file->schema.leaves[sorting.column_idx].name,
+                          .inherited = true, .descending = sorting.descending,
+                          .nulls_first = sorting.nulls_first};
+        PQ_TRY(pq_layout_add(layout, key, err));
+        layout->ordering = PQ_SORTED;
+    }
+    return PQ_OK;
+}
+
+static pq_status inherit_file(pq_layout *layout, const char *path, unsigned keep, pq_error *err)
+{
+    if (!pq_is_parquet_file(path)) return PQ_OK;
+    pq_file *file;
+    PQ_TRY(pq_file_open_path(layout->arena.context, path, &file, err));
+    pq_arena arena = {.context = file->context};
+    pq_status status = keep & PQ_KEEP_BLOOMS ? inherit_blooms(layout, file, &arena, err) : PQ_OK;
+    if (status == PQ_OK && keep & PQ_KEEP_ORDER && layout->ordering == PQ_UNORDERED)
+        status = inherit_order(layout, file, &arena, err);
+    pq_arena_free(&arena);
+    pq_file_close(file);
+    return status;
+}
+
+pq_status pq_layout_inherit_files(pq_layout *layout, const char *const *paths, size_t count,
+                                  unsigned keep, pq_error *err)
+{
+    const pq_setting *bloom = pq_layout_next(layout, PQ_SET_BLOOM, NULL);
+    if (bloom && !bloom->inherited) keep &= ~(unsigned)PQ_KEEP_BLOOMS;
+    layout->inherited_files += count;
+    size_t asked = PQ_MIN(count, (size_t)FILES_ASKED);
+    for (size_t i = 0; i < asked; i++)
+        PQ_TRY(inherit_file(layout, paths[i * count / asked], keep, err));
+    return PQ_OK;
+}
+
+static pq_status inherit_listed(pq_layout *layout, const char *input, unsigned keep,
+                                pq_arena *arena, pq_error *err)
+{
+    pq_listing listing;
+    const char **paths;
+    PQ_TRY(pq_list_files(&input, 1, arena, &listing, err));
+    PQ_ARENA_ARRAY(paths, arena, listing.file_count, err);
+    for (size_t i = 0; i < listing.file_count; i++) paths[i] = listing.files[i].path;
+    return pq_layout_inherit_files(layout, paths, listing.file_count, keep, err);
+}
+
+pq_status pq_layout_inherit(pq_layout *layout, const char *input, unsigned keep, pq_error *err)
+{
+    pq_arena arena = {.context = layout->arena.context};
+    pq_status status = inherit_listed(layout, input, keep, &arena, err);
+    pq_arena_free(&arena);
+    return status;
+}

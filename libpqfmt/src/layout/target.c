@@ -1,0 +1,320 @@
+#include "layout/target.h"
+
+#include <fnmatch.h>
+#include <glib.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "dataset/listing.h"
+#include "layout/hive.h"
+#include "vector/cast.h"
+#include "vector/value_text.h"
+
+static bool adds_to_dataset(const pq_layout *layout)
+{
+    return layout->mode == PQ_WRITE_APPEND || layout->mode == PQ_WRITE_OVERWRITE_PARTITIONS;
+}
+
+bool pq_target_is_directory(const char *path, const pq_layout *layout)
+{
+    if (g_str_has_suffix(path, "/")) return true;
+    if (!layout) return false;
+    return layout->buckets || layout->file_size || adds_to_dataset(layout) ||
+           pq_layout_count(layout, PQ_SET_PARTITION_KEY) ||
+           (layout->mode == PQ_WRITE_OVERWRITE && g_file_test(path, G_FILE_TEST_IS_DIR));
+}
+
+bool pq_entry_is_summary(const pq_entry *entry)
+{
+    return strcmp(entry->path, "/_metadata") == 0 || strcmp(entry->path, "/._metadata.crc") == 0;
+}
+
+static bool is_data(const char *root, const pq_entry *entry)
+{
+    if (S_ISDIR(entry->mode) || pq_entry_is_hidden(entry)) return false;
+    g_autofree char *path = g_strconcat(root, entry->path, NULL);
+    return g_str_has_suffix(entry->path, ".parquet") || pq_is_parquet_file(path);
+}
+
+/* Other directories are refused even if they hold only Parquet: they may be tables of their own. */
+static bool belongs_to_dataset(const char *root, const pq_entry *entry)
+{
+    static const char *const markers[] = {"_SUCCESS",   "_metadata",    "_common_metadata",
+                                          ".*.crc",     "_committed_*", "_started_*",
+                                          "[._]pqfmt*", ".DS_Store"};
+    const char *name = pq_entry_name(entry);
+    if (!*entry->path) return S_ISDIR(entry->mode) || S_ISREG(entry->mode);
+    if (S_ISDIR(entry->mode)) return strchr(name, '=');
+    for (size_t i = 0; i < PQ_COUNT_OF(markers); i++)
+        if (fnmatch(markers[i], name, 0) == 0) return true;
+    return is_data(root, entry);
+}
+
+static pq_status refuse_stranger(const char *path, const pq_entry *entry, pq_error *err)
+{
+    return PQ_FAIL(err, PQ_USAGE,
+                   "%s: will not be overwritten, because %s%s is not part of a Parquet dataset; "
+                   "move that away, or name another output",
+                   path, path, entry->path);
+}
+
+/* Adds the keys a and b for "/a=1/b=2/part.parquet". */
+static pq_status read_partition_keys(const char *path, pq_layout *keys, pq_error *err)
+{
+    for (const char *end; (end = strchr(path + 1, '/')); path = end) {
+        const char *equals = memchr(path, '=', (size_t)(end - path));
+        if (!equals) continue;
+        g_autofree char *raw = g_strndup(path + 1, (size_t)(equals - path - 1));
+        g_autofree char *decoded = g_uri_unescape_string(raw, NULL);
+        PQ_TRY(pq_layout_add_partition_key(keys, decoded ? decoded : raw, err));
+    }
+    return PQ_OK;
+}
+
+static char *join_partition_keys(const pq_layout *layout)
+{
+    GString *names = g_string_new(NULL);
+    PQ_EACH_SETTING(key, layout, PQ_SET_PARTITION_KEY)
+        g_string_append_printf(names, "%s%s", names->len ? "," : "", key->column);
+    return g_string_free(names, false);
+}
+
+/* New files must lie in directories like the old ones', down to the spelling of the keys. */
+static pq_status adopt_partition_keys(pq_layout *layout, const char *name,
+                                      const pq_layout *existing, pq_error *err)
+{
+    g_autofree char *wanted = join_partition_keys(layout);
+    g_autofree char *found = join_partition_keys(existing);
+    if (*wanted && !pq_names_match(wanted, found))
+        return PQ_FAIL(err, PQ_USAGE,
+                       "%s: is partitioned by %s, not by %s; to change that, use --overwrite", name,
+                       *found ? found : "nothing", wanted);
+    pq_setting *own = NULL;
+    PQ_EACH_SETTING(key, existing, PQ_SET_PARTITION_KEY) {
+        if (*wanted) own = (pq_setting *)pq_layout_next(layout, PQ_SET_PARTITION_KEY, own);
+        pq_setting adopted = {PQ_SET_PARTITION_KEY, key->column, .inherited = true};
+        if (own) {
+            PQ_TRY(pq_arena_printf(&layout->arena, &adopted.column, err, "%s", key->column));
+            *own = adopted;
+        } else {
+            PQ_TRY(pq_layout_add(layout, adopted, err));
+        }
+    }
+    return PQ_OK;
+}
+
+static pq_status join_dataset(pq_target *target, const char *name, const pq_tree *old,
+                              pq_error *err)
+{
+    pq_context *context = target->layout.arena.context;
+    const pq_entry *entry = old->entries;
+    while (entry < old->entries + old->count && !is_data(name, entry)) entry++;
+    if (entry == old->entries + old->count) return PQ_OK;
+    g_autofree char *path = g_strconcat(name, entry->path, NULL);
+    pq_layout existing;
+    pq_status status = pq_layout_copy(NULL, context, &existing, err);
+    if (status == PQ_OK) status = read_partition_keys(entry->path, &existing, err);
+    if (status == PQ_OK) status = adopt_partition_keys(&target->layout, name, &existing, err);
+    pq_layout_clear(&existing);
+    PQ_TRY(status);
+    return pq_file_open_path(context, path, &target->neighbour, err);
+}
+
+static pq_status check_directory(pq_target *target, const char *name, const pq_tree *old,
+                                 pq_error *err)
+{
+    pq_write_mode mode = target->layout.mode;
+    bool is_file = old->count && !S_ISDIR(old->entries->mode);
+    if (mode == PQ_WRITE_CREATE && (is_file || old->count > 1))
+        return PQ_FAIL(err, PQ_USAGE, "%s: already exists; add %s", name,
+                       is_file ? "--overwrite to replace it"
+                               : "--overwrite, --append or --overwrite-partitions");
+    for (size_t i = 0; mode == PQ_WRITE_OVERWRITE && i < old->count; i++)
+        if (!belongs_to_dataset(name, &old->entries[i]))
+            return refuse_stranger(name, &old->entries[i], err);
+    if (!adds_to_dataset(&target->layout)) return PQ_OK;
+    if (is_file)
+        return PQ_FAIL(err, PQ_USAGE,
+                       "%s: is a file, and rows can be added only to a directory; "
+                       "name it as an input too, and use --overwrite",
+                       name);
+    PQ_TRY(join_dataset(target, name, old, err));
+    if (mode == PQ_WRITE_APPEND || pq_layout_count(&target->layout, PQ_SET_PARTITION_KEY))
+        return PQ_OK;
+    return PQ_FAIL(err, PQ_USAGE,
+                   "%s: --overwrite-partitions needs partitions; add --partition-by, "
+                   "or use --overwrite",
+                   name);
+}
+
+static pq_status check_path(pq_target *target, pq_context *context, const char *path,
+                            const pq_layout *layout, bool is_directory, pq_error *err)
+{
+    *target = (pq_target){0};
+    PQ_TRY(pq_layout_copy(layout, context, &target->layout, err));
+    if (!*path) return PQ_FAIL(err, PQ_USAGE, "the output's path is empty");
+    if (strcmp(path, "-") == 0)
+        return is_directory
+                   ? PQ_FAIL(err, PQ_USAGE,
+                             "this layout makes a directory, which cannot go to standard output")
+                   : PQ_OK;
+    if (is_directory) return PQ_OK;
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return PQ_FAIL(err, PQ_USAGE,
+                       "%s: is a directory; name a file in it, or add --overwrite or --append",
+                       path);
+    g_autofree char *directory = g_path_get_dirname(path);
+    PQ_TRY(pq_refuse_logged_table(directory, err));
+    return pq_output_check(path, target->layout.mode == PQ_WRITE_OVERWRITE, err);
+}
+
+pq_status pq_target_open(pq_target *target, pq_context *context, const char *path,
+                         const pq_layout *layout, bool is_directory, pq_error *err)
+{
+    PQ_TRY(check_path(target, context, path, layout, is_directory, err));
+    if (!is_directory) return PQ_OK;
+    pq_staging *reserved = target->layout.reserved;
+    target->is_reserved = reserved && reserved->lock >= 0 && strcmp(reserved->name, path) == 0;
+    if (target->is_reserved)
+        target->staging = reserved;
+    else
+        PQ_TRY(pq_staging_open(context, path, &target->staging, err));
+    return check_directory(target, path, &target->staging->old, err);
+}
+
+pq_status pq_target_look(pq_target *target, pq_context *context, const char *path,
+                         const pq_layout *layout, pq_error *err)
+{
+    bool is_directory = pq_target_is_directory(path, layout);
+    PQ_TRY(check_path(target, context, path, layout, is_directory, err));
+    if (!is_directory) return PQ_OK;
+    PQ_TRY(pq_refuse_logged_table(path, err));
+    char resolved[PATH_MAX];
+    pq_tree old = {0};
+    if (realpath(path, resolved)) PQ_TRY(pq_tree_scan(resolved, &target->layout.arena, &old, err));
+    return check_directory(target, path, &old, err);
+}
+
+void pq_target_close(pq_target *target)
+{
+    pq_error ignored; /* Closing the reservation tries again. */
+    if (!target->is_reserved)
+        pq_staging_close(target->staging);
+    else if (target->staging->lock >= 0 && pq_staging_reset(target->staging, &ignored) != PQ_OK)
+        pq_staging_unlock(target->staging);
+    pq_file_close(target->neighbour);
+    pq_layout_clear(&target->layout);
+}
+
+pq_status pq_layout_reserve_output(pq_layout *layout, const char *path, pq_error *err)
+{
+    pq_staging_close(layout->reserved);
+    layout->reserved = NULL;
+    pq_target target;
+    pq_status status = pq_target_open(&target, layout->arena.context, path, layout,
+                                      pq_target_is_directory(path, layout), err);
+    if (status == PQ_OK) {
+        layout->reserved = target.staging;
+        target.staging = NULL;
+    }
+    pq_target_close(&target);
+    return status;
+}
+
+pq_status pq_target_check_columns(pq_target *target, const pq_type *columns, pq_error *err)
+{
+    if (!target->neighbour) return PQ_OK;
+    const pq_type *existing = target->neighbour->schema.type;
+    for (const pq_field *field = columns->fields; field < columns->fields + columns->field_count;
+         field++) {
+        size_t index;
+        const pq_type *common;
+        pq_error absent;
+        if (pq_type_find_field(existing, field->name, &index, &absent) != PQ_OK) continue;
+        const pq_type *type = existing->fields[index].type;
+        PQ_TRY(pq_type_widen(field->type, type, &target->layout.arena, &common, err));
+        if (!common)
+            return PQ_FAIL(err, PQ_BAD_DATA,
+                           "the column '%s' is %s, but %s in %s, and the two could not be read "
+                           "together; give it that type, as with --type",
+                           field->name, pq_type_label(field->type).text, pq_type_label(type).text,
+                           target->neighbour->name);
+        if (!pq_type_equal(field->type, type))
+            pq_layout_warn(&target->layout,
+                           "the column '%s' is %s, but %s in %s; some readers need them alike",
+                           field->name, pq_type_label(field->type).text, pq_type_label(type).text,
+                           target->neighbour->name);
+    }
+    return PQ_OK;
+}
+
+typedef struct {
+    pq_target *target;
+    const pq_write_job *job;
+    const pq_parts *parts;
+    pq_buffer directory;
+    pq_error failure;
+} replacement;
+
+static int compare_to_part(const void *directory, const void *part)
+{
+    return strcmp(directory, ((const pq_part *)part)->directory);
+}
+
+/* Other writers escape and spell values otherwise, as in "month=01", so each is read and named
+ * afresh. A value that is not of the key's type is no partition of ours. */
+static pq_status is_in_written_part(replacement *self, const char *path, bool *found, pq_error *err)
+{
+    const pq_write_job *job = self->job;
+    *found = false;
+    self->directory.size = 0;
+    for (size_t i = 0; i < job->partition_count; i++) {
+        if (!*path) return PQ_OK;
+        const char *end = strchrnul(path + 1, '/');
+        const char *equals = memchr(path, '=', (size_t)(end - path));
+        if (!equals) return PQ_OK;
+        const pq_field *field = &job->partition_fields[i];
+        pq_bytes text = {(const uint8_t *)equals + 1, (size_t)(end - equals - 1)};
+        g_autoptr(GBytes) decoded = g_uri_unescape_bytes(equals + 1, (gssize)text.size, NULL, NULL);
+        pq_value value = {.is_null = pq_bytes_equal(text, pq_bytes_of(PQ_HIVE_NULL))};
+        uint8_t room[16];
+        if (decoded && text.size) text.data = g_bytes_get_data(decoded, &text.size);
+        if (!value.is_null && pq_value_parse(field->type, text, room, &value) != PQ_PARSED)
+            return PQ_OK;
+        PQ_TRY(pq_hive_append(field, &value, &self->directory, err));
+        path = end;
+    }
+    *found = bsearch(self->directory.data, self->parts->parts, self->parts->count, sizeof(pq_part),
+                     compare_to_part);
+    return PQ_OK;
+}
+
+static bool is_replaced(void *user, const pq_entry *entry)
+{
+    replacement *self = user;
+    const pq_staging *staging = self->target->staging;
+    pq_write_mode mode = self->target->layout.mode;
+    if (mode == PQ_WRITE_OVERWRITE) return belongs_to_dataset(staging->live, entry);
+    if (pq_entry_is_summary(entry)) return true;
+    bool found = false;
+    if (mode == PQ_WRITE_OVERWRITE_PARTITIONS && self->failure.code == PQ_OK)
+        (void)is_in_written_part(self, entry->path, &found, &self->failure);
+    return found && belongs_to_dataset(staging->live, entry);
+}
+
+static pq_status report_failure(void *user, pq_error *err)
+{
+    const replacement *self = user;
+    if (self->failure.code != PQ_OK) *err = self->failure;
+    return self->failure.code;
+}
+
+pq_status pq_target_commit(pq_target *target, const pq_write_job *job, const pq_parts *parts,
+                           pq_error *err)
+{
+    replacement self = {target, job, parts, .directory = {.context = target->staging->context}};
+    pq_status status =
+        pq_staging_commit(target->staging, &(pq_removal){is_replaced, report_failure, &self}, err);
+    pq_buffer_free(&self.directory);
+    return status;
+}

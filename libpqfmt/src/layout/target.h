@@ -1,0 +1,39 @@
+/* The path that a write goes to: a file or a directory, and what the mode lets it do there. */
+#ifndef PQ_LAYOUT_TARGET_H
+#define PQ_LAYOUT_TARGET_H
+
+#include "layout/partition.h"
+#include "layout/staging.h"
+
+typedef struct {
+    pq_layout layout;    /* The caller's, with the partition keys of a dataset that it adds to. */
+    pq_staging *staging; /* NULL for a single file. */
+    bool is_reserved;
+    pq_file *neighbour; /* One of the files that the new ones join, or NULL. */
+} pq_target;
+
+bool pq_target_is_directory(const char *path, const pq_layout *layout);
+
+/* Refuses what the mode does not allow, and locks a directory. `layout` may be NULL. Close the
+ * target even if this fails. */
+pq_status pq_target_open(pq_target *target, pq_context *context, const char *path,
+                         const pq_layout *layout, bool is_directory, pq_error *err);
+
+/* The same checks, and nothing on disk is touched. The target cannot be written. */
+pq_status pq_target_look(pq_target *target, pq_context *context, const char *path,
+                         const pq_layout *layout, pq_error *err);
+
+void pq_target_close(pq_target *target);
+
+/* Refuses columns that could not be read together with those already there. */
+pq_status pq_target_check_columns(pq_target *target, const pq_type *columns, pq_error *err);
+
+/* Publishes a directory. `job` and `parts` say which partitions were written, and may be NULL
+ * unless those are to be replaced. */
+pq_status pq_target_commit(pq_target *target, const pq_write_job *job, const pq_parts *parts,
+                           pq_error *err);
+
+/* Whether it is another system's copy of the footers, which any change makes false. */
+bool pq_entry_is_summary(const pq_entry *entry);
+
+#endif
