@@ -37,4 +37,8 @@ pq_status pq_evaluate_predicate(pq_evaluator *evaluator, const pq_batch *batch,
  * no such literal, and the result is the expression. */
 pq_status pq_expr_fold(pq_arena *arena, const pq_expr *expr, const pq_expr **result, pq_error *err);
 
+/* The same as a rewriter, for any expression. A constant that raises an error stays as it is, since
+ * no row may ever reach it. */
+pq_expr_rewriter pq_expr_fold_if_able;
+
 #endif

@@ -10,11 +10,11 @@ typedef uint32_t pq_column_id;
 
 /* What a node is. Calls that nothing needs to recognise are PQ_OP_FUNCTION. */
 typedef enum {
+    PQ_OP_FUNCTION,
     PQ_OP_COLUMN,
     PQ_OP_LITERAL,
     PQ_OP_AGGREGATE, /* An aggregate or window function, which only its plan node can evaluate. */
-    PQ_OP_FUNCTION,
-    PQ_OP_AND, /* Two or more arguments, as has OR. */
+    PQ_OP_AND,       /* Two or more arguments, as has OR. */
     PQ_OP_OR,
     PQ_OP_NOT,
     PQ_OP_EQ, /* Both sides of a comparison have one type. These six are in pq_comparison's order.
@@ -102,7 +102,7 @@ struct pq_expr {
     bool constant; /* Deterministic, and free of columns and aggregates. */
     bool has_aggregate;
     uint32_t depth; /* At most PQ_MAX_EXPRESSION_DEPTH, so recursion is safe. */
-    uint32_t size;  /* Nodes, counting shared ones each time. It saturates. */
+    uint32_t size;  /* Nodes, counting shared ones each time; at most PQ_MAX_EXPRESSION_SIZE. */
     uint64_t hash;
 };
 
@@ -131,6 +131,14 @@ static inline bool pq_expr_is_boolean(const pq_expr *expr, bool value)
 {
     return pq_expr_is_value(expr) && expr->type->id == PQ_TYPE_BOOLEAN &&
            expr->value.integer == value;
+}
+
+/* Whether every argument after the first is a literal, as in `x > 1` and `x IN (1, NULL)`. */
+static inline bool pq_expr_tests_literals(const pq_expr *expr)
+{
+    for (size_t i = 1; i < expr->arg_count; i++)
+        if (expr->args[i]->op != PQ_OP_LITERAL) return false;
+    return true;
 }
 
 static inline bool pq_op_is_comparison(pq_op op)

@@ -1,0 +1,312 @@
+/* Comparisons, IN, GREATEST and LEAST. NaN equals NaN and is above every other number. */
+#include "plan/functions/kernel.h"
+#include "vector/hash.h"
+
+#define COMPARISON_LOOPS(name, Type, equal, less)                                                  \
+    PQ_BINARY_LOOP(equal_##name, Type, uint8_t, bool, out[i] = (equal))                            \
+    PQ_BINARY_LOOP(less_##name, Type, uint8_t, bool, out[i] = (less))
+#define INTEGER_LOOPS(name, Type) COMPARISON_LOOPS(name, Type, a == b, a < b)
+#define REAL_LOOPS(name, Type)                                                                     \
+    COMPARISON_LOOPS(name, Type, (a == b) | ((a != a) & (b != b)), (a == a) & !(a >= b))
+
+INTEGER_LOOPS(8, uint8_t)
+INTEGER_LOOPS(32, int32_t)
+INTEGER_LOOPS(64, int64_t)
+INTEGER_LOOPS(128, pq_int128)
+REAL_LOOPS(float, float)
+REAL_LOOPS(double, double)
+/* Views that differ only in where they point may still be equal. */
+PQ_BINARY_LOOP(equal_views, pq_string, uint8_t, uint64_t, {
+    bool same_start = a.words[0] == b.words[0];
+    bool same_rest = a.words[1] == b.words[1];
+    out[i] = same_start & same_rest;
+    awkward |= same_start & !same_rest & ((uint32_t)a.words[0] > PQ_STRING_INLINE);
+})
+
+static int compare_rows(const pq_vector *a, size_t a_row, const pq_vector *b, size_t b_row);
+
+static int compare_lists(const pq_vector *a, pq_span a_span, const pq_vector *b, pq_span b_span)
+{
+    for (uint32_t i = 0; i < PQ_MIN(a_span.length, b_span.length); i++) {
+        int order = compare_rows(a->children, a_span.offset + i, b->children, b_span.offset + i);
+        if (order) return order;
+    }
+    return (a_span.length > b_span.length) - (a_span.length < b_span.length);
+}
+
+/* Of any type. Within a list or struct, NULL equals NULL and comes first. */
+static int compare_rows(const pq_vector *a, size_t a_row, const pq_vector *b, size_t b_row)
+{
+    bool a_null = pq_vector_is_null(a, a_row);
+    bool b_null = pq_vector_is_null(b, b_row);
+    if (a_null || b_null) return b_null - a_null;
+    pq_storage storage = pq_type_storage(a->type);
+    if (storage == PQ_STORAGE_LIST)
+        return compare_lists(a, ((const pq_span *)a->values)[a_row], b,
+                             ((const pq_span *)b->values)[b_row]);
+    if (storage != PQ_STORAGE_STRUCT) {
+        pq_value left = pq_vector_get(a, a_row);
+        pq_value right = pq_vector_get(b, b_row);
+        return pq_value_compare(storage, &left, &right);
+    }
+    int order = 0;
+    for (size_t i = 0; i < a->type->field_count && !order; i++)
+        order = compare_rows(&a->children[i], a_row, &b->children[i], b_row);
+    return order;
+}
+
+static void compare_strings(const pq_invocation *call, const pq_vector *a, const pq_vector *b,
+                            bool less)
+{
+    if (!less && pq_run_binary_loop(call, equal_views, a, b)) return;
+    const pq_string *lefts = a->values;
+    const pq_string *rights = b->values;
+    size_t left_step = a->form == PQ_FLAT;
+    size_t right_step = b->form == PQ_FLAT;
+    uint8_t *out = call->out;
+    memset(out, 0, call->count);
+    PQ_EACH_ROW(row, call->live, call->count)
+    {
+        const pq_string *left = &lefts[row * left_step];
+        const pq_string *right = &rights[row * right_step];
+        out[row] = less ? pq_string_compare(left, right) < 0 : pq_string_equal(left, right);
+    }
+}
+
+/* Sets each row's result to a < b, or to a = b. */
+static void test_order(const pq_invocation *call, const pq_vector *a, const pq_vector *b, bool less)
+{
+    static pq_binary_loop *const loops[][2] = {
+        {equal_8, less_8},     {equal_32, less_32},       {equal_64, less_64},
+        {equal_128, less_128}, {equal_float, less_float}, {equal_double, less_double}};
+    pq_storage storage = pq_type_storage(a->type);
+    if (storage < PQ_STORAGE_STRING) {
+        (void)pq_run_binary_loop(call, loops[storage][less], a, b);
+    } else if (storage == PQ_STORAGE_STRING) {
+        compare_strings(call, a, b, less);
+    } else {
+        for (size_t row = 0; row < call->count; row++) {
+            int order = compare_rows(a, row, b, row);
+            PQ_OUT(uint8_t, call, row) = less ? order < 0 : order == 0;
+        }
+    }
+}
+
+static pq_status compare(pq_invocation *call)
+{
+    pq_op op = call->expr->op;
+    bool swapped = op == PQ_OP_GT || op == PQ_OP_LE;
+    test_order(call, &call->args[swapped], &call->args[!swapped], op != PQ_OP_EQ && op != PQ_OP_NE);
+    if (op == PQ_OP_NE || op == PQ_OP_LE || op == PQ_OP_GE) {
+        uint8_t *restrict out = call->out;
+        for (size_t i = 0, count = call->count; i < count; i++) out[i] ^= 1;
+    }
+    return PQ_OK;
+}
+
+static pq_status null_safe_equal(pq_invocation *call)
+{
+    const pq_vector *args = call->args;
+    const uint64_t *left;
+    const uint64_t *right;
+    uint64_t *either_null;
+    test_order(call, &args[0], &args[1], false);
+    PQ_TRY(pq_rows_valid(call->live, &args[0], call->count, call->arena, &left, call->err));
+    PQ_TRY(pq_rows_valid(call->live, &args[1], call->count, call->arena, &right, call->err));
+    PQ_TRY(pq_rows_copy(call->live, call->count, call->arena, &either_null, call->err));
+    for (size_t i = 0; i < pq_bit_words(call->count); i++) either_null[i] &= ~(left[i] & right[i]);
+    PQ_EACH_ROW(row, either_null, call->count)
+    PQ_OUT(uint8_t, call, row) = pq_bit_get(left, row) == pq_bit_get(right, row);
+    return PQ_OK;
+}
+
+/* Whether comparing stored values is right: for order, or at least for equality. */
+static bool can_compare(const pq_type *type, bool for_order)
+{
+    if (type->id == PQ_TYPE_MAP) return false;
+    for (size_t i = 0; i < type->field_count; i++)
+        if (!can_compare(type->fields[i].type, for_order)) return false;
+    return !for_order || pq_type_is_nested(type) || pq_type_is_orderable(type);
+}
+
+static pq_status resolve_comparison(pq_binding *b)
+{
+    PQ_TRY(pq_bind_comparable(b));
+    pq_op op = b->function->op;
+    for (size_t i = 0; i < b->count && b->args[i]->type->id == PQ_TYPE_INTERVAL; i++)
+        PQ_TRY(pq_built(&b->build, PQ_BUILD_CALL(&b->build, "interval_micros", b->args[i]),
+                        &b->args[i]));
+    return can_compare(b->args[0]->type, op >= PQ_OP_LT && op <= PQ_OP_GE) ? PQ_OK
+                                                                           : pq_bind_mismatch(b);
+}
+
+static pq_status resolve_between(pq_binding *b)
+{
+    const pq_builder *build = &b->build;
+    return pq_bind_as(b, PQ_BUILD_OP(build, PQ_OP_AND,
+                                     PQ_BUILD_OP(build, PQ_OP_GE, b->args[0], b->args[1]),
+                                     PQ_BUILD_OP(build, PQ_OP_LE, b->args[0], b->args[2])));
+}
+
+static bool is_clamped(const pq_expr *expr)
+{
+    return expr->op == PQ_OP_CAST && expr->function->variant == PQ_CAST_CLAMP;
+}
+
+static pq_status resolve_in(pq_binding *b)
+{
+    PQ_TRY(resolve_comparison(b));
+    bool item_is_clamped = false;
+    for (size_t i = 1; i < b->count; i++) item_is_clamped |= is_clamped(b->args[i]);
+    if (!item_is_clamped || !is_clamped(b->args[0]) || b->args[0]->type->id != PQ_TYPE_DECIMAL)
+        return PQ_OK;
+    /* Two clamped values would seem equal, so each pair gets a type of its own. */
+    for (size_t i = 1; i < b->count; i++)
+        b->args[i] = PQ_BUILD_OP(&b->build, PQ_OP_EQ, b->call->args[0], b->call->args[i]);
+    return pq_bind_as(b, pq_build_op(&b->build, PQ_OP_OR, b->args + 1, b->count - 1));
+}
+
+/* An IN list of literals. */
+typedef struct {
+    pq_vector items; /* Flat, without the NULLs. */
+    size_t count;
+    bool has_null;
+    uint64_t *hashes;
+    uint32_t *slots; /* A sparse hash table of item numbers, from 1. */
+    size_t slot_mask;
+} item_set;
+
+static bool same_item(pq_storage storage, const void *a, size_t a_index, const void *b,
+                      size_t b_index)
+{
+    pq_value left = pq_value_load(storage, a, a_index);
+    pq_value right = pq_value_load(storage, b, b_index);
+    return pq_value_compare(storage, &left, &right) == 0;
+}
+
+/* The slot that holds the value, or else the empty one where it would go. */
+static inline size_t find_slot(const item_set *set, pq_storage storage, const void *values,
+                               size_t index, uint64_t hash)
+{
+    size_t at = hash & set->slot_mask;
+    for (uint32_t item; (item = set->slots[at]); at = (at + 1) & set->slot_mask)
+        if (set->hashes[item - 1] == hash &&
+            same_item(storage, set->items.values, item - 1, values, index))
+            break;
+    return at;
+}
+
+static pq_status prepare_in(const pq_expr *expr, pq_arena *arena, const void **prepared,
+                            pq_error *err)
+{
+    pq_storage storage = pq_type_storage(expr->args[0]->type);
+    item_set *set;
+    uint8_t *values;
+    PQ_ARENA_NEW(set, arena, 1, err);
+    PQ_ARENA_ARRAY(values, arena, expr->arg_count * pq_storage_width(storage), err);
+    set->items = (pq_vector){.type = expr->args[0]->type, .values = values};
+    for (size_t i = 1; i < expr->arg_count; i++) {
+        set->has_null |= expr->args[i]->value.is_null;
+        if (!expr->args[i]->value.is_null)
+            pq_value_store(storage, &expr->args[i]->value, values, set->count++);
+    }
+    set->slot_mask = ((size_t)8 << pq_bit_width(set->count)) - 1;
+    PQ_ARENA_ARRAY(set->hashes, arena, set->count, err);
+    PQ_ARENA_NEW(set->slots, arena, set->slot_mask + 1, err);
+    pq_hash_values(storage, values, set->count, set->hashes);
+    for (size_t i = 0; i < set->count; i++)
+        set->slots[find_slot(set, storage, values, i, set->hashes[i])] = (uint32_t)i + 1;
+    *prepared = set;
+    return PQ_OK;
+}
+
+static pq_status test_by_hash(pq_invocation *call, const item_set *set)
+{
+    const void *values = call->args[0].values;
+    pq_storage storage = pq_type_storage(set->items.type);
+    uint64_t *hashes;
+    PQ_ARENA_ARRAY(hashes, call->arena, call->count, call->err);
+    pq_hash_values(storage, values, call->count, hashes);
+    PQ_EACH_ROW(row, call->live, call->count)
+    PQ_OUT(uint8_t, call, row) = set->slots[find_slot(set, storage, values, row, hashes[row])] != 0;
+    return PQ_OK;
+}
+
+static pq_status test_each_item(pq_invocation *call, const item_set *set)
+{
+    pq_invocation one = *call;
+    uint8_t *restrict equal;
+    uint8_t *restrict out = call->out;
+    PQ_ARENA_ARRAY(equal, call->arena, call->count, call->err);
+    one.out = equal;
+    for (size_t i = 0; i < set->count; i++) {
+        pq_vector item = {.type = set->items.type,
+                          .form = PQ_CONSTANT,
+                          .values = (const uint8_t *)set->items.values +
+                                    i * pq_type_width(set->items.type)};
+        test_order(&one, &call->args[0], &item, false);
+        for (size_t row = 0; row < one.count; row++) out[row] |= ((const uint8_t *)one.out)[row];
+    }
+    return PQ_OK;
+}
+
+static pq_status in_list(pq_invocation *call)
+{
+    /* Vectorised passes beat hashing for as many items as fill this many bytes. */
+    enum { FEW_BYTES = 64 };
+    const item_set *set = call->prepared;
+    memset(call->out, 0, call->count);
+    bool few = set->count * pq_type_width(set->items.type) <= FEW_BYTES;
+    PQ_TRY(few ? test_each_item(call, set) : test_by_hash(call, set));
+    if (!set->has_null) return PQ_OK;
+    return pq_rows_where(call->live, &call->result, true, call->count, call->arena,
+                         &call->result.validity, call->err);
+}
+
+/* The variant is 1 for the greatest and -1 for the least. NULLs are skipped. */
+static pq_status extreme_row(pq_invocation *call, size_t row)
+{
+    pq_storage storage = pq_type_storage(call->expr->type);
+    pq_value best = {.is_null = true};
+    for (size_t i = 0; i < call->expr->arg_count; i++) {
+        pq_value value = pq_vector_get(&call->args[i], row);
+        if (value.is_null) continue;
+        if (best.is_null ||
+            (pq_value_compare(storage, &value, &best) > 0) == (call->expr->function->variant > 0))
+            best = value;
+    }
+    pq_value_store(storage, &best, call->out, row);
+    return best.is_null ? pq_give_null(call, row) : PQ_OK;
+}
+PQ_ROW_KERNEL(extreme)
+
+static pq_status resolve_extreme(pq_binding *b)
+{
+    PQ_TRY(pq_bind_common(b, NULL));
+    return pq_type_is_orderable(b->type) ? PQ_OK : pq_bind_mismatch(b);
+}
+
+#define COMPARISON(names, op_)                                                                     \
+    PQ_FUNCTION(names, "XX>B", compare, .op = (op_), .flags = PQ_FN_INFIX,                         \
+                .resolve = resolve_comparison)
+#define EXTREME(names, sign)                                                                       \
+    PQ_FUNCTION(names, "XX*", extreme, .flags = PQ_FN_TAKES_NULL | PQ_FN_GIVES_NULL,               \
+                .variant = (sign), .resolve = resolve_extreme)
+
+const pq_function pq_comparison_functions[] = {
+    COMPARISON("= ==", PQ_OP_EQ),
+    COMPARISON("<> !=", PQ_OP_NE),
+    COMPARISON("<", PQ_OP_LT),
+    COMPARISON("<=", PQ_OP_LE),
+    COMPARISON(">", PQ_OP_GT),
+    COMPARISON(">=", PQ_OP_GE),
+    PQ_FUNCTION("<=> equal_null", "XX>B", null_safe_equal, .op = PQ_OP_NULL_SAFE_EQ,
+                .flags = PQ_FN_INFIX | PQ_FN_TAKES_NULL | PQ_FN_NEVER_NULL,
+                .resolve = resolve_comparison),
+    PQ_FUNCTION("in", "XX*>B", in_list, .op = PQ_OP_IN, .resolve = resolve_in,
+                .prepare = prepare_in),
+    PQ_FUNCTION("between", "XXX", NULL, .resolve = resolve_between),
+    EXTREME("greatest", 1),
+    EXTREME("least", -1),
+    {0},
+};

@@ -1,0 +1,214 @@
+#include "plan/row_set.h"
+
+#include "base/cpu.h"
+#include "vector/mask.h"
+
+bool pq_rows_is_empty(const uint64_t *mask, size_t count)
+{
+    for (size_t i = 0; i < pq_bit_words(count); i++)
+        if (mask[i]) return false;
+    return true;
+}
+
+bool pq_rows_is_subset(const uint64_t *part, const uint64_t *whole, size_t count)
+{
+    for (size_t i = 0; part != whole && i < pq_bit_words(count); i++)
+        if (part[i] & ~whole[i]) return false;
+    return true;
+}
+
+pq_status pq_rows_full(size_t count, pq_arena *arena, const uint64_t **mask, pq_error *err)
+{
+    uint64_t *bits;
+    PQ_ARENA_NEW(bits, arena, pq_bit_words(count), err);
+    pq_bits_fill(bits, 0, count, true);
+    *mask = bits;
+    return PQ_OK;
+}
+
+pq_status pq_rows_copy(const uint64_t *mask, size_t count, pq_arena *arena, uint64_t **copy,
+                       pq_error *err)
+{
+    PQ_ARENA_ARRAY(*copy, arena, pq_bit_words(count), err);
+    memcpy(*copy, mask, pq_bit_words(count) * sizeof *mask);
+    return PQ_OK;
+}
+
+pq_status pq_rows_minus(const uint64_t *mask, const uint64_t *removed, size_t count,
+                        pq_arena *arena, const uint64_t **rest, pq_error *err)
+{
+    uint64_t *bits;
+    PQ_ARENA_ARRAY(bits, arena, pq_bit_words(count), err);
+    for (size_t i = 0; i < pq_bit_words(count); i++) bits[i] = mask[i] & ~removed[i];
+    *rest = bits;
+    return PQ_OK;
+}
+
+pq_status pq_rows_valid(const uint64_t *mask, const pq_vector *vector, size_t count,
+                        pq_arena *arena, const uint64_t **valid, pq_error *err)
+{
+    bool is_constant = vector->form == PQ_CONSTANT;
+    *valid = mask;
+    if (!vector->validity || (is_constant && !pq_vector_is_null(vector, 0))) return PQ_OK;
+    uint64_t *bits;
+    PQ_ARENA_ARRAY(bits, arena, pq_bit_words(count), err);
+    for (size_t i = 0; i < pq_bit_words(count); i++)
+        bits[i] = is_constant ? 0 : mask[i] & vector->validity[i];
+    *valid = bits;
+    return PQ_OK;
+}
+
+pq_status pq_rows_where(const uint64_t *mask, const pq_vector *vector, bool value, size_t count,
+                        pq_arena *arena, const uint64_t **matching, pq_error *err)
+{
+    pq_vector flat;
+    uint64_t *bits;
+    PQ_TRY(pq_rows_valid(mask, vector, count, arena, &mask, err));
+    PQ_TRY(pq_vector_flatten(vector, count, arena, &flat, err));
+    PQ_ARENA_ARRAY(bits, arena, pq_bit_words(count), err);
+    pq_mask_to_bits(flat.values, count, bits);
+    for (size_t i = 0; i < pq_bit_words(count); i++)
+        bits[i] = mask[i] & (value ? bits[i] : ~bits[i]);
+    *matching = bits;
+    return PQ_OK;
+}
+
+pq_status pq_rows_to_vector(const uint64_t *mask, bool value, size_t count, pq_arena *arena,
+                            pq_vector *vector, pq_error *err)
+{
+    uint8_t *bytes;
+    PQ_ARENA_ARRAY(bytes, arena, count, err);
+    pq_mask_from_bits(mask, count, bytes);
+    for (size_t i = 0; !value && i < count; i++) bytes[i] ^= 1;
+    *vector = (pq_vector){.type = pq_type_of(PQ_TYPE_BOOLEAN), .values = bytes};
+    return PQ_OK;
+}
+
+pq_status pq_rows_to_selection(const uint64_t *mask, size_t count, pq_arena *arena,
+                               pq_selection *selection, pq_error *err)
+{
+    *selection = (pq_selection){.count = pq_bits_count(mask, 0, count)};
+    if (selection->count == count) return PQ_OK;
+    uint32_t *rows;
+    PQ_ARENA_ARRAY(rows, arena, selection->count, err);
+    selection->rows = rows;
+    PQ_EACH_ROW(row, mask, count) *rows++ = (uint32_t)row;
+    return PQ_OK;
+}
+
+pq_status pq_vector_restrict(pq_vector *vector, const uint64_t *valid, size_t count,
+                             pq_arena *arena, pq_error *err)
+{
+    if (vector->form == PQ_CONSTANT) PQ_TRY(pq_vector_flatten(vector, count, arena, vector, err));
+    PQ_TRY(pq_rows_valid(valid, vector, count, arena, &valid, err));
+    vector->validity = valid;
+    if (vector->type->id != PQ_TYPE_STRUCT) return PQ_OK;
+    pq_vector *children;
+    PQ_ARENA_ARRAY(children, arena, vector->type->field_count, err);
+    for (size_t i = 0; i < vector->type->field_count; i++) {
+        children[i] = vector->children[i];
+        PQ_TRY(pq_vector_restrict(&children[i], valid, count, arena, err));
+    }
+    vector->children = children;
+    return PQ_OK;
+}
+
+PQ_INLINE void copy_rows(size_t width, const pq_vector_part *part, size_t count, uint8_t *to)
+{
+    const pq_vector vector = part->vector;
+    const uint8_t *from = vector.values;
+    PQ_EACH_ROW(row, part->mask, count)
+    memcpy(to + row * width, from + pq_vector_slot(&vector, row) * width, width);
+}
+
+static void blend_values(size_t width, const pq_vector_part *part, size_t count, uint8_t *to)
+{
+    switch (width) {
+    case 1: copy_rows(1, part, count, to); break;
+    case 4: copy_rows(4, part, count, to); break;
+    case 8: copy_rows(8, part, count, to); break;
+    case 16: copy_rows(16, part, count, to); break;
+    default: break;
+    }
+}
+
+static pq_status blend_fields(const pq_vector_part *parts, size_t part_count, size_t count,
+                              pq_arena *arena, pq_vector *result, pq_error *err)
+{
+    const pq_type *type = result->type;
+    pq_vector *children;
+    pq_vector_part *fields;
+    PQ_ARENA_ARRAY(children, arena, type->field_count, err);
+    PQ_ARENA_ARRAY(fields, arena, part_count, err);
+    for (size_t i = 0; i < type->field_count; i++) {
+        for (size_t j = 0; j < part_count; j++)
+            fields[j] = (pq_vector_part){parts[j].vector.children[i], parts[j].mask};
+        PQ_TRY(pq_vector_blend(type->fields[i].type, fields, part_count, count, arena, &children[i],
+                               err));
+    }
+    result->children = children;
+    return PQ_OK;
+}
+
+/* Gives each row's list a new place among the elements, then blends the elements. */
+static pq_status blend_elements(const pq_vector_part *parts, size_t part_count, size_t count,
+                                pq_span *spans, pq_arena *arena, pq_vector *result, pq_error *err)
+{
+    size_t total = 0;
+    for (size_t row = 0; row < count; row++) {
+        if (pq_vector_is_null(result, row)) spans[row].length = 0;
+        total += spans[row].length;
+    }
+    if (total > UINT32_MAX)
+        return PQ_FAIL(err, PQ_LIMIT, "a batch of lists has over 2^32 elements");
+    pq_vector_part *elements;
+    pq_vector *child;
+    PQ_ARENA_ARRAY(elements, arena, part_count, err);
+    PQ_ARENA_ARRAY(child, arena, 1, err);
+    size_t used = 0;
+    uint32_t next = 0;
+    for (size_t i = 0; i < part_count; i++) {
+        uint32_t *sources;
+        uint64_t *mask;
+        uint32_t first = next;
+        PQ_ARENA_NEW(sources, arena, total, err);
+        PQ_ARENA_NEW(mask, arena, pq_bit_words(total), err);
+        PQ_EACH_ROW(row, parts[i].mask, count)
+        {
+            for (uint32_t j = 0; j < spans[row].length; j++)
+                sources[next + j] = spans[row].offset + j;
+            spans[row].offset = next;
+            next += spans[row].length;
+        }
+        if (next == first) continue;
+        pq_bits_fill(mask, first, next - first, true);
+        elements[used].mask = mask;
+        PQ_TRY(pq_vector_take(parts[i].vector.children, sources, total, arena,
+                              &elements[used++].vector, err));
+    }
+    result->children = child;
+    result->entry_count = next;
+    return pq_vector_blend(result->type->fields[0].type, elements, used, total, arena, child, err);
+}
+
+pq_status pq_vector_blend(const pq_type *type, const pq_vector_part *parts, size_t part_count,
+                          size_t count, pq_arena *arena, pq_vector *result, pq_error *err)
+{
+    size_t width = pq_type_width(type);
+    uint8_t *values;
+    uint64_t *validity;
+    PQ_ARENA_NEW(values, arena, count * width, err);
+    PQ_ARENA_NEW(validity, arena, pq_bit_words(count), err);
+    for (size_t i = 0; i < part_count; i++) {
+        const uint64_t *valid;
+        PQ_TRY(pq_rows_valid(parts[i].mask, &parts[i].vector, count, arena, &valid, err));
+        for (size_t j = 0; j < pq_bit_words(count); j++) validity[j] |= valid[j];
+        blend_values(width, &parts[i], count, values);
+    }
+    *result = (pq_vector){.type = type, .values = values};
+    if (pq_bits_count(validity, 0, count) < count) result->validity = validity;
+    if (!pq_type_is_nested(type)) return PQ_OK;
+    if (type->id == PQ_TYPE_STRUCT)
+        return blend_fields(parts, part_count, count, arena, result, err);
+    return blend_elements(parts, part_count, count, (pq_span *)values, arena, result, err);
+}
