@@ -22,10 +22,9 @@ add_library(pqfmt_static STATIC)
 add_library(pqfmt SHARED)
 target_link_libraries(pqfmt_static PUBLIC pqfmt_objects)
 target_link_libraries(pqfmt PRIVATE pqfmt_objects)
-target_include_directories(pqfmt PUBLIC include)
+target_include_directories(pqfmt PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 set_target_properties(pqfmt_static PROPERTIES OUTPUT_NAME pqfmt)
 set_target_properties(pqfmt PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR})
 
-install(TARGETS pqfmt pqfmt_static)
-install(DIRECTORY include/pqfmt TYPE INCLUDE)
+include(packaging/install.cmake)
