@@ -44,6 +44,8 @@ pq_status pq_context_new(const pq_context_options *options, pq_context **context
     }
     (*context)->read_log =
         (pq_read_log){.lock = PTHREAD_MUTEX_INITIALIZER, .versions = {.context = *context}};
+    (*context)->temp_file =
+        (pq_temp_file){.lock = PTHREAD_MUTEX_INITIALIZER, .unused = {.context = *context}};
     (*context)->threads = given.threads ? given.threads : usable_cpus();
     /* The rest is for code, stacks, the codecs and the kernel's buffers. */
     (*context)->memory_limit =

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/read_log.h"
+#include "base/temp_file.h"
 #include "pqfmt/context.h"
 
 struct pq_context {
@@ -13,6 +14,7 @@ struct pq_context {
     _Atomic uint64_t memory_used, memory_peak;
     atomic_bool cancelled;
     char *temp_dir;
+    pq_temp_file temp_file;
     pq_read_log read_log;
 };
 

@@ -121,6 +121,11 @@ pq_status pq_pile_load(const pq_pile *pile, size_t first, size_t count, pq_arena
     return pq_block_join(pile->schema, slices, count, arena, columns, err);
 }
 
+void pq_pile_release(const pq_pile *pile, size_t first, size_t count)
+{
+    for (size_t i = first; i < first + count; i++) pq_spill_release(pile->spill, &pile->blocks[i]);
+}
+
 typedef struct {
     size_t next_block, end_block;
     const pq_spill_block *lent;

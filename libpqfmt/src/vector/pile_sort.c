@@ -151,8 +151,7 @@ static pq_status make_run(void *user, const pq_task *task, pq_error *err)
                          err));
     worker->rows = (pq_selection){rows, PQ_MIN(loaded.count, order->limit)};
     PQ_TRY(write_rows(self, task->number, task, err));
-    for (size_t i = 0; i < worker->block_count; i++)
-        pq_spill_release(input->spill, &input->blocks[worker->first_block + i]);
+    pq_pile_release(input, worker->first_block, worker->block_count);
     return PQ_OK;
 }
 
@@ -228,6 +227,8 @@ static pq_status merge_pass(pile_sort *self, pq_error *err)
         PQ_TRY(begin_merge(self, first, count * (i + 1) / self->run_count - first, err));
         PQ_TRY(pq_parallel_claiming(self->stream.context, SIZE_MAX, claim_to_merge, merge_stretch,
                                     self, err));
+        for (size_t run = 0; run < self->merge.run_count; run++)
+            pq_pile_release(&self->merge.runs[run], 0, self->merge.runs[run].block_count);
     }
     return PQ_OK;
 }

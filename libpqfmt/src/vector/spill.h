@@ -1,5 +1,5 @@
-/* Batches of any type, put aside and read back: in memory while there is room, and past that in a
- * temporary file that has no name, so that nothing is left behind.
+/* Batches of any type, put aside and read back: in memory while there is room, and past that in
+ * the context's temporary file.
  *
  * Workers may write, read and release blocks at once. */
 #ifndef PQ_VECTOR_SPILL_H
@@ -18,13 +18,13 @@ typedef enum {
 /* Where some rows were put. The caller keeps these, so one spill serves any number of partitions
  * with one descriptor. */
 typedef struct {
-    struct pq_slab *slab; /* NULL if the block is in the file. */
+    struct pq_slab *slab;
     uint64_t offset;
     size_t size; /* Bytes. */
     size_t rows;
 } pq_spill_block;
 
-/* `schema` is borrowed. The file is made in the context's temp_dir when it is first needed. */
+/* `schema` is borrowed. */
 pq_status pq_spill_new(pq_context *context, const pq_type *schema, pq_spill_policy policy,
                        pq_spill **spill, pq_error *err);
 void pq_spill_free(pq_spill *spill); /* NULL is fine. */
@@ -39,7 +39,7 @@ pq_status pq_spill_write(pq_spill *spill, int worker, const pq_vector *columns, 
 pq_status pq_spill_read(const pq_spill *spill, const pq_spill_block *block, pq_arena *arena,
                         pq_batch *batch, pq_error *err);
 
-/* Gives back the memory of a block that will not be read again, ahead of pq_spill_free. */
+/* Gives back the room of a block that will not be read again, ahead of pq_spill_free. */
 void pq_spill_release(pq_spill *spill, const pq_spill_block *block);
 
 /* The bytes that went to the file. */
