@@ -16,5 +16,6 @@
 #include "pqfmt/stream.h"
 #include "pqfmt/suggest.h"
 #include "pqfmt/write.h"
+#include "pqfmt/writer.h"
 
 #endif

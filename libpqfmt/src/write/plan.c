@@ -71,18 +71,39 @@ pq_status pq_encoding_parse(const char *text, pq_encoding *encoding, pq_error *e
     return PQ_OK;
 }
 
+pq_status pq_write_plan_init_elements(pq_write_plan *plan, pq_context *context,
+                                      pq_schema_element_list elements, pq_error *err)
+{
+    *plan = (pq_write_plan){.context = context, .arena = {.context = context}};
+    pq_arena *arena = &plan->arena;
+    PQ_TRY(pq_schema_from_elements(elements, arena, &plan->schema, err));
+    if (!plan->schema.leaf_count) return PQ_FAIL(err, PQ_USAGE, "there are no columns to write");
+
+    PQ_ARENA_ARRAY(plan->elements.items, arena, elements.count, err);
+    plan->elements.count = elements.count;
+    for (size_t i = 0; i < elements.count; i++) {
+        pq_schema_element *copy = &plan->elements.items[i];
+        *copy = elements.items[i];
+        PQ_TRY(pq_arena_copy(arena, copy->name, &copy->name, err));
+        if (copy->logicalType.data)
+            PQ_TRY(pq_arena_copy(arena, copy->logicalType, &copy->logicalType, err));
+    }
+    PQ_ARENA_NEW(plan->leaves, arena, plan->schema.leaf_count, err);
+    for (size_t i = 0; i < plan->schema.leaf_count; i++)
+        plan->leaves[i].compression.codec = PQ_DEFAULT_CODEC;
+    return PQ_OK;
+}
+
 pq_status pq_write_plan_init(pq_write_plan *plan, pq_context *context, const pq_type *columns,
                              pq_error *err)
 {
-    *plan = (pq_write_plan){.context = context, .arena = {.context = context}};
-    if (!columns->field_count) return PQ_FAIL(err, PQ_USAGE, "there are no columns to write");
-    PQ_TRY(pq_type_copy(columns, &plan->arena, &columns, err));
-    PQ_TRY(pq_schema_to_elements(columns, &plan->arena, &plan->elements, err));
-    PQ_TRY(pq_schema_from_elements(plan->elements, &plan->arena, &plan->schema, err));
-    PQ_ARENA_NEW(plan->leaves, &plan->arena, plan->schema.leaf_count, err);
-    for (size_t i = 0; i < plan->schema.leaf_count; i++)
-        plan->leaves[i].compression.codec = PQ_CODEC_ZSTD;
-    return PQ_OK;
+    *plan = (pq_write_plan){.context = context};
+    pq_arena arena = {.context = context};
+    pq_schema_element_list elements;
+    pq_status status = pq_schema_to_elements(columns, &arena, &elements, err);
+    if (status == PQ_OK) status = pq_write_plan_init_elements(plan, context, elements, err);
+    pq_arena_free(&arena);
+    return status;
 }
 
 void pq_write_plan_free(pq_write_plan *plan)

@@ -16,6 +16,7 @@
 /* A lookup reads one page a column and that chunk's dictionary, so both stay small. */
 enum { PQ_DEFAULT_ROW_GROUP_ROWS = 128 << 10, PQ_DEFAULT_PAGE_ROWS = 8 << 10 };
 
+#define PQ_DEFAULT_CODEC PQ_CODEC_ZSTD
 #define PQ_DEFAULT_BLOOM_FPP 0.01
 
 typedef struct {
@@ -35,6 +36,7 @@ typedef struct {
     pq_encoding encoding;
     double bloom_fpp;   /* 0 for no filter. */
     uint64_t bloom_ndv; /* 0 to size each filter for its chunk's distinct values. */
+    uint64_t page_rows; /* 0 for the plan's. */
     /* What the chunks written so far showed, for pq_write_plan_warn. */
     _Atomic uint64_t most_distinct;
     atomic_bool missed_fpp, repeats_values;
@@ -51,7 +53,7 @@ typedef struct {
     pq_leaf_plan *leaves;     /* One for each of schema.leaves; zstd at first. */
     uint64_t row_group_rows;  /* Without a default if row_group_bytes is set. */
     uint64_t row_group_bytes; /* About this many as stored, judged by the first rows. */
-    uint64_t page_rows, page_bytes;
+    uint64_t page_rows;
     /* Only for a true lexical sort. `column_idx` counts leaves. Borrowed. */
     const pq_sorting_column *sorting;
     size_t sorting_count;
@@ -63,6 +65,9 @@ typedef struct {
 /* `columns` is a STRUCT, and is copied. Free the plan even if this fails. */
 pq_status pq_write_plan_init(pq_write_plan *plan, pq_context *context, const pq_type *columns,
                              pq_error *err);
+/* The same for a schema that is already laid out. */
+pq_status pq_write_plan_init_elements(pq_write_plan *plan, pq_context *context,
+ pq_schema_element_list elements, pq_error *err);
 void pq_write_plan_free(pq_write_plan *plan);
 
 /* Copies key-value metadata into the plan, but for what a rewrite makes false. That includes other

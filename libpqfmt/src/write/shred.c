@@ -40,8 +40,7 @@ void pq_shredder_free(pq_shredder *shredder)
     pq_arena_free(&shredder->scratch);
 }
 
-/* The child that holds a leaf. */
-static size_t child_towards(const pq_node *node, size_t leaf)
+size_t pq_child_towards(const pq_node *node, size_t leaf)
 {
     size_t low = 0, high = node->field->type->field_count;
     while (high - low > 1) {
@@ -217,7 +216,7 @@ static pq_status shred_block(shredding *job, const pq_node *node, const pq_vecto
         if (!pq_type_is_nested(type)) return add_entries(job, vector, block, err);
         if (type->id != PQ_TYPE_STRUCT)
             PQ_TRY(enter_lists(node->children, vector->values, &job->memory->scratch, &block, err));
-        size_t child = child_towards(node, job->leaf_index);
+        size_t child = pq_child_towards(node, job->leaf_index);
         node = &node->children[child];
         vector = &vector->children[child];
     }
@@ -226,7 +225,7 @@ static pq_status shred_block(shredding *job, const pq_node *node, const pq_vecto
 static pq_status shred_runs(shredding *job, const pq_schema *schema, const pq_row_run *runs,
                             size_t run_count, pq_error *err)
 {
-    size_t column = child_towards(&schema->root, job->leaf_index);
+    size_t column = pq_child_towards(&schema->root, job->leaf_index);
     for (const pq_row_run *run = runs; run < runs + run_count; run++) {
         for (size_t done = 0; done < run->count; done += BLOCK_ROWS) {
             pq_row_run rows = *run;
