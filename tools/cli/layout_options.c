@@ -108,11 +108,12 @@ static pq_status take_name(const char *option_name, const char **text, const cha
         *name = g_strchomp(g_strndup(at, (size_t)(*text - at)));
         return **name ? PQ_OK : CLI_FAIL(err, PQ_USAGE, "%s lacks a column name", option_name);
     }
-    char *to = *name = g_malloc0(strlen(at));
+    char *to = *name = g_strdup(at);
     for (at++; *at != quote || *++at == quote; at++) {
         if (!*at) return CLI_FAIL(err, PQ_USAGE, "%s: a quote is not closed", option_name);
         *to++ = *at;
     }
+    *to = '\0';
     *text = at + strspn(at, " ");
     if (!**text || strchr(stops, **text)) return PQ_OK;
     return CLI_FAIL(err, PQ_USAGE, "%s: unexpected '%s' after a quoted name", option_name, *text);
@@ -210,7 +211,8 @@ static pq_status set_buckets(pq_layout *layout, const char *text, pq_error *err)
     uint64_t count;
     CLI_TRY(take_name("--bucket-by", &text, ":", &column, err));
     if (!take(&text, ':'))
-        return CLI_FAIL(err, PQ_USAGE, "--bucket-by needs a number of buckets, as in %s:16", column);
+        return CLI_FAIL(err, PQ_USAGE, "--bucket-by needs a number of buckets, as in %s:16",
+                        column);
     CLI_TRY(cli_parse_count("--bucket-by", text, &count, err));
     return pq_layout_set_buckets(layout, column, count, err);
 }
@@ -249,7 +251,8 @@ static pq_status set_sizes(const cli_layout_options *options, pq_layout *layout,
         pq_status (*parse)(const char *option, const char *text, uint64_t *number, pq_error *err);
         pq_status (*set)(pq_layout *layout, uint64_t number, pq_error *err);
     } sizes[] = {
-        {"--row-group-rows", options->row_group_rows, cli_parse_count, pq_layout_set_row_group_rows},
+        {"--row-group-rows", options->row_group_rows, cli_parse_count,
+         pq_layout_set_row_group_rows},
         {"--row-group-size", options->row_group_size, cli_parse_size, pq_layout_set_row_group_size},
         {"--page-rows", options->page_rows, cli_parse_count, pq_layout_set_page_rows},
         {"--file-size", options->file_size, cli_parse_size, pq_layout_set_file_size}};

@@ -3,12 +3,9 @@
 /* A larger dictionary would cost more to copy than the rows that use it. */
 enum { MOST_ENTRIES = 4 * PQ_BATCH_ROWS };
 
-pq_status pq_parcel_new(pq_context *context, const pq_type *schema, pq_parcel **parcel,
-                        pq_error *err)
+static pq_status add_columns(pq_parcel *made, pq_context *context, pq_error *err)
 {
-    PQ_NEW(*parcel, context, 1, err);
-    pq_parcel *made = *parcel;
-    made->schema = schema;
+    const pq_type *schema = made->schema;
     PQ_NEW(made->columns, context, schema->field_count, err);
     PQ_NEW(made->views, context, schema->field_count, err);
     for (size_t i = 0; i < schema->field_count; i++) {
@@ -16,6 +13,16 @@ pq_status pq_parcel_new(pq_context *context, const pq_type *schema, pq_parcel **
         PQ_TRY(pq_column_init(&made->columns[i].codes, context, pq_type_of(PQ_TYPE_INT32), err));
     }
     return PQ_OK;
+}
+
+pq_status pq_parcel_new(pq_context *context, const pq_type *schema, pq_parcel **parcel,
+                        pq_error *err)
+{
+    PQ_NEW(*parcel, context, 1, err);
+    (*parcel)->schema = schema;
+    pq_status status = add_columns(*parcel, context, err);
+    if (status != PQ_OK) pq_parcel_free(*parcel);
+    return status;
 }
 
 void pq_parcel_free(pq_parcel *parcel)

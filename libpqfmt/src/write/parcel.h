@@ -4,7 +4,8 @@
 
 #include "vector/column.h"
 
-/* Strings that arrive as a small dictionary stay one: `values` has its entries, `codes` the rows. */
+/* Strings that arrive as a small dictionary stay one: `values` has its entries, `codes` the rows.
+ */
 typedef struct {
     pq_column values, codes;
     bool is_coded;
@@ -23,7 +24,6 @@ typedef struct pq_parcel {
     struct pq_parcel *next, *next_made;
 } pq_parcel;
 
-/* Free the parcel even if this fails, unless it is NULL. */
 pq_status pq_parcel_new(pq_context *context, const pq_type *schema, pq_parcel **parcel,
                         pq_error *err);
 void pq_parcel_free(pq_parcel *parcel);

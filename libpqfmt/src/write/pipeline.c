@@ -49,6 +49,7 @@ typedef struct {
     size_t column_count;
     uint64_t group_rows, parcel_weight, queue_weight;
     worker *workers;
+    _Atomic(pq_parcel *) all_parcels;
     pq_arena first_row; /* For whoever is calling the sink. */
 
     pthread_mutex_t lock;
@@ -62,7 +63,7 @@ typedef struct {
     uint64_t jobs_weight;
     size_t open_jobs; /* Those with a column that nobody has claimed. */
     size_t helpers;   /* The workers that are not reading. */
-    pq_parcel *spare_parcels, *all_parcels;
+    pq_parcel *spare_parcels;
     bool all_claimed, is_writing, has_failed;
 } pipeline;
 
@@ -248,10 +249,16 @@ static pq_status write_first_job(pipeline *line, pq_error *err)
     return status;
 }
 
-static pq_status encode_next_column(pipeline *line, const worker *self, pq_error *err)
+static group_job *first_open_job(const pipeline *line)
 {
     group_job *job = line->first_job;
-    while (job->columns_claimed == line->column_count) job = job->next;
+    while (job && job->columns_claimed == line->column_count) job = job->next;
+    return job;
+}
+
+static pq_status encode_next_column(pipeline *line, const worker *self, group_job *job,
+                                    pq_error *err)
+{
     size_t column = job->columns_claimed++;
     if (job->columns_claimed == line->column_count) line->open_jobs--;
     pthread_mutex_unlock(&line->lock);
@@ -280,13 +287,13 @@ static pq_status help(pipeline *line, const pq_task *task, pq_error *err)
     const worker *self = &line->workers[task->worker];
     PQ_TRY(advance(line, self, err));
     while (!is_finished(line)) {
-        const group_job *first = line->first_job;
+        group_job *first = line->first_job, *open = first_open_job(line);
         if (first && first->columns_encoded == line->column_count && !line->is_writing)
             PQ_TRY(write_first_job(line, err));
         else if (self->task && may_read_on(line, task->number))
             break;
-        else if (line->open_jobs)
-            PQ_TRY(encode_next_column(line, self, err));
+        else if (open)
+            PQ_TRY(encode_next_column(line, self, open, err));
         else
             pthread_cond_wait(&line->changed, &line->lock);
     }
@@ -325,20 +332,14 @@ static pq_status hand_in(pipeline *line, const pq_task *task, pq_parcel *parcel,
 
 static pq_status take_parcel(pipeline *line, pq_parcel **parcel, pq_error *err)
 {
-    pq_status status = PQ_OK;
     pthread_mutex_lock(&line->lock);
     *parcel = line->spare_parcels;
-    if (*parcel) {
-        line->spare_parcels = (*parcel)->next;
-    } else {
-        status = pq_parcel_new(line->plan->context, line->stream->schema, parcel, err);
-        if (*parcel) {
-            (*parcel)->next_made = line->all_parcels;
-            line->all_parcels = *parcel;
-        }
-    }
+    if (*parcel) line->spare_parcels = (*parcel)->next;
     pthread_mutex_unlock(&line->lock);
-    PQ_TRY(status);
+    if (!*parcel) {
+        PQ_TRY(pq_parcel_new(line->plan->context, line->stream->schema, parcel, err));
+        (*parcel)->next_made = atomic_exchange(&line->all_parcels, *parcel);
+    }
     pq_parcel_clear(*parcel);
     (*parcel)->users = 1;
     (*parcel)->next = NULL;

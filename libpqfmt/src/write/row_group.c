@@ -133,5 +133,8 @@ static uint64_t weigh_vector(const pq_type *type, const pq_vector *vector, const
 
 uint64_t pq_row_run_weight(const pq_type *columns, const pq_row_run *run)
 {
-    return weigh_vector(columns, &(pq_vector){.children = run->columns}, run);
+    uint64_t weight = 0;
+    for (size_t i = 0; i < columns->field_count; i++)
+        weight += weigh_vector(columns->fields[i].type, &run->columns[i], run);
+    return weight;
 }

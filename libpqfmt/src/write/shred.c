@@ -3,8 +3,8 @@
  * one for each element. An entry that falls behind the others is finished. */
 #include "write/shred.h"
 
-#include "base/cpu.h"
 #include "base/limits.h"
+#include "vector/mask.h"
 
 enum { BLOCK_ROWS = 2048 };
 
@@ -53,8 +53,8 @@ size_t pq_child_towards(const pq_node *node, size_t leaf)
     return low;
 }
 
-static pq_status add_origins(shredding *job, const pq_vector *vector, const uint32_t *codes,
-                             size_t count, pq_error *err)
+static pq_status add_origins(shredding *job, const pq_vector *vector, pq_selection slots,
+                             pq_error *err)
 {
     pq_leaf_data *data = job->data;
     if (vector->values != job->dictionary) {
@@ -63,43 +63,24 @@ static pq_status add_origins(shredding *job, const pq_vector *vector, const uint
     }
     data->origin_count = PQ_MAX(data->origin_count, job->origin_base + vector->entry_count);
     pq_buffer *origins = &job->memory->origins;
-    PQ_TRY(pq_buffer_reserve(origins, count * sizeof *codes, err));
+    PQ_TRY(pq_buffer_reserve(origins, slots.count * sizeof(uint32_t), err));
     uint32_t *to = (uint32_t *)(origins->data + origins->size), base = (uint32_t)job->origin_base;
-    for (size_t i = 0; i < count; i++) to[i] = base + codes[i];
-    origins->size += count * sizeof *codes;
+    for (size_t i = 0; i < slots.count; i++)
+        to[i] = base + vector->codes[pq_selection_row(slots, i)];
+    origins->size += slots.count * sizeof(uint32_t);
     return PQ_OK;
 }
 
-/* Adds the values at `slots` or, if that is NULL, those from `first` on. */
-static pq_status add_values(shredding *job, const pq_vector *vector, const uint32_t *slots,
-                            size_t first, size_t count, pq_error *err)
+static pq_status add_values(shredding *job, const pq_vector *vector, pq_selection slots,
+                            pq_error *err)
 {
     pq_buffer *values = &job->memory->values;
-    size_t width = job->width;
-    PQ_TRY(pq_buffer_reserve(values, count * width, err));
-    uint8_t *to = values->data + values->size;
-    values->size += count * width;
-    job->data->value_count += count;
+    PQ_TRY(pq_buffer_reserve(values, slots.count * job->width, err));
+    pq_vector_copy_values(vector, slots, values->data + values->size);
+    values->size += slots.count * job->width;
+    job->data->value_count += slots.count;
     job->wants_origins &= vector->form == PQ_DICTIONARY;
-
-    if (vector->form == PQ_CONSTANT) {
-        pq_repeat(width, vector->values, count, to);
-    } else if (vector->form == PQ_FLAT && slots) {
-        pq_gather(width, vector->values, slots, count, to);
-    } else if (vector->form == PQ_FLAT) {
-        memcpy(to, (const uint8_t *)vector->values + first * width, count * width);
-    } else {
-        const uint32_t *codes = vector->codes + first;
-        if (slots) {
-            uint32_t *gathered;
-            PQ_ARENA_ARRAY(gathered, &job->memory->scratch, count, err);
-            pq_gather(sizeof *gathered, vector->codes, slots, count, gathered);
-            codes = gathered;
-        }
-        pq_gather(width, vector->values, codes, count, to);
-        if (job->wants_origins) return add_origins(job, vector, codes, count, err);
-    }
-    return PQ_OK;
+    return job->wants_origins ? add_origins(job, vector, slots, err) : PQ_OK;
 }
 
 /* Definition levels are kept only from the first entry that is no value. This catches up. */
@@ -128,7 +109,7 @@ static pq_status add_entries(shredding *job, const pq_vector *vector, entry_bloc
     if (job->data->leaf->max_repetition)
         PQ_TRY(pq_buffer_append(&job->memory->repetitions, block.repetitions, block.count, err));
     job->data->entries += block.count;
-    return add_values(job, vector, block.slots, 0, present, err);
+    return add_values(job, vector, (pq_selection){block.slots, present}, err);
 }
 
 static pq_status pass_nulls(const pq_node *node, const pq_vector *vector, entry_block *block,
@@ -190,26 +171,41 @@ static pq_status enter_lists(const pq_node *element, const pq_span *spans, pq_ar
     return PQ_OK;
 }
 
-static bool has_no_nulls(const pq_vector *vector, const pq_row_run *rows)
+/* The usual case, a nullable column that is not nested: its validity is its levels. */
+static pq_status add_nullable(shredding *job, const pq_vector *vector, size_t count, pq_error *err)
 {
-    if (!vector->validity) return true;
-    return vector->form != PQ_CONSTANT && !rows->order &&
-           pq_bits_count(vector->validity, rows->first, rows->count) == rows->count;
+    pq_buffer *levels = &job->memory->definitions;
+    uint32_t *slots;
+    PQ_ARENA_ARRAY(slots, &job->memory->scratch, count, err);
+    PQ_TRY(fill_definitions(job, err));
+    PQ_TRY(pq_buffer_reserve(levels, count, err));
+    uint8_t *mask = levels->data + levels->size;
+    pq_mask_from_bits(vector->validity, count, mask);
+    levels->size += count;
+    job->data->entries += count;
+    return add_values(job, vector, (pq_selection){slots, pq_mask_to_rows(mask, count, slots)}, err);
 }
 
 static pq_status shred_block(shredding *job, const pq_node *node, const pq_vector *vector,
-                             const pq_row_run *rows, pq_error *err)
+                             const pq_row_run *run, pq_error *err)
 {
-    const uint32_t *order = rows->order ? rows->order + rows->first : NULL;
-    if (!pq_type_is_nested(node->field->type) && has_no_nulls(vector, rows)) {
-        job->data->entries += rows->count;
-        return add_values(job, vector, order, rows->first, rows->count, err);
+    pq_selection rows = {run->order ? run->order + run->first : NULL, run->count};
+    size_t first = run->order ? 0 : run->first;
+    pq_vector slice;
+    if (!pq_type_is_nested(node->field->type)) {
+        PQ_TRY(pq_vector_slice(vector, first, rows.count, &job->memory->scratch, &slice, err));
+        if (!slice.validity) {
+            job->data->entries += rows.count;
+            return add_values(job, &slice, rows, err);
+        }
+        if (node->defined_level && !rows.rows && slice.form != PQ_CONSTANT)
+            return add_nullable(job, &slice, rows.count, err);
     }
 
     entry_block block;
-    PQ_TRY(new_block(&job->memory->scratch, rows->count, &block, err));
+    PQ_TRY(new_block(&job->memory->scratch, rows.count, &block, err));
     for (size_t i = 0; i < block.count; i++)
-        block.slots[i] = order ? order[i] : (uint32_t)(rows->first + i);
+        block.slots[i] = (uint32_t)(first + pq_selection_row(rows, i));
     for (;;) {
         PQ_TRY(pass_nulls(node, vector, &block, err));
         const pq_type *type = node->field->type;
