@@ -222,6 +222,14 @@ static pq_status run_null_test(const frame *f, const pq_step *step, const uint64
                              f->err);
 }
 
+static pq_status run_or_true(const frame *f, const pq_step *step, const uint64_t *mask,
+                             pq_vector *result)
+{
+    pq_status status = run(f, step->args[0], mask, result);
+    if (status == PQ_OK || status == PQ_NO_MEMORY) return status;
+    return pq_rows_to_vector(mask, true, f->count, f->arena, result, f->err);
+}
+
 static pq_status run_rows(const frame *f, const pq_step *step, const uint64_t *mask,
                           pq_vector *result)
 {
@@ -236,6 +244,7 @@ static pq_status run_rows(const frame *f, const pq_step *step, const uint64_t *m
     case PQ_OP_COALESCE: return run_choice(f, step, mask, result);
     case PQ_OP_IS_NULL:
     case PQ_OP_IS_NOT_NULL: return run_null_test(f, step, mask, result);
+    case PQ_OP_TRUE_ON_ERROR: return run_or_true(f, step, mask, result);
     default: return run_kernel(f, step, mask, result);
     }
 }

@@ -62,7 +62,7 @@ pq_status pq_expr_make(pq_arena *arena, const pq_expr *draft, const pq_expr **re
     uint64_t size = 1;
     for (size_t i = 0; i < expr->arg_count; i++) {
         const pq_expr *arg = expr->args[i];
-        expr->can_fail |= arg->can_fail;
+        expr->can_fail |= arg->can_fail && expr->op != PQ_OP_TRUE_ON_ERROR;
         expr->deterministic &= arg->deterministic;
         expr->has_aggregate |= arg->has_aggregate;
         expr->constant &= arg->constant;

@@ -39,7 +39,10 @@ typedef enum {
     PQ_OP_NEGATE,
     PQ_OP_CAST,
     PQ_OP_TRY_CAST,
-    PQ_OP_FIELD /* Of a struct. */
+    PQ_OP_FIELD,   /* Of a struct. */
+    PQ_OP_ELEMENT, /* Of a list or map. */
+    PQ_OP_TRUE_ON_ERROR
+
 } pq_op;
 
 typedef enum {

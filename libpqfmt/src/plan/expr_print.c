@@ -128,6 +128,10 @@ static pq_status print(const printer *p, const pq_expr *expr)
     case PQ_OP_TRY_CAST: return print_cast(p, expr);
     case PQ_OP_CASE: return print_case(p, expr);
     case PQ_OP_FIELD: return print_field(p, expr);
+    case PQ_OP_ELEMENT:
+        if (expr->function->names[0] != '[') return print_call(p, expr);
+        PQ_TRY(print(p, args[0]));
+        return print_between(p, "[", args[1], "]");
     case PQ_OP_NOT:
         return print_between(p, p->is_plan ? "NOT " : "(NOT ", args[0], p->is_plan ? "" : ")");
     case PQ_OP_NE:
@@ -146,10 +150,6 @@ static pq_status print(const printer *p, const pq_expr *expr)
         return print_between(p, "(", args[0],
                              expr->op == PQ_OP_IS_NULL ? " IS NULL)" : " IS NOT NULL)");
     default:
-        if (strcmp(expr->function->names, "[]") == 0) {
-            PQ_TRY(print(p, args[0]));
-            return print_between(p, "[", args[1], "]");
-        }
         return expr->function->flags & PQ_FN_INFIX ? print_operator(p, expr) : print_call(p, expr);
     }
 }

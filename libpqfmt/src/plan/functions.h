@@ -63,6 +63,12 @@ pq_status pq_expr_field(pq_arena *arena, const pq_expr *expr, const char *name,
 pq_status pq_expr_predicate(pq_arena *arena, const pq_expr *expr, const pq_expr **result,
                             pq_error *err);
 
+/* A predicate that never fails: TRUE wherever `predicate` is, and also for any rows of a batch in
+ * which that raises an error. It may run ahead of the guards of `predicate`, which must still
+ * follow. */
+pq_status pq_expr_or_true_on_error(pq_arena *arena, const pq_expr *predicate,
+                                   const pq_expr **result, pq_error *err);
+
 /* A number as SQL writes it: 1 is INT, or BIGINT or DECIMAL if it must be; 1.5 is DECIMAL(2,1); 1e3
  * is DOUBLE. It may have a minus sign, and one of Spark's suffixes Y, S, L, F, D and BD. */
 pq_status pq_expr_number(pq_arena *arena, pq_bytes text, const pq_expr **result, pq_error *err);

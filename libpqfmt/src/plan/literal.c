@@ -2,6 +2,7 @@
 #include <glib.h>
 
 #include "plan/function.h"
+#include "vector/numeral.h"
 #include "vector/value_text.h"
 
 pq_status pq_expr_typed_literal(pq_arena *arena, const pq_type *type, pq_bytes text,
@@ -29,19 +30,14 @@ static bool take_suffix(pq_bytes *text, const char *suffix)
 /* NULL if the text is not plain digits with perhaps a sign and a point, or has too many. */
 static const pq_type *decimal_type_of(pq_bytes text, bool *has_point)
 {
-    size_t digits = 0;
-    size_t scale = 0;
-    for (size_t i = text.size && (text.data[0] == '-' || text.data[0] == '+'); i < text.size; i++) {
-        if (text.data[i] == '.') {
-            *has_point = true;
-            continue;
-        }
-        if (!g_ascii_isdigit(text.data[i])) return NULL;
-        digits += digits || *has_point || text.data[i] != '0';
-        scale += *has_point;
-    }
-    return digits > PQ_MAX_DECIMAL_DIGITS ? NULL
-                                          : pq_decimal_type(PQ_MAX((int)digits, 1), (int)scale);
+    pq_numeral numeral;
+    if (!pq_numeral_scan(text, '.', &numeral) || numeral.has_exponent) return NULL;
+    while (pq_bytes_take(&numeral.whole, '0')) continue;
+    *has_point |= numeral.has_mark;
+    size_t digits = PQ_MAX(pq_numeral_length(&numeral), (size_t)1);
+    return digits > PQ_MAX_DECIMAL_DIGITS
+               ? NULL
+               : pq_decimal_type((int)digits, (int)numeral.fraction.size);
 }
 
 static const pq_type *number_type(pq_bytes *text)

@@ -246,6 +246,7 @@ static pq_status translate(translator *t, const pq_expr *predicate, bool wanted,
 {
     pq_op op = predicate->op;
     *filter = NULL;
+    if (op == PQ_OP_TRUE_ON_ERROR && wanted) return translate(t, predicate->args[0], true, filter);
     if (op == PQ_OP_NOT) return translate(t, predicate->args[0], !wanted, filter);
     if (op == PQ_OP_AND || op == PQ_OP_OR) return translate_junction(t, predicate, wanted, filter);
     if (predicate->constant) return give_reason(t, "it has a constant that was not simplified");

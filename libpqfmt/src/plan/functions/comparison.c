@@ -1,6 +1,6 @@
 /* Comparisons, IN, GREATEST and LEAST. NaN equals NaN and is above every other number. */
+#include "filter/leaf.h"
 #include "plan/functions/kernel.h"
-#include "vector/hash.h"
 
 #define COMPARISON_LOOPS(name, Type, equal, less)                                                  \
     PQ_BINARY_LOOP(equal_##name, Type, uint8_t, bool, out[i] = (equal))                            \
@@ -166,98 +166,33 @@ static pq_status resolve_in(pq_binding *b)
     return pq_bind_as(b, pq_build_op(&b->build, PQ_OP_OR, b->args + 1, b->count - 1));
 }
 
-/* An IN list of literals. */
 typedef struct {
-    pq_vector items; /* Flat, without the NULLs. */
-    size_t count;
+    const pq_filter *filter;
     bool has_null;
-    uint64_t *hashes;
-    uint32_t *slots; /* A sparse hash table of item numbers, from 1. */
-    size_t slot_mask;
 } item_set;
 
-static bool same_item(pq_storage storage, const void *a, size_t a_index, const void *b,
-                      size_t b_index)
-{
-    pq_value left = pq_value_load(storage, a, a_index);
-    pq_value right = pq_value_load(storage, b, b_index);
-    return pq_value_compare(storage, &left, &right) == 0;
-}
-
-/* The slot that holds the value, or else the empty one where it would go. */
-static inline size_t find_slot(const item_set *set, pq_storage storage, const void *values,
-                               size_t index, uint64_t hash)
-{
-    size_t at = hash & set->slot_mask;
-    for (uint32_t item; (item = set->slots[at]); at = (at + 1) & set->slot_mask)
-        if (set->hashes[item - 1] == hash &&
-            same_item(storage, set->items.values, item - 1, values, index))
-            break;
-    return at;
-}
-
+/* A list of literals is tested as a scan would test it. */
 static pq_status prepare_in(const pq_expr *expr, pq_arena *arena, const void **prepared,
                             pq_error *err)
 {
-    pq_storage storage = pq_type_storage(expr->args[0]->type);
+    pq_value *values;
+    size_t count = 0;
+    PQ_ARENA_ARRAY(values, arena, expr->arg_count, err);
+    for (size_t i = 1; i < expr->arg_count; i++)
+        if (!expr->args[i]->value.is_null) values[count++] = expr->args[i]->value;
     item_set *set;
-    uint8_t *values;
-    PQ_ARENA_NEW(set, arena, 1, err);
-    PQ_ARENA_ARRAY(values, arena, expr->arg_count * pq_storage_width(storage), err);
-    set->items = (pq_vector){.type = expr->args[0]->type, .values = values};
-    for (size_t i = 1; i < expr->arg_count; i++) {
-        set->has_null |= expr->args[i]->value.is_null;
-        if (!expr->args[i]->value.is_null)
-            pq_value_store(storage, &expr->args[i]->value, values, set->count++);
-    }
-    set->slot_mask = ((size_t)8 << pq_bit_width(set->count)) - 1;
-    PQ_ARENA_ARRAY(set->hashes, arena, set->count, err);
-    PQ_ARENA_NEW(set->slots, arena, set->slot_mask + 1, err);
-    pq_hash_values(storage, values, set->count, set->hashes);
-    for (size_t i = 0; i < set->count; i++)
-        set->slots[find_slot(set, storage, values, i, set->hashes[i])] = (uint32_t)i + 1;
+    PQ_ARENA_ARRAY(set, arena, 1, err);
+    set->has_null = count < expr->arg_count - 1;
     *prepared = set;
-    return PQ_OK;
-}
-
-static pq_status test_by_hash(pq_invocation *call, const item_set *set)
-{
-    const void *values = call->args[0].values;
-    pq_storage storage = pq_type_storage(set->items.type);
-    uint64_t *hashes;
-    PQ_ARENA_ARRAY(hashes, call->arena, call->count, call->err);
-    pq_hash_values(storage, values, call->count, hashes);
-    PQ_EACH_ROW(row, call->live, call->count)
-    PQ_OUT(uint8_t, call, row) = set->slots[find_slot(set, storage, values, row, hashes[row])] != 0;
-    return PQ_OK;
-}
-
-static pq_status test_each_item(pq_invocation *call, const item_set *set)
-{
-    pq_invocation one = *call;
-    uint8_t *restrict equal;
-    uint8_t *restrict out = call->out;
-    PQ_ARENA_ARRAY(equal, call->arena, call->count, call->err);
-    one.out = equal;
-    for (size_t i = 0; i < set->count; i++) {
-        pq_vector item = {.type = set->items.type,
-                          .form = PQ_CONSTANT,
-                          .values = (const uint8_t *)set->items.values +
-                                    i * pq_type_width(set->items.type)};
-        test_order(&one, &call->args[0], &item, false);
-        for (size_t row = 0; row < one.count; row++) out[row] |= ((const uint8_t *)one.out)[row];
-    }
-    return PQ_OK;
+    return pq_filter_in(arena, (pq_filter_column){.type = expr->args[0]->type}, values, count,
+                        &set->filter, err);
 }
 
 static pq_status in_list(pq_invocation *call)
 {
-    /* Vectorised passes beat hashing for as many items as fill this many bytes. */
-    enum { FEW_BYTES = 64 };
     const item_set *set = call->prepared;
-    memset(call->out, 0, call->count);
-    bool few = set->count * pq_type_width(set->items.type) <= FEW_BYTES;
-    PQ_TRY(few ? test_each_item(call, set) : test_by_hash(call, set));
+    pq_row_test_run(&set->filter->test, pq_type_storage(call->args[0].type), call->args[0].values,
+                    call->count, call->out);
     if (!set->has_null) return PQ_OK;
     return pq_rows_where(call->live, &call->result, true, call->count, call->arena,
                          &call->result.validity, call->err);

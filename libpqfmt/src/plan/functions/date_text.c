@@ -1,9 +1,11 @@
 /* Dates and timestamps to and from text, by Spark's patterns such as yyyy-MM-dd HH:mm:ss. */
 #include <glib.h>
+#include <stdlib.h>
 
 #include "plan/functions/characters.h"
 #include "plan/functions/kernel.h"
 #include "plan/functions/time_units.h"
+#include "vector/numeral.h"
 #include "vector/value_text.h"
 
 static const char *const month_names[] = {"January",  "February", "March",  "April",     "May",
@@ -136,16 +138,6 @@ static pq_status format_row(pq_invocation *call, size_t row)
 }
 PQ_ROW_KERNEL(format)
 
-static bool take_digits(pq_bytes *text, size_t fewest, size_t most, int64_t *value, size_t *count)
-{
-    *value = 0;
-    for (*count = 0; *count < PQ_MIN(most, text->size) && g_ascii_isdigit(text->data[*count]);
-         ++*count)
-        *value = *value * 10 + text->data[*count] - '0';
-    pq_bytes_skip(text, *count);
-    return *count >= fewest;
-}
-
 static bool take_text(pq_bytes *text, pq_bytes wanted)
 {
     if (text->size < wanted.size ||
@@ -159,15 +151,14 @@ static bool take_text(pq_bytes *text, pq_bytes wanted)
 static bool take_zone(pq_bytes *text, int64_t *minutes)
 {
     int64_t hours = 0;
-    size_t count;
     *minutes = 0;
-    if (take_text(text, pq_bytes_of("Z"))) return true;
-    bool west = take_text(text, pq_bytes_of("-"));
-    if ((!west && !take_text(text, pq_bytes_of("+"))) || !take_digits(text, 2, 2, &hours, &count))
+    if (pq_bytes_take(text, 'Z')) return true;
+    bool west = pq_bytes_take(text, '-');
+    if ((!west && !pq_bytes_take(text, '+')) || pq_bytes_take_number(text, 2, &hours) != 2)
         return false;
-    bool has_colon = take_text(text, pq_bytes_of(":"));
-    if (!take_digits(text, 2, 2, minutes, &count) && (has_colon || count)) return false;
-    bool valid = hours <= 18 && *minutes < 60;
+    bool has_colon = pq_bytes_take(text, ':');
+    size_t digits = pq_bytes_take_number(text, 2, minutes);
+    bool valid = (digits == 2 || (!digits && !has_colon)) && hours <= 18 && *minutes < 60;
     *minutes = (60 * hours + *minutes) * (west ? -1 : 1);
     return valid;
 }
@@ -180,10 +171,10 @@ static bool take_field(pq_bytes *text, const field *f, int64_t *value)
         if (take_text(text, spelling(f, names[*value - 1]))) return true;
     size_t usual = f->letter == 'y' ? 4 : f->letter == 'D' ? 3 : 2;
     bool is_fraction = f->letter == 'S';
-    size_t count;
-    if (names || !take_digits(text, is_fraction ? 1 : f->width,
-                              f->width > 1 || is_fraction ? f->width : usual, value, &count))
-        return false;
+    size_t count =
+        names ? 0
+              : pq_bytes_take_number(text, f->width > 1 || is_fraction ? f->width : usual, value);
+    if (count < (is_fraction ? 1 : f->width)) return false;
     if (is_fraction) *value = *value * (int64_t)pq_power_of_ten(9 - (int)count) / 1000;
     if (f->letter == 'y' && f->width == 2) *value += 2000;
     return true;

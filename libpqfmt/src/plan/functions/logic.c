@@ -84,6 +84,15 @@ static pq_status resolve_typeof(pq_binding *b)
     return status;
 }
 
+pq_status pq_expr_or_true_on_error(pq_arena *arena, const pq_expr *predicate,
+                                   const pq_expr **result, pq_error *err)
+{
+    static const pq_function function = PQ_FUNCTION(
+        "true_on_error", "B>B", NULL, .op = PQ_OP_TRUE_ON_ERROR, .flags = PQ_FN_TAKES_NULL);
+    const pq_expr draft = {.op = function.op, .type = predicate->type, .function = &function};
+    return pq_expr_with_args(arena, &draft, &predicate, 1, result, err);
+}
+
 const pq_function pq_logic_functions[] = {
     PQ_FUNCTION("AND", "x*>B", NULL, .op = PQ_OP_AND, .flags = PQ_FN_INFIX,
                 .resolve = resolve_junction),

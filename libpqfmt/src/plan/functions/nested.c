@@ -251,8 +251,9 @@ static pq_status resolve_named_struct(pq_binding *b)
 }
 
 #define ELEMENT(names, how)                                                                        \
-    PQ_FUNCTION(names, "XX", element, .variant = (how), .flags = PQ_FN_GIVES_NULL,                 \
-                .resolve = resolve_element, .can_fail = element_can_fail)
+    PQ_FUNCTION(names, "XX", element, .op = PQ_OP_ELEMENT, .variant = (how),                       \
+                .flags = PQ_FN_GIVES_NULL, .resolve = resolve_element,                             \
+                .can_fail = element_can_fail)
 
 const pq_function pq_nested_functions[] = {
     ELEMENT("[]", 0),

@@ -3,6 +3,7 @@
 
 #include "plan/functions/characters.h"
 #include "plan/functions/kernel.h"
+#include "vector/utf8.h"
 #include "vector/value_text.h"
 
 static pq_status compile_pattern(pq_bytes pattern, GRegex **regex, pq_error *err)
@@ -37,22 +38,12 @@ static pq_status regex_of(pq_invocation *call, size_t row, GRegex **regex)
 typedef pq_status match_visitor(pq_invocation *call, size_t row, const GMatchInfo *match,
                                 void *self, bool *more);
 
-static bool is_text(pq_bytes text)
-{
-    /* GLib's check stops at a NUL, which is a character like any other here. */
-    const char *end = (const char *)text.data + text.size;
-    const char *at = (const char *)text.data;
-    while (!g_utf8_validate_len(at, (gsize)(end - at), &at))
-        if (*at++) return false;
-    return true;
-}
-
 static pq_status visit_matches(pq_invocation *call, size_t row, match_visitor *visit, void *self)
 {
     pq_bytes text = pq_arg_bytes(call, 0, row);
     GRegex *regex;
     PQ_TRY(regex_of(call, row, &regex));
-    if (!pq_is_ascii(text) && !is_text(text))
+    if (pq_utf8_valid_size(text) < text.size)
         return PQ_FAIL(call->err, PQ_BAD_DATA,
                        "a regular expression cannot search '%s', which is not UTF-8",
                        pq_excerpt_of(text).text);

@@ -1,0 +1,37 @@
+/* A filter or join treats NULL as FALSE, and so may every part of its condition that no NOT is
+ * over:
+ *
+ *     isnull(a) AND NULL        false             p <=> true         p
+ *     isnotnull(a) OR NULL      isnotnull(a)      a <=> 5            a = 5 */
+#include "optimize/expr_rules.h"
+#include "plan/functions.h"
+
+static pq_status simplify(void *self, pq_arena *arena, const pq_expr *expr, const pq_expr **result,
+                          pq_error *err)
+{
+    *result = pq_expr_is_null(expr) ? pq_expr_boolean(false) : expr;
+    if (expr->op == PQ_OP_NULL_SAFE_EQ && pq_expr_is_value(expr->args[1])) {
+        if (pq_expr_is_boolean(expr->args[1], true))
+            return simplify(self, arena, expr->args[0], result, err);
+        return pq_expr_operator(arena, PQ_OP_EQ, expr->args, 2, result, err);
+    }
+    if (expr->op != PQ_OP_AND && expr->op != PQ_OP_OR && expr->op != PQ_OP_CASE) return PQ_OK;
+
+    /* A FALSE keeps rows from the later operands of an AND, but a NULL does not. */
+    size_t last_fallible = 0;
+    for (size_t i = 0; expr->op == PQ_OP_AND && i < expr->arg_count; i++)
+        if (expr->args[i]->can_fail) last_fallible = i;
+    const pq_expr **args;
+    bool changed = false;
+    PQ_ARENA_ARRAY(args, arena, expr->arg_count, err);
+    for (size_t i = 0; i < expr->arg_count; i++) {
+        args[i] = expr->args[i];
+        if (i >= last_fallible || pq_expr_is_null(args[i]))
+            PQ_TRY(simplify(self, arena, args[i], &args[i], err));
+        changed |= args[i] != expr->args[i];
+    }
+    return changed ? pq_expr_with_args(arena, expr, args, expr->arg_count, result, err) : PQ_OK;
+}
+
+const pq_rule pq_rule_simplify_predicates = {.name = "ReplaceNullWithFalseInPredicate",
+                                             .predicate = simplify};
