@@ -1,7 +1,7 @@
 /* CSV, JSON and Markdown. The worker with the earliest task writes as it goes; the others keep
  * their text, up to a bound, until their turn. */
 #include "base/cpu.h"
-#include "text/cell.h"
+#include "text/escape.h"
 #include "text/print.h"
 
 enum { MOST_KEPT = 32 << 20, WRITTEN_AT_ONCE = 128 << 10 };
@@ -60,7 +60,7 @@ static pq_status format_any(pq_print_format format, const pq_vector *vector, siz
 {
     if (is_json(format)) return pq_vector_format_json(vector, row, &worker->text, err);
     pq_bytes raw;
-    PQ_TRY(pq_cell_raw(vector, row, &worker->scratch, &raw, err));
+    PQ_TRY(pq_unescaped_text(vector, row, &worker->scratch, &raw, err));
     return (format == PQ_PRINT_CSV ? pq_escape_csv : pq_escape_markdown)(raw, &worker->text, err);
 }
 
@@ -175,7 +175,7 @@ static pq_status style_rows(line_printer *self, pq_error *err)
     if (format != PQ_PRINT_MARKDOWN) return PQ_OK;
     for (size_t i = 0; i < schema->field_count; i++)
         PQ_TRY(pq_buffer_printf(&self->head, err, "| ---%s ",
-                                pq_cell_aligns_right(schema->fields[i].type) ? ":" : ""));
+                                pq_aligns_right(schema->fields[i].type) ? ":" : ""));
     return pq_buffer_printf(&self->head, err, "|\n");
 }
 

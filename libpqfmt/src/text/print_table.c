@@ -1,7 +1,7 @@
 /* The aligned table. Rows are printed a block at a time, so a column may widen between blocks. */
 #include <glib.h>
 
-#include "text/cell.h"
+#include "text/escape.h"
 #include "text/print.h"
 #include "vector/utf8.h"
 
@@ -151,7 +151,7 @@ static pq_status add_batch(void *printer, const pq_task *task, const pq_batch *b
     for (size_t row = 0; row < count; row++) {
         for (size_t i = 0; i < self->column_count; i++) {
             pq_bytes raw;
-            PQ_TRY(pq_cell_raw(&batch->columns[i], row, &self->scratch, &raw, err));
+            PQ_TRY(pq_unescaped_text(&batch->columns[i], row, &self->scratch, &raw, err));
             PQ_TRY(add_cell(self, i, raw, err));
         }
         if (++self->rows == BLOCK_ROWS || self->texts.size + self->cells.size > BLOCK_BYTES)
@@ -166,7 +166,7 @@ static pq_status print_all(table_printer *self, pq_error *err)
     static const pq_sink sink = {.consume = add_batch};
     const pq_field *fields = self->job->stream->schema->fields;
     for (size_t i = 0; i < self->column_count; i++) {
-        self->columns[i].right = pq_cell_aligns_right(fields[i].type);
+        self->columns[i].right = pq_aligns_right(fields[i].type);
         PQ_TRY(add_cell(self, i, pq_bytes_of(fields[i].name), err));
     }
     self->rows = self->column_count > 0;

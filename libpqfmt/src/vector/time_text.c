@@ -21,27 +21,31 @@ bool pq_take_iso_date(pq_bytes *text, pq_moment *moment)
     return true;
 }
 
+bool pq_take_fraction(pq_bytes *text, pq_moment *moment)
+{
+    if (!pq_bytes_take(text, '.') && !pq_bytes_take(text, ',')) return true;
+    int64_t fraction;
+    size_t digits = pq_bytes_take_number(text, 9, &fraction);
+    moment->nanos += fraction * (int64_t)pq_power_of_ten(9 - (int)digits);
+    while (pq_bytes_take_number(text, 18, &fraction)) moment->past_nanos |= fraction != 0;
+    return digits;
+}
+
 /* A time whose hours, of up to `hour_digits` digits, are not checked. */
 static bool take_clock(pq_bytes *text, size_t hour_digits, pq_moment *moment)
 {
     int64_t hours, minutes;
     int64_t seconds = 0;
-    int64_t fraction = 0;
+    moment->nanos = 0;
     if (!pq_bytes_take_number(text, hour_digits, &hours) || !pq_bytes_take(text, ':') ||
         !pq_bytes_take_number(text, 2, &minutes) || minutes > 59)
         return false;
     if (pq_bytes_take(text, ':')) {
         if (!pq_bytes_take_number(text, 2, &seconds) || seconds > 59) return false;
-        if (pq_bytes_take(text, '.') || pq_bytes_take(text, ',')) {
-            size_t digits = pq_bytes_take_number(text, 9, &fraction);
-            if (!digits) return false;
-            fraction *= (int64_t)pq_power_of_ten(9 - (int)digits);
-            for (int64_t more; pq_bytes_take_number(text, 18, &more);)
-                moment->past_nanos |= more != 0;
-        }
+        if (!pq_take_fraction(text, moment)) return false;
     }
     moment->has_time = true;
-    moment->nanos = ((hours * 60 + minutes) * 60 + seconds) * PQ_NANOS_PER_SECOND + fraction;
+    moment->nanos += ((hours * 60 + minutes) * 60 + seconds) * PQ_NANOS_PER_SECOND;
     return true;
 }
 

@@ -20,6 +20,8 @@ typedef struct {
 bool pq_take_iso_date(pq_bytes *text, pq_moment *moment);
 /* 3:04, 03:04:05 or 03:04:05.25, and then perhaps AM or PM. */
 bool pq_take_time(pq_bytes *text, pq_moment *moment);
+/* Any fraction of a second, such as .25, which is added to the time. */
+bool pq_take_fraction(pq_bytes *text, pq_moment *moment);
 /* Z, UTC, GMT, +01, +0100 or +01:00, perhaps after a space. */
 bool pq_take_zone(pq_bytes *text, pq_moment *moment);
 

@@ -1,4 +1,4 @@
-#include "text/cell.h"
+#include "text/escape.h"
 
 #include <glib.h>
 
@@ -65,8 +65,8 @@ pq_status pq_escape_markdown(pq_bytes raw, pq_buffer *text, pq_error *err)
     return PQ_OK;
 }
 
-pq_status pq_cell_raw(const pq_vector *vector, size_t row, pq_buffer *scratch, pq_bytes *raw,
-                      pq_error *err)
+pq_status pq_unescaped_text(const pq_vector *vector, size_t row, pq_buffer *scratch, pq_bytes *raw,
+                            pq_error *err)
 {
     if (pq_type_is_text(vector->type) && !pq_vector_is_null(vector, row)) {
         *raw = pq_string_bytes((const pq_string *)vector->values + pq_vector_slot(vector, row));

@@ -1,6 +1,6 @@
 /* A value as one cell of printed text, quoted or escaped for its format. Each function appends. */
-#ifndef PQ_TEXT_CELL_H
-#define PQ_TEXT_CELL_H
+#ifndef PQ_TEXT_ESCAPE_H
+#define PQ_TEXT_ESCAPE_H
 
 #include "vector/value_text.h"
 
@@ -12,10 +12,10 @@ pq_escape_function pq_escape_csv, pq_escape_markdown;
 pq_escape_function pq_escape_terminal;
 
 /* The value's bytes if it is text; otherwise it is formatted in `scratch`. */
-pq_status pq_cell_raw(const pq_vector *vector, size_t row, pq_buffer *scratch, pq_bytes *raw,
-                      pq_error *err);
+pq_status pq_unescaped_text(const pq_vector *vector, size_t row, pq_buffer *scratch, pq_bytes *raw,
+                            pq_error *err);
 
-static inline bool pq_cell_aligns_right(const pq_type *type)
+static inline bool pq_aligns_right(const pq_type *type)
 {
     return type->id >= PQ_TYPE_INT8 && type->id <= PQ_TYPE_WIDE_DECIMAL;
 }
