@@ -22,6 +22,7 @@ static inline pq_exprs pq_args_of(const pq_expr *expr)
 
 /* Whether `test` holds for any node of any of them. */
 bool pq_exprs_any(pq_exprs exprs, pq_expr_test *test, void *self);
+bool pq_exprs_equal(pq_exprs a, pq_exprs b);
 bool pq_exprs_deterministic(pq_exprs exprs);
 
 /* A list that grows. Starts as `{0}`; `all` views what it holds so far. */
@@ -51,8 +52,21 @@ pq_status pq_expr_map_put_all(pq_arena *arena, pq_expr_map *map, pq_exprs keys, 
                               pq_error *err);
 /* NULL if absent. */
 const pq_expr *pq_expr_map_get(const pq_expr_map *map, const pq_expr *key);
-/* Maps each column that the expressions use to itself. */
-pq_status pq_expr_map_put_columns(pq_arena *arena, pq_expr_map *map, pq_exprs exprs, pq_error *err);
+
+/* Distinct expressions, in the order that they came. Starts as `{0}`. */
+typedef struct {
+    pq_expr_list list;
+    pq_expr_map index;
+} pq_expr_set;
+
+static inline bool pq_expr_set_has(const pq_expr_set *set, const pq_expr *expr)
+{
+    return pq_expr_map_get(&set->index, expr) != NULL;
+}
+
+pq_status pq_expr_set_add(pq_arena *arena, pq_expr_set *set, const pq_expr *expr, pq_error *err);
+/* Adds each column that the expressions use. */
+pq_status pq_expr_set_add_columns(pq_arena *arena, pq_expr_set *set, pq_exprs exprs, pq_error *err);
 
 /* Replaces each outermost subtree that is a key with its value. */
 pq_status pq_expr_substitute(pq_arena *arena, const pq_expr *expr, const pq_expr_map *map,

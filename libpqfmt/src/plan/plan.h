@@ -153,7 +153,9 @@ struct pq_plan {
         } limit;
     };
     /* pq_plan_make derives the rest. */
+    const pq_expr *predicate; /* A filter's or a join's conditions, as one AND. */
     uint32_t depth; /* At most PQ_MAX_PLAN_DEPTH, so recursion is safe. */
+    uint32_t size; /* Nodes, counting shared ones each time. */
     struct {
         const uint64_t *bits;
         pq_column_id first, end;
@@ -163,6 +165,12 @@ struct pq_plan {
 /* A column with a new id. `name` and `type` are borrowed. */
 pq_status pq_planner_column(pq_planner *planner, const char *name, const pq_type *type,
                             const pq_expr **column, pq_error *err);
+
+/* A new column for each expression, named as Spark would name it. */
+pq_status pq_planner_columns_for(pq_planner *planner, pq_exprs exprs, pq_exprs *columns,
+                                 pq_error *err);
+pq_status pq_planner_column_for(pq_planner *planner, const pq_expr *expr, const pq_expr **column,
+                                pq_error *err);
 
 /* Makes a node from a draft, which may be a changed copy of another. Its `inputs` array is copied,
  * and other arrays are borrowed. The outputs of a filter, join, sort or limit are derived, and so
@@ -184,6 +192,15 @@ pq_status pq_plan_join_of(pq_planner *planner, pq_join_kind kind, const pq_plan 
                           pq_error *err);
 pq_status pq_plan_limit(pq_planner *planner, const pq_plan *input, uint64_t count, uint64_t offset,
                         const pq_plan **plan, pq_error *err);
+/* The result has the input's columns and one more. */
+pq_status pq_plan_extend(pq_planner *planner, const pq_plan *input, const pq_expr *value,
+                         const pq_expr *column, const pq_plan **plan, pq_error *err);
+/* One row for each distinct value of the keys, in new columns. */
+pq_status pq_plan_distinct(pq_planner *planner, const pq_plan *input, pq_exprs keys,
+                           const pq_plan **plan, pq_error *err);
+/* Adds a last column that numbers the rows of each partition. */
+pq_status pq_plan_number_rows(pq_planner *planner, const pq_plan *input, pq_exprs partition,
+                              pq_orderings order, const pq_plan **plan, pq_error *err);
 pq_status pq_plan_empty(pq_planner *planner, pq_exprs outputs, const pq_plan **plan, pq_error *err);
 
 static inline bool pq_plan_emits(const pq_plan *plan, pq_column_id id)
@@ -192,9 +209,28 @@ static inline bool pq_plan_emits(const pq_plan *plan, pq_column_id id)
            pq_bit_get(plan->emitted.bits, id - plan->emitted.first);
 }
 
+/* A pq_expr_test: whether the expression is a column that the plan emits. */
+bool pq_is_column_of(void *plan, const pq_expr *expr);
+
 /* Whether the plan emits all, and any, of the columns that an expression uses. */
 bool pq_plan_covers(const pq_plan *plan, const pq_expr *expr);
 bool pq_plan_touches(const pq_plan *plan, const pq_expr *expr);
+
+static inline const pq_expr *pq_plan_last_output(const pq_plan *plan)
+{
+    return plan->outputs.items[plan->outputs.count - 1];
+}
+
+/* Whether it is an aggregate that always gives one row. */
+static inline bool pq_plan_is_global_aggregate(const pq_plan *plan)
+{
+    return plan->kind == PQ_PLAN_AGGREGATE && !plan->aggregate.keys.count &&
+           !plan->aggregate.set_count;
+}
+
+/* Whether a condition is an equality with one side over each plan; if so, fills `key`. */
+bool pq_join_key_of(const pq_expr *condition, const pq_plan *left, const pq_plan *right,
+                    pq_join_key *key);
 
 static inline bool pq_join_emits_right(pq_join_kind kind)
 {
@@ -219,5 +255,12 @@ typedef pq_status pq_plan_expr_mapper(void *self, const pq_expr *expr, bool is_p
  * offered as one AND. The result is the very same node if nothing changed. */
 pq_status pq_plan_map_exprs(pq_planner *planner, const pq_plan *plan, pq_plan_expr_mapper *mapper,
                             void *self, const pq_plan **result, pq_error *err);
+
+/* Whether `test` holds for any part of those same expressions. */
+bool pq_plan_any_expr(const pq_plan *plan, pq_expr_test *test, void *self);
+
+/* pq_expr_substitute over those same expressions. */
+pq_status pq_plan_substitute(pq_planner *planner, const pq_plan *plan, const pq_expr_map *map,
+                             const pq_plan **result, pq_error *err);
 
 #endif

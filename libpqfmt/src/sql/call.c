@@ -1,0 +1,154 @@
+/* Function calls. Aggregates and window functions are set aside, and columns stand in for them. */
+#include "sql/binder.h"
+
+static bool is_any_of(const char *name, const char *const *names)
+{
+    for (; *names; names++)
+        if (pq_names_match(name, *names)) return true;
+    return false;
+}
+
+static pq_status bind_arguments(pq_block *block, const pq_ast *ast, pq_exprs *args)
+{
+    static const char *const unit_takers[] = {"timestampadd", "timestampdiff", "dateadd",
+                                              "datediff",     "date_add",      "date_diff", NULL};
+    pq_binder *binder = block->binder;
+    pq_ast list = *ast->parts[0];
+    bool is_star = list.count == 1 && list.parts[0]->kind == PQ_AST_STAR;
+    if (is_star && pq_names_match(ast->text, "count") && !(ast->option & PQ_AST_DISTINCT))
+        list.count = 0;
+
+    /* timestampdiff(HOUR, a, b) has a bare word for its unit. */
+    pq_ast unit;
+    pq_ast *parts[3];
+    if (list.count == PQ_COUNT_OF(parts) && list.parts[0]->kind == PQ_AST_NAME &&
+        is_any_of(ast->text, unit_takers)) {
+        unit = *list.parts[0];
+        unit.kind = PQ_AST_STRING;
+        list.parts = memcpy(parts, list.parts, sizeof parts);
+        parts[0] = &unit;
+    }
+    if (list.count == 1 && list.parts[0]->kind == PQ_AST_SUBQUERY &&
+        is_any_of(ast->text, (const char *[]){"any", "some", "all", NULL}))
+        return PQ_BIND_FAIL(binder, ast,
+                            "ANY, SOME and ALL with a subquery are not supported; use IN or EXISTS");
+    return pq_bind_exprs(block, &list, args);
+}
+
+static pq_status bind_plain_call(pq_block *block, const pq_ast *ast, const pq_expr **result)
+{
+    pq_binder *binder = block->binder;
+    pq_exprs args;
+    PQ_TRY(bind_arguments(block, ast, &args));
+    pq_call call = {.name = ast->text,
+                    .args = args.items,
+                    .arg_count = args.count,
+                    .now = binder->now,
+                    .distinct = ast->option & PQ_AST_DISTINCT,
+                    .ignore_nulls = ast->option & PQ_AST_IGNORE_NULLS};
+    if (ast->parts[1]) {
+        pq_exprs conditions;
+        PQ_TRY(pq_bind_conditions(block, ast->parts[1], &conditions));
+        PQ_TRY(pq_expr_operator(binder->arena, PQ_OP_AND, conditions.items, conditions.count,
+                                &call.filter, binder->err));
+    }
+    return pq_bind_at(binder, ast, pq_expr_call(binder->arena, &call, result, binder->err));
+}
+
+static pq_status fail_misplaced(pq_block *block, const pq_ast *ast, const char *kind)
+{
+    return PQ_BIND_FAIL(block->binder, ast, "the %s function %s is not allowed in %s", kind,
+                        ast->text, block->clause.name);
+}
+
+/* Under an aggregate, a name is first of all one of the input's columns. */
+static pq_clause within_aggregate(pq_clause clause)
+{
+    return (pq_clause){.name = "another aggregate",
+                       .aliases = clause.aliases ? PQ_ALIASES_LAST : PQ_ALIASES_UNSEEN};
+}
+
+static pq_status bind_aggregate(pq_block *block, const pq_ast *ast, const pq_expr **column)
+{
+    pq_binder *binder = block->binder;
+    pq_clause clause = block->clause;
+    size_t own_references = block->own_references;
+    size_t outer_references = block->outer_references;
+    const pq_expr *call;
+    block->clause = within_aggregate(clause);
+    PQ_TRY(bind_plain_call(block, ast, &call));
+    block->clause = clause;
+    if (block->own_references == own_references && block->outer_references > outer_references)
+        return PQ_BIND_FAIL(binder, ast,
+                            "an aggregate of only an outer query's columns is not supported in a "
+                            "subquery");
+    if (!clause.takes_aggregates) return fail_misplaced(block, ast, "aggregate");
+
+    *column = pq_expr_map_get(&block->aggregate_of, call);
+    if (*column) return PQ_OK;
+    PQ_TRY(pq_planner_column_for(binder->planner, call, column, binder->err));
+    PQ_TRY(pq_expr_map_put(binder->arena, &block->aggregate_of, call, *column, binder->err));
+    PQ_TRY(pq_expr_list_add(binder->arena, &block->aggregates, call, binder->err));
+    PQ_TRY(pq_expr_list_add(binder->arena, &block->aggregate_columns, *column, binder->err));
+    return pq_expr_set_add(binder->arena, &block->grouped_columns, *column, binder->err);
+}
+
+static pq_status bind_grouping(pq_block *block, const pq_ast *ast, const pq_expr **column)
+{
+    pq_binder *binder = block->binder;
+    pq_clause clause = block->clause;
+    if (!clause.takes_aggregates) return fail_misplaced(block, ast, "aggregate");
+    pq_grouping_call *grouping;
+    const char *name;
+    PQ_ARENA_NEW(grouping, binder->arena, 1, binder->err);
+    block->clause = within_aggregate(clause);
+    PQ_TRY(pq_bind_exprs(block, ast->parts[0], &grouping->keys));
+    block->clause = clause;
+    PQ_TRY(pq_arena_printf(binder->arena, &name, binder->err, "%.*s",
+                           (int)(ast->span.end - ast->span.start), ast->span.start));
+    PQ_TRY(pq_planner_column(binder->planner, name, pq_type_of(PQ_TYPE_INT64), column, binder->err));
+    grouping->ast = ast;
+    grouping->column = *column;
+    grouping->next = block->groupings;
+    block->groupings = grouping;
+    return pq_expr_set_add(binder->arena, &block->grouped_columns, *column, binder->err);
+}
+
+static pq_status bind_window_call(pq_block *block, const pq_ast *ast, const pq_expr **column)
+{
+    pq_binder *binder = block->binder;
+    pq_clause clause = block->clause;
+    if (!clause.takes_windows) return fail_misplaced(block, ast, "window");
+    pq_window_call *window;
+    PQ_ARENA_NEW(window, binder->arena, 1, binder->err);
+    block->clause = within_aggregate(clause);
+    block->clause.name = "another window function";
+    block->clause.takes_aggregates = clause.takes_aggregates;
+    PQ_TRY(bind_plain_call(block, ast, &window->call));
+    if (window->call->op != PQ_OP_AGGREGATE)
+        return PQ_BIND_FAIL(binder, ast, "%s is no aggregate or window function, so it takes no OVER",
+                            ast->text);
+    PQ_TRY(pq_bind_window(block, ast->parts[2], window));
+    block->clause = clause;
+    PQ_TRY(pq_planner_column_for(binder->planner, window->call, column, binder->err));
+    window->column = *column;
+    *(block->windows ? &block->last_window->next : &block->windows) = window;
+    block->last_window = window;
+    return pq_expr_set_add(binder->arena, &block->window_columns, *column, binder->err);
+}
+
+pq_status pq_bind_call(pq_block *block, const pq_ast *ast, const pq_expr **result)
+{
+    if (ast->parts[2]) return bind_window_call(block, ast, result);
+    if (is_any_of(ast->text, (const char *[]){"grouping", "grouping_id", NULL}))
+        return bind_grouping(block, ast, result);
+    if (is_any_of(ast->text, (const char *[]){"explode", "explode_outer", "posexplode", "inline",
+                                              "unnest", "stack", NULL}))
+        return PQ_BIND_FAIL(block->binder, ast, "%s, which makes rows, is not supported", ast->text);
+    switch (pq_function_kind_of(ast->text)) {
+    case PQ_FUNCTION_AGGREGATE: return bind_aggregate(block, ast, result);
+    case PQ_FUNCTION_WINDOW:
+        return PQ_BIND_FAIL(block->binder, ast, "the window function %s needs OVER", ast->text);
+    default: return bind_plain_call(block, ast, result);
+    }
+}
