@@ -1,10 +1,7 @@
 #include "optimize/rule.h"
 
-typedef pq_status input_visitor(pq_planner *planner, const void *self, const pq_plan *plan,
-                                const pq_plan **result, pq_error *err);
-
-static pq_status visit_inputs(pq_planner *planner, const pq_plan *plan, input_visitor *visitor,
-                              const void *self, const pq_plan **result, pq_error *err)
+pq_status pq_plan_visit_inputs(pq_planner *planner, const pq_plan *plan, pq_plan_visitor *visitor,
+                              void *self, const pq_plan **result, pq_error *err)
 {
     const pq_plan *few[2];
     const pq_plan **inputs = few;
@@ -17,7 +14,7 @@ static pq_status visit_inputs(pq_planner *planner, const pq_plan *plan, input_vi
     return pq_plan_with_inputs(planner, plan, inputs, result, err);
 }
 
-static pq_status call_rewriter(pq_planner *planner, const void *self, const pq_plan *plan,
+static pq_status call_rewriter(pq_planner *planner, void *self, const pq_plan *plan,
                                const pq_plan **result, pq_error *err)
 {
     pq_plan_rewriter *const *rewriter = self;
@@ -27,7 +24,7 @@ static pq_status call_rewriter(pq_planner *planner, const void *self, const pq_p
 pq_status pq_plan_rewrite_inputs(pq_planner *planner, const pq_plan *plan,
                                  pq_plan_rewriter *rewriter, const pq_plan **result, pq_error *err)
 {
-    return visit_inputs(planner, plan, call_rewriter, &rewriter, result, err);
+    return pq_plan_visit_inputs(planner, plan, call_rewriter, &rewriter, result, err);
 }
 
 typedef struct {
@@ -46,12 +43,12 @@ static pq_status rewrite_expr(void *self, const pq_expr *expr, bool is_predicate
     return pass->rule->predicate(NULL, pass->arena, *result, result, err);
 }
 
-static pq_status traverse(pq_planner *planner, const void *self, const pq_plan *plan,
+static pq_status traverse(pq_planner *planner, void *self, const pq_plan *plan,
                           const pq_plan **result, pq_error *err)
 {
     const pq_rule *rule = self;
     if (rule->top_down) PQ_TRY(rule->top_down(planner, plan, &plan, err));
-    PQ_TRY(visit_inputs(planner, plan, traverse, rule, &plan, err));
+    PQ_TRY(pq_plan_visit_inputs(planner, plan, traverse, self, &plan, err));
     if (rule->expr || rule->predicate)
         PQ_TRY(pq_plan_map_exprs(planner, plan, rewrite_expr, &(expr_pass){planner->arena, rule},
                                  &plan, err));
@@ -64,5 +61,5 @@ pq_status pq_rule_apply(pq_planner *planner, const pq_rule *rule, const pq_plan 
 {
     *result = plan;
     if (rule->whole) return rule->whole(planner, plan, result, err);
-    return traverse(planner, rule, plan, result, err);
+    return traverse(planner, (void *)rule, plan, result, err);
 }

@@ -87,7 +87,7 @@ static void yyerror(const pq_sql_span *span, pq_parser *parser, const char *mess
 }
 
 %token YYEOF 0 "the end"
-%token START_STATEMENT START_EXPR UNCLOSED SEMICOLON NOT_INFIX "NOT "
+%token START_STATEMENT START_EXPR STRAY UNCLOSED SEMICOLON NOT_INFIX "NOT "
 %token <node> NAME "a name" NUMBER "a number" STRING "a string"
 %token COMMA "," DOT "." COLON ":" COLONS "::" OPEN "(" CLOSE ")" OPEN_BRACKET "[" CLOSE_BRACKET "]"
        EQ "=" NE "<>" LT "<" LE "<=" GT ">" GE ">=" NULL_SAFE_EQ "<=>" PLUS "+" MINUS "-" STAR "*"

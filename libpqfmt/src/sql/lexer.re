@@ -183,8 +183,8 @@ int pq_sql_lex(const char *from, pq_sql_span *span)
         "<<" { TOKEN(SHIFT_LEFT); }
         ">>" { TOKEN(SHIFT_RIGHT); }
         "!" { TOKEN(NOT); }
-        "->" { TOKEN(YYUNDEF); }
-        * { TOKEN(YYUNDEF); }
+        "->" { TOKEN(STRAY); }
+        * { TOKEN(STRAY); }
         */
     }
 }

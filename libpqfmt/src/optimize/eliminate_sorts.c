@@ -1,0 +1,31 @@
+/* Removes a sort whose order is lost: under another sort, a join, or an aggregate that does not
+ * depend on the order of its rows. */
+#include "optimize/rules.h"
+
+static pq_status unsorted(pq_planner *planner, const pq_plan *plan, const pq_plan **result,
+                          pq_error *err)
+{
+    if (plan->kind == PQ_PLAN_SORT && plan->sort.limit == PQ_NO_LIMIT) *result = plan->inputs[0];
+    if (plan->kind != PQ_PLAN_PROJECT && plan->kind != PQ_PLAN_FILTER) return PQ_OK;
+    return pq_plan_rewrite_inputs(planner, plan, unsorted, result, err);
+}
+
+static bool depends_on_order(void *self, const pq_expr *expr)
+{
+    (void)self;
+    if (expr->op != PQ_OP_AGGREGATE) return false;
+    pq_aggregate_id id = expr->aggregate.id;
+    return id == PQ_AGG_FIRST || id == PQ_AGG_LAST || id == PQ_AGG_COLLECT_LIST ||
+           id == PQ_AGG_STRING_AGG;
+}
+
+static pq_status eliminate(pq_planner *planner, const pq_plan *plan, const pq_plan **result,
+                           pq_error *err)
+{
+    bool loses_order = plan->kind == PQ_PLAN_SORT || plan->kind == PQ_PLAN_JOIN ||
+                       (plan->kind == PQ_PLAN_AGGREGATE &&
+                        !pq_exprs_any(plan->aggregate.calls, depends_on_order, NULL));
+    return loses_order ? pq_plan_rewrite_inputs(planner, plan, unsorted, result, err) : PQ_OK;
+}
+
+const pq_rule pq_rule_eliminate_sorts = {.name = "EliminateSorts", .bottom_up = eliminate};
