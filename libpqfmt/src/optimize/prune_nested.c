@@ -29,18 +29,17 @@ static const pq_type *struct_within(const pq_type *type)
     return type->id == PQ_TYPE_STRUCT ? type : NULL;
 }
 
-static bool calls_any_of(const pq_expr *expr, const char *const *names)
-{
-    if (expr->op != PQ_OP_FUNCTION || !expr->arg_count || expr->args[0]->type->id != PQ_TYPE_LIST)
-        return false;
-    for (; *names; names++)
-        if (pq_bytes_equal(pq_function_name(expr->function), pq_bytes_of(*names))) return true;
-    return false;
-}
-
 static bool takes_element(const pq_expr *expr)
 {
-    return calls_any_of(expr, (const char *[]){"[]", "get", "element_at", "try_element_at", NULL});
+    return expr->op == PQ_OP_ELEMENT && expr->args[0]->type->id == PQ_TYPE_LIST;
+}
+
+/* Whether a call looks at no field of its argument. */
+static bool needs_only_shape(const pq_expr *expr)
+{
+    return expr->op == PQ_OP_IS_NULL || expr->op == PQ_OP_IS_NOT_NULL ||
+           (expr->op == PQ_OP_FUNCTION &&
+            pq_bytes_equal(pq_function_name(expr->function), pq_bytes_of("size")));
 }
 
 static pq_status merge(pruner *p, const pq_type *type, usage *into, const usage *from)
@@ -86,10 +85,8 @@ static pq_status follow(pruner *p, const pq_expr *expr, usage **found)
         *found = owner->fields[expr->field];
         return PQ_OK;
     }
-    bool needs_shape = expr->op == PQ_OP_IS_NULL || expr->op == PQ_OP_IS_NOT_NULL ||
-                       calls_any_of(expr, (const char *[]){"size", NULL});
     for (size_t i = 0; i < expr->arg_count; i++)
-        PQ_TRY(note_use(p, expr->args[i], needs_shape ? &nothing : &whole));
+        PQ_TRY(note_use(p, expr->args[i], needs_only_shape(expr) ? &nothing : &whole));
     return PQ_OK;
 }
 
