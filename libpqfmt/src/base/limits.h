@@ -12,6 +12,9 @@
 /* A page holds whole rows, and must fit 31 bits even if its codec makes it grow. */
 #define PQ_MAX_WRITTEN_PAGE_BYTES (1536 << 20)
 
+/* Datasets. */
+#define PQ_MAX_PARTITION_COLUMNS 64
+
 /* Parquet files. */
 #define PQ_MAX_FOOTER_BYTES (1 << 30)
 #define PQ_MAX_WIDE_DECIMAL_DIGITS 1000

@@ -17,6 +17,10 @@ pq_status pq_dataset_open(pq_source *source, pq_dataset **dataset, pq_error *err
 pq_status pq_dataset_open_paths(pq_context *context, const char *const *paths, size_t path_count,
                                 pq_dataset **dataset, pq_error *err);
 
+/* The same for files that are listed already. Takes over the listing's arena, even on failure. */
+pq_status pq_dataset_open_listing(const char *location, const pq_listing *listing, pq_arena *arena,
+                                  pq_dataset **dataset, pq_error *err);
+
 /* Scans keep their dataset alive. Releasing NULL is fine. */
 pq_dataset *pq_dataset_retain(pq_dataset *dataset);
 void pq_dataset_release(pq_dataset *dataset);
@@ -32,7 +36,8 @@ const pq_listing *pq_dataset_listing(const pq_dataset *dataset);
 /* Which of the listing's partitions a column is, or SIZE_MAX if its values are in the files. */
 size_t pq_dataset_partition_of(const pq_dataset *dataset, size_t column);
 
-/* Borrows a file, opening it again if need be. Give each back soon: it holds a descriptor. */
+/* Borrows a file. Give each back soon: once it is read from, it holds a descriptor. A file that has
+ * changed since the dataset was opened is PQ_IO. */
 pq_status pq_dataset_borrow_file(pq_dataset *dataset, size_t index, const pq_file **file,
                                  pq_error *err);
 void pq_dataset_return_file(pq_dataset *dataset, size_t index);

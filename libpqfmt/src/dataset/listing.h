@@ -2,6 +2,7 @@
 #ifndef PQ_DATASET_LISTING_H
 #define PQ_DATASET_LISTING_H
 
+#include "dataset/logged_table.h"
 #include "vector/value.h"
 
 /* The directory value that stands for NULL. */
@@ -28,10 +29,10 @@ typedef struct {
     size_t partition_count;
 } pq_listing;
 
-/* Each path is a file, "-", a directory or a glob. Directories are searched to any depth, and names
- * in them that pq_name_is_hidden are passed over. Partitions are the key=value directories below a
- * named directory, or from a glob's first wildcard on. A directory or glob in a Delta, Iceberg or
- * Hudi table is PQ_UNSUPPORTED, as is a URL. Everything comes from `arena`. */
+/* Each path is a file, "-", a directory or a glob (*, ?, [...], **). Directories are searched to
+ * any depth, and names in them that pq_name_is_hidden are passed over. Partitions are the key=value
+ * directories below a named directory, or from a glob's first wildcard on. A directory or glob in a
+ * Delta, Iceberg or Hudi table is PQ_UNSUPPORTED, as is a URL. Everything comes from `arena`. */
 pq_status pq_list_files(const char *const *paths, size_t path_count, pq_arena *arena,
                         pq_listing *listing, pq_error *err);
 
@@ -41,9 +42,5 @@ pq_status pq_listing_retype(pq_listing *listing, size_t partition, const pq_type
 
 /* Whether a name starts with "." or "_". As in Spark, `_key=value` is a partition all the same. */
 bool pq_name_is_hidden(const char *name);
-
-/* PQ_UNSUPPORTED if `directory`, which need not exist, is or lies in a table that keeps a log of
- * its files: reading or changing its files directly would give wrong rows. */
-pq_status pq_refuse_logged_table(const char *directory, pq_error *err);
 
 #endif

@@ -29,7 +29,7 @@ typedef struct {
     const pq_bounds *bounds; /* For a partition or statistics, in the column's type; else NULL. */
     /* Pages or dictionary entries, and how many may match; for a Bloom filter, `total` values were
      * probed. `total` is 0 if there was nothing to ask. In the outcome, rows and rows left to test;
-     * both are 0 in a file that was never opened. */
+     * both are 0 if its partition was ruled out. */
     uint64_t total, left;
 } pq_finding;
 
@@ -55,7 +55,8 @@ typedef struct {
 } pq_tally;
 
 typedef struct {
-    pq_tally files, row_groups;
+    pq_tally files; /* Read: those from which anything but the footer was fetched. */
+    pq_tally row_groups;
     pq_tally bytes; /* Read: the footers, and all else that this scan fetched. */
     pq_tally rows;  /* Read: those left, after skipping, for the filters to test. */
     uint64_t pages_read;

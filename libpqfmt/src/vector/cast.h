@@ -75,6 +75,11 @@ int pq_whole_digits(const pq_type *type);
 /* The shared TIMESTAMP of a unit. */
 const pq_type *pq_timestamp_type(pq_time_unit unit, bool utc);
 
+/* Pairs each field of `b` with one of `a`, or with SIZE_MAX, as pq_type_widen does: a struct's by
+ * spelling and then regardless of case, and others by position. */
+pq_status pq_type_pair_fields(const pq_type *a, const pq_type *b, pq_arena *arena,
+                              size_t **partners, pq_error *err);
+
 /* The shared DECIMAL(precision, scale), for 0 <= scale <= precision <= 38. */
 const pq_type *pq_decimal_type(int precision, int scale);
 

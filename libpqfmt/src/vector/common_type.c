@@ -102,8 +102,7 @@ const pq_type *pq_type_widen_flat(const pq_type *a, const pq_type *b)
     return NULL;
 }
 
-/* Pairs each field of `b` with one of `a`, or with SIZE_MAX: by spelling, then regardless of case.
- * Fields mostly come in the same order, so the search starts where the last one ended. */
+/* Fields mostly come in the same order, so the search starts where the last one ended. */
 static void pair_fields(const pq_type *a, const pq_type *b, size_t *partners, bool *taken)
 {
     for (size_t i = 0; i < b->field_count; i++) partners[i] = SIZE_MAX;
@@ -122,6 +121,16 @@ static void pair_fields(const pq_type *a, const pq_type *b, size_t *partners, bo
             }
         }
     }
+}
+
+pq_status pq_type_pair_fields(const pq_type *a, const pq_type *b, pq_arena *arena,
+                              size_t **partners, pq_error *err)
+{
+    bool *taken;
+    PQ_ARENA_ARRAY(*partners, arena, b->field_count, err);
+    PQ_ARENA_NEW(taken, arena, a->field_count, err);
+    pair_fields(a, b, *partners, taken);
+    return PQ_OK;
 }
 
 pq_status pq_type_merge(const pq_type *a, const pq_type *b, pq_type_meeting *meet, pq_arena *arena,

@@ -6,6 +6,7 @@
 #include "base/suggest.h"
 #include "format/codec.h"
 #include "format/encode.h"
+#include "format/properties.h"
 
 /* With no more distinct values than this, a chunk's dictionary answers exactly, in a small read. */
 enum { HANDFUL = 100 };
@@ -34,10 +35,10 @@ static pq_status find_name(const named *names, size_t count, const char *kind, c
 
 pq_status pq_compression_parse(const char *text, pq_compression *compression, pq_error *err)
 {
-    static const named codecs[] = {{"zstd", PQ_CODEC_ZSTD},       {"snappy", PQ_CODEC_SNAPPY},
-                                   {"lz4", PQ_CODEC_LZ4_RAW},     {"lz4_raw", PQ_CODEC_LZ4_RAW},
-                                   {"gzip", PQ_CODEC_GZIP},       {"brotli", PQ_CODEC_BROTLI},
-                                   {"none", PQ_CODEC_NONE},       {"uncompressed", PQ_CODEC_NONE}};
+    static const named codecs[] = {{"zstd", PQ_CODEC_ZSTD},   {"snappy", PQ_CODEC_SNAPPY},
+                                   {"lz4", PQ_CODEC_LZ4_RAW}, {"lz4_raw", PQ_CODEC_LZ4_RAW},
+                                   {"gzip", PQ_CODEC_GZIP},   {"brotli", PQ_CODEC_BROTLI},
+                                   {"none", PQ_CODEC_NONE},   {"uncompressed", PQ_CODEC_NONE}};
     size_t length = strcspn(text, ":");
     g_autofree char *name = g_strndup(text, length);
     int codec;
@@ -48,7 +49,8 @@ pq_status pq_compression_parse(const char *text, pq_compression *compression, pq
     pq_codec_levels levels = pq_codec_levels_of(compression->codec);
     if (levels.least == levels.greatest) return PQ_FAIL(err, PQ_USAGE, "%s has no levels", name);
     gint64 level;
-    if (!g_ascii_string_to_signed(text + length + 1, 10, levels.least, levels.greatest, &level, NULL))
+    if (!g_ascii_string_to_signed(text + length + 1, 10, levels.least, levels.greatest, &level,
+                                  NULL))
         return PQ_FAIL(err, PQ_USAGE, "%s takes a level from %d to %d, not '%s'", name,
                        levels.least, levels.greatest, text + length + 1);
     compression->level = (int)level;
@@ -113,14 +115,9 @@ void pq_write_plan_free(pq_write_plan *plan)
 
 static bool stays_true(pq_bytes key, bool same_columns)
 {
-    static const char *const schemas[] = {
-        "ARROW:schema",        "pandas",      "org.apache.spark.sql.parquet.row.metadata",
-        "parquet.avro.schema", "avro.schema", "iceberg.schema"};
     /* This one says how Arrow's writer cut the pages. */
     if (pq_bytes_equal(key, pq_bytes_of("content_defined_chunking"))) return false;
-    for (size_t i = 0; !same_columns && i < PQ_COUNT_OF(schemas); i++)
-        if (pq_bytes_equal(key, pq_bytes_of(schemas[i]))) return false;
-    return true;
+    return same_columns || !pq_property_describes_columns(key);
 }
 
 pq_status pq_write_plan_keep_properties(pq_write_plan *plan, const pq_property *properties,
@@ -179,8 +176,9 @@ void pq_write_plan_warn(const pq_write_plan *plan, void (*warn)(void *user, cons
                 "the Bloom filter on '%s' misses fpp=%g: a row group has about %" PRIu64
                 " distinct values; %s",
                 name, leaf->bloom_fpp, distinct,
-                leaf->bloom_ndv && leaf->bloom_ndv < distinct ? "raise ndv, or leave it out"
-                                                              : "raise fpp, or lower --row-group-rows");
+                leaf->bloom_ndv && leaf->bloom_ndv < distinct
+                    ? "raise ndv, or leave it out"
+                    : "raise fpp, or lower --row-group-rows");
         else if (leaf->repeats_values && distinct <= HANDFUL)
             message = g_strdup_printf(
                 "the Bloom filter on '%s' is written, but will not help: no row group has over "

@@ -1,0 +1,100 @@
+#include "dataset/member.h"
+
+#include "base/context.h"
+
+enum {
+    KEPT_FOOTER_BYTES = 32 << 20, /* For a whole dataset. */
+    FOOTER_OVERHEAD = 8 << 10     /* About what a decoded footer takes beyond its bytes. */
+};
+
+void pq_member_init(pq_member *member, pq_member_pool *pool, const char *path, pq_source *source)
+{
+    *member = (pq_member){.pool = pool,
+                          .path = path,
+                          .lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
+                          .opened = source ? pq_source_retain(source) : NULL};
+}
+
+void pq_member_free(pq_member *member)
+{
+    pq_file_close(member->file);
+    pq_source_release(member->opened);
+}
+
+static pq_status open_source(pq_member *member, pq_error *err)
+{
+    if (member->opened) return PQ_OK;
+    PQ_TRY(pq_source_open_path(member->pool->context, member->path, &member->opened, err));
+    struct stat about = {0};
+    member->can_reopen = !member->pool->keeps_descriptors && strcmp(member->path, "-") != 0 &&
+                         stat(member->path, &about) == 0 && S_ISREG(about.st_mode);
+    pq_file_version version = pq_file_version_of(&about);
+    if (!member->is_known) member->version = version;
+    if (pq_file_version_compare(&version, &member->version) == 0) return PQ_OK;
+    pq_source_release(member->opened);
+    member->opened = NULL;
+    return PQ_FAIL(err, PQ_IO, "the file changed while its dataset was being read; try again");
+}
+
+/* Only a borrower reads, so the descriptor stays open meanwhile. */
+static pq_status read_member(void *user, const pq_read_request *requests, size_t count,
+                             pq_error *err)
+{
+    pq_member *member = user;
+    pthread_mutex_lock(&member->lock);
+    pq_status status = open_source(member, err);
+    pthread_mutex_unlock(&member->lock);
+    return status == PQ_OK ? pq_source_read_ranges(member->opened, requests, count, err) : status;
+}
+
+static void learn(pq_member *member)
+{
+    pq_member_pool *pool = member->pool;
+    const pq_file *file = member->file;
+    member->is_known = true;
+    member->rows = (uint64_t)file->metadata.num_rows;
+    member->row_groups = file->metadata.row_groups.count;
+    member->bytes = pq_source_size(file->source);
+    uint64_t kept = pool->footer_bytes_kept += file->footer.size + FOOTER_OVERHEAD;
+    member->keeps_footer = !member->can_reopen || kept <= PQ_MIN((uint64_t)KEPT_FOOTER_BYTES,
+                                                                 pool->context->memory_limit / 16);
+}
+
+static pq_status read_footer(pq_member *member, pq_error *err)
+{
+    static const pq_source_callbacks callbacks = {.read = read_member};
+    PQ_TRY(open_source(member, err));
+    pq_source *source;
+    PQ_TRY(pq_source_open_callbacks(member->pool->context, pq_source_name(member->opened),
+                                    pq_source_size(member->opened), &callbacks, member, &source,
+                                    err));
+    pq_status status = pq_file_open(source, &member->file, err);
+    member->pool->footer_bytes_read += pq_source_bytes_read(source);
+    pq_source_release(source);
+    if (status == PQ_OK && !member->is_known) learn(member);
+    return status;
+}
+
+pq_status pq_member_borrow(pq_member *member, const pq_file **file, pq_error *err)
+{
+    pthread_mutex_lock(&member->lock);
+    pq_status status = member->file ? PQ_OK : read_footer(member, err);
+    member->borrowers += status == PQ_OK;
+    *file = member->file;
+    pthread_mutex_unlock(&member->lock);
+    return status;
+}
+
+void pq_member_return(pq_member *member)
+{
+    pthread_mutex_lock(&member->lock);
+    if (--member->borrowers == 0 && member->can_reopen) {
+        pq_source_release(member->opened);
+        member->opened = NULL;
+        if (!member->keeps_footer) {
+            pq_file_close(member->file);
+            member->file = NULL;
+        }
+    }
+    pthread_mutex_unlock(&member->lock);
+}

@@ -1,0 +1,278 @@
+#include "dataset/scan_state.h"
+
+/* Row groups much smaller than this share a task. Much larger ones are split, if that is needed to
+ * keep the threads busy: each part reads the dictionaries again. */
+enum { LEAST_TASK_ROWS = 32 << 10, LEAST_PART_ROWS = 256 << 10 };
+
+const char *pq_skip_name(pq_skip skip)
+{
+    static const char *const names[] = {"partition", "stats", "bloom", "page", "dictionary"};
+    return names[skip];
+}
+
+/* The first task of a file, or of the next that has rows. */
+static pq_scan_task first_task(const pq_scan *scan, size_t file)
+{
+    const pq_dataset *dataset = scan->dataset;
+    while (file < dataset->listing.file_count && !dataset->members[file].row_groups) file++;
+    if (file == dataset->listing.file_count) return (pq_scan_task){.file = file};
+    const pq_member *member = &dataset->members[file];
+    uint64_t rows = PQ_MAX(member->rows / member->row_groups, 1);
+    uint64_t threads = (uint64_t)scan->stream.context->threads;
+    uint64_t parts = threads > 1 && dataset->row_groups < 2 * threads
+                         ? PQ_MIN(rows / LEAST_PART_ROWS, 4 * threads)
+                         : 1;
+    return (pq_scan_task){.file = file,
+                          .end_group =
+                              PQ_MIN(PQ_MAX(LEAST_TASK_ROWS / rows, 1), member->row_groups),
+                          .parts = PQ_MAX(parts, 1)};
+}
+
+static pq_scan_task task_after(const pq_scan *scan, pq_scan_task task)
+{
+    size_t groups = scan->dataset->members[task.file].row_groups;
+    if (++task.part < task.parts) return task;
+    if (task.end_group == groups) return first_task(scan, task.file + 1);
+    return (pq_scan_task){task.file, task.end_group,
+                          PQ_MIN(2 * task.end_group - task.group, groups), 0, task.parts};
+}
+
+static pq_status start(pq_stream *stream, pq_error *err)
+{
+    pq_scan *scan = (pq_scan *)stream;
+    size_t file_count = scan->dataset->listing.file_count, test_count;
+    pq_scan_tests(scan, &test_count);
+    PQ_ARENA_NEW(scan->files_read, &scan->arena, file_count, err);
+    PQ_ARENA_NEW(scan->hints_dropped, &scan->arena, test_count, err);
+    scan->next_task = first_task(scan, 0);
+    stream->task_limit = 0;
+    for (pq_scan_task task = scan->next_task; task.file < file_count; task = task_after(scan, task))
+        stream->task_limit++;
+    return PQ_OK;
+}
+
+static pq_status add_worker(pq_scan *scan, pq_scan_worker **made, pq_error *err)
+{
+    pq_context *context = scan->stream.context;
+    pq_arena empty = {.context = context}, first = empty;
+    PQ_ARENA_ARRAY(*made, &first, 1, err);
+    pq_scan_worker *worker = *made;
+    *worker = (pq_scan_worker){
+        .arena = first,
+        .scan = scan,
+        .workspace = {.stored = {.context = context},
+                      .ignore_offset_index = scan->options.disabled_skips >> PQ_SKIP_PAGE & 1},
+        .file_arena = empty,
+        .group_arena = empty,
+        .batch_arena = empty};
+    worker->slots = pq_scan_slots(scan, &worker->slot_count);
+    worker->tests = pq_scan_tests(scan, &worker->test_count);
+    PQ_ARENA_NEW(worker->slot_states, &worker->arena, worker->slot_count, err);
+    PQ_ARENA_NEW(worker->vectors, &worker->arena, worker->slot_count, err);
+    PQ_ARENA_NEW(worker->test_states, &worker->arena, worker->test_count, err);
+    PQ_ARENA_NEW(worker->conjuncts, &worker->arena, worker->test_count, err);
+    for (size_t i = 0; i < worker->test_count; i++)
+        worker->test_states[i].memo.passes.context = context;
+    for (size_t i = 0; i < worker->test_count; i = worker->tests[i].end)
+        worker->conjuncts[worker->conjunct_count++].test = i;
+    return PQ_OK;
+}
+
+static void free_worker(pq_scan_worker *worker)
+{
+    pq_scan_leave_file(worker);
+    for (size_t i = 0; worker->test_states && i < worker->test_count; i++)
+        pq_buffer_free(&worker->test_states[i].memo.passes);
+    pq_read_workspace_free(&worker->workspace);
+    pq_arena_free(&worker->file_arena);
+    pq_arena_free(&worker->group_arena);
+    pq_arena_free(&worker->batch_arena);
+    pq_arena_free(&worker->arena);
+}
+
+static pq_status claim(pq_stream *stream, int number, bool *found, pq_error *err)
+{
+    pq_scan *scan = (pq_scan *)stream;
+    *found = scan->next_task.file < scan->dataset->listing.file_count;
+    if (!*found) return PQ_OK;
+    if (!scan->workers[number]) PQ_TRY(add_worker(scan, &scan->workers[number], err));
+    pq_scan_worker *worker = scan->workers[number];
+    worker->task = scan->next_task;
+    worker->rows.count = 0;
+    scan->next_task = task_after(scan, scan->next_task);
+    return PQ_OK;
+}
+
+static pq_status next(pq_stream *stream, int number, pq_batch *batch, pq_error *err)
+{
+    pq_scan_worker *worker = ((pq_scan *)stream)->workers[number];
+    for (*batch = (pq_batch){0}; !batch->count;) {
+        PQ_TRY(pq_check_cancelled(stream->context, err));
+        if (worker->rows.count) {
+            PQ_TRY(pq_scan_read(worker, batch, err));
+        } else if (worker->task.group < worker->task.end_group) {
+            worker->group = worker->task.group++;
+            PQ_TRY(pq_scan_prune(worker, err));
+        } else {
+            break;
+        }
+    }
+    return PQ_OK;
+}
+
+static void close_scan(pq_stream *stream)
+{
+    pq_scan *scan = (pq_scan *)stream;
+    for (int i = 0; scan->workers && i < stream->context->threads; i++)
+        if (scan->workers[i]) free_worker(scan->workers[i]);
+    pq_buffer_free(&scan->slots);
+    pq_buffer_free(&scan->tests);
+    pq_dataset_release(scan->dataset);
+    pq_arena_free(&scan->arena);
+}
+
+/* Only a whole column that is not nested can serve both the output and filters, as its type is then
+ * the same for both. */
+static pq_status add_slot(pq_scan *scan, pq_filter_column column, pq_error *err)
+{
+    pq_scan_slot slot = {column, 1};
+    PQ_TRY(pq_buffer_append(&scan->slots, &slot, sizeof slot, err));
+    if (!column.depth && !pq_type_is_nested(column.type))
+        scan->column_slots[column.index] = scan->slots.size / sizeof slot;
+    return PQ_OK;
+}
+
+static pq_status use_slot(pq_scan *scan, pq_filter_column column, size_t *slot, pq_error *err)
+{
+    size_t count;
+    pq_scan_slot *slots = pq_scan_slots(scan, &count);
+    *slot = column.depth ? SIZE_MAX : scan->column_slots[column.index] - 1;
+    for (size_t i = scan->schema.field_count; i < count && *slot == SIZE_MAX && column.depth; i++)
+        if (pq_filter_column_compare(&slots[i].column, &column) == 0) *slot = i;
+    if (*slot != SIZE_MAX) {
+        slots[*slot].uses++;
+        return PQ_OK;
+    }
+    *slot = count;
+    return add_slot(scan, column, err);
+}
+
+static pq_status add_test(pq_scan *scan, const pq_filter *filter, bool is_hint, pq_error *err)
+{
+    size_t index, end;
+    pq_scan_tests(scan, &index);
+    pq_scan_test test = {.filter = filter, .is_hint = is_hint};
+    if (filter->kind == PQ_FILTER_LEAF) PQ_TRY(use_slot(scan, filter->column, &test.slot, err));
+    PQ_TRY(pq_buffer_append(&scan->tests, &test, sizeof test, err));
+    for (size_t i = 0; i < filter->operand_count; i++)
+        PQ_TRY(add_test(scan, filter->operands[i], false, err));
+    pq_scan_test *tests = pq_scan_tests(scan, &end);
+    tests[index].end = end;
+    return PQ_OK;
+}
+
+static pq_status add_conjuncts(pq_stream *scan, const pq_filter *filter, bool is_hint,
+                               pq_error *err)
+{
+    if (filter->kind != PQ_FILTER_AND) return add_test((pq_scan *)scan, filter, is_hint, err);
+    for (size_t i = 0; i < filter->operand_count; i++)
+        PQ_TRY(add_test((pq_scan *)scan, filter->operands[i], is_hint, err));
+    return PQ_OK;
+}
+
+pq_status pq_scan_add_filter(pq_stream *scan, const pq_filter *filter, pq_error *err)
+{
+    return add_conjuncts(scan, filter, false, err);
+}
+
+pq_status pq_scan_add_hint(pq_stream *scan, const pq_filter *filter, pq_error *err)
+{
+    return add_conjuncts(scan, filter, true, err);
+}
+
+pq_status pq_scan_add_live_hint(pq_stream *scan, pq_filter_column column,
+                                const pq_live_filter *latest, pq_error *err)
+{
+    pq_scan *self = (pq_scan *)scan;
+    pq_scan_test test = {.is_hint = true, .live = latest};
+    pq_scan_tests(self, &test.end);
+    test.end++;
+    PQ_TRY(use_slot(self, column, &test.slot, err));
+    return pq_buffer_append(&self->tests, &test, sizeof test, err);
+}
+
+static pq_status choose_columns(pq_scan *scan, const pq_scan_options *options, pq_error *err)
+{
+    const pq_type *all = &scan->dataset->schema;
+    size_t count = options ? options->column_count : all->field_count;
+    pq_field *fields;
+    PQ_ARENA_ARRAY(fields, &scan->arena, count, err);
+    PQ_ARENA_NEW(scan->column_slots, &scan->arena, all->field_count, err);
+    for (size_t i = 0; i < count; i++) {
+        size_t column = options ? options->columns[i] : i;
+        fields[i] = all->fields[column];
+        if (options && options->types) fields[i].type = options->types[i];
+        PQ_TRY(add_slot(scan, (pq_filter_column){.index = column, .type = fields[i].type}, err));
+    }
+    scan->schema = (pq_type){.id = PQ_TYPE_STRUCT, .fields = fields, .field_count = count};
+    scan->workers = pq_arena_alloc_zeroed(&scan->arena, (size_t)scan->stream.context->threads,
+                                          sizeof(pq_scan_worker *), err);
+    return scan->workers ? PQ_OK : PQ_NO_MEMORY;
+}
+
+pq_status pq_scan_open(pq_dataset *dataset, const pq_scan_options *options, pq_stream **scan,
+                       pq_error *err)
+{
+    static const pq_stream_ops ops = {start, claim, next, close_scan};
+    pq_context *context = dataset->pool.context;
+    pq_arena arena = {.context = context};
+    pq_scan *self;
+    PQ_ARENA_ARRAY(self, &arena, 1, err);
+    *self = (pq_scan){.stream = {.ops = &ops,
+                                 .context = context,
+                                 .schema = &self->schema,
+                                 .properties = dataset->properties,
+                                 .property_count = options ? 0 : dataset->property_count,
+                                 .row_limit = dataset->rows},
+                      .arena = arena,
+                      .dataset = pq_dataset_retain(dataset),
+                      .options = options ? *options : (pq_scan_options){0},
+                      .slots = {.context = context},
+                      .tests = {.context = context}};
+    pq_status status = choose_columns(self, options, err);
+    if (status != PQ_OK) close_scan(&self->stream);
+    *scan = status == PQ_OK ? &self->stream : NULL;
+    return status;
+}
+
+static void add_profile(pq_scan_profile *total, const pq_scan_worker *worker)
+{
+    const pq_scan_profile *part = &worker->profile;
+    total->row_groups.read += part->row_groups.read;
+    total->bytes.read += part->bytes.read;
+    total->rows.read += part->rows.read;
+    total->pages_read += worker->workspace.pages_read;
+    total->rows_out += part->rows_out;
+    for (size_t skip = 0; skip < PQ_SKIP_COUNT; skip++) {
+        total->row_groups_skipped[skip] += part->row_groups_skipped[skip];
+        total->rows_skipped[skip] += part->rows_skipped[skip];
+    }
+}
+
+pq_scan_profile pq_scan_get_profile(const pq_stream *scan)
+{
+    const pq_scan *self = (const pq_scan *)scan;
+    const pq_dataset *dataset = self->dataset;
+    pq_scan_profile profile = {.files = {.total = dataset->listing.file_count},
+                               .row_groups = {.total = dataset->row_groups},
+                               .bytes = {dataset->bytes, dataset->pool.footer_bytes_read},
+                               .rows = {.total = dataset->rows}};
+    if (!scan->started) return profile;
+    size_t test_count;
+    pq_scan_tests(self, &test_count);
+    for (size_t i = 0; i < test_count; i++) profile.hints_dropped += self->hints_dropped[i];
+    for (size_t i = 0; i < profile.files.total; i++) profile.files.read += self->files_read[i];
+    for (int i = 0; i < scan->context->threads; i++)
+        if (self->workers[i]) add_profile(&profile, self->workers[i]);
+    return profile;
+}

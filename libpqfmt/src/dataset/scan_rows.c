@@ -1,0 +1,171 @@
+/* Reads a batch. Each filter reads its columns for just the rows that the ones before it left, and
+ * the other columns are read last, so a page in which no row survives is never decompressed. */
+#include "dataset/scan_state.h"
+#include "vector/mask.h"
+
+enum { BATCHES_BETWEEN_SORTS = 8 };
+
+/* A hint that passes more than this share of a row group's first rows is not worth the rest. */
+#define USELESS_SHARE 0.85
+
+typedef struct {
+    pq_scan_worker *worker;
+    uint64_t first_row;
+    pq_selection rows;
+} reading;
+
+static pq_status load(const reading *self, size_t slot, pq_error *err)
+{
+    pq_scan_worker *worker = self->worker;
+    if (worker->slot_states[slot].is_loaded) return PQ_OK;
+    pq_field_reader *reader;
+    PQ_TRY(pq_scan_reader(worker, slot, &reader, err));
+    worker->slot_states[slot].is_loaded = true;
+    if (reader)
+        return pq_field_read(reader, self->first_row, self->rows, &worker->batch_arena,
+                             &worker->vectors[slot], err);
+    pq_value value = pq_scan_constant(worker, slot);
+    return pq_vector_constant(worker->slots[slot].column.type, &value, self->rows.count,
+                              &worker->batch_arena, &worker->vectors[slot], err);
+}
+
+/* The test's verdict is PQ_SOME, so its operands' are too, or else do not affect it. */
+static pq_status test_rows(const reading *self, size_t test, uint8_t *restrict mask, pq_error *err)
+{
+    pq_scan_worker *worker = self->worker;
+    pq_test_state *state = &worker->test_states[test];
+    size_t count = self->rows.count, slot = worker->tests[test].slot;
+    if (state->filter->kind == PQ_FILTER_LEAF) {
+        PQ_TRY(load(self, slot, err));
+        return pq_leaf_test_rows(state->filter, &worker->vectors[slot], count, &state->memo, mask,
+                                 err);
+    }
+    bool is_and = state->filter->kind == PQ_FILTER_AND;
+    uint8_t *operand;
+    PQ_ARENA_ARRAY(operand, &worker->batch_arena, count, err);
+    memset(mask, is_and, count);
+    for (size_t i = test + 1; i < worker->tests[test].end; i = worker->tests[i].end) {
+        if (worker->test_states[i].verdict != PQ_SOME) continue;
+        PQ_TRY(test_rows(self, i, operand, err));
+        if (is_and)
+            for (size_t row = 0; row < count; row++) mask[row] &= operand[row];
+        else
+            for (size_t row = 0; row < count; row++) mask[row] |= operand[row];
+        if (!memchr(mask, is_and, count)) break;
+    }
+    return PQ_OK;
+}
+
+/* Keeps `count` of the rows, by their positions among the current ones. */
+static pq_status narrow(reading *self, uint32_t *positions, size_t count, pq_error *err)
+{
+    pq_scan_worker *worker = self->worker;
+    for (size_t slot = 0; count && slot < worker->slot_count; slot++)
+        if (worker->slot_states[slot].is_loaded && worker->slots[slot].uses > 1)
+            PQ_TRY(pq_vector_take(&worker->vectors[slot], positions, count, &worker->batch_arena,
+                                  &worker->vectors[slot], err));
+    for (size_t i = 0; self->rows.rows && i < count; i++)
+        positions[i] = self->rows.rows[positions[i]];
+    self->rows = (pq_selection){positions, count};
+    return PQ_OK;
+}
+
+static void record(pq_scan_worker *worker, pq_conjunct *conjunct, size_t rows_in, size_t rows_out)
+{
+    conjunct->rows_in += (double)rows_in;
+    conjunct->rows_out += (double)rows_out;
+    conjunct->group_in += rows_in;
+    conjunct->group_out += rows_out;
+    if (worker->tests[conjunct->test].is_hint && conjunct->group_in >= PQ_BATCH_ROWS &&
+        (double)conjunct->group_out > USELESS_SHARE * (double)conjunct->group_in) {
+        worker->test_states[conjunct->test].verdict = PQ_ALL;
+        worker->scan->hints_dropped[conjunct->test] = true;
+    }
+}
+
+static pq_status apply(reading *self, pq_conjunct *conjunct, pq_error *err)
+{
+    pq_scan_worker *worker = self->worker;
+    size_t count = self->rows.count;
+    uint8_t mask[PQ_BATCH_ROWS];
+    uint32_t *positions;
+    PQ_TRY(test_rows(self, conjunct->test, mask, err));
+    PQ_ARENA_ARRAY(positions, &worker->batch_arena, count, err);
+    size_t kept = pq_mask_to_rows(mask, count, positions);
+    record(worker, conjunct, count, kept);
+    return kept < count ? narrow(self, positions, kept, err) : PQ_OK;
+}
+
+/* The bytes that a row takes stand for the cost of testing it. Unlike times, they are the same in
+ * every run. */
+static pq_status weigh(pq_scan_worker *worker, pq_conjunct *conjunct, pq_error *err)
+{
+    conjunct->rows_in /= 2;
+    conjunct->rows_out /= 2;
+    conjunct->group_in = conjunct->group_out = 0;
+    conjunct->cost = 0;
+    for (size_t i = conjunct->test; i < worker->tests[conjunct->test].end; i++) {
+        const pq_test_state *state = &worker->test_states[i];
+        if (state->verdict != PQ_SOME || state->filter->kind != PQ_FILTER_LEAF) continue;
+        pq_cursor *cursor;
+        PQ_TRY(pq_scan_cursor(worker, worker->tests[i].slot, &cursor, err));
+        const pq_chunk *chunk = cursor ? pq_cursor_chunk(cursor) : NULL;
+        conjunct->cost += 2;
+        if (chunk)
+            conjunct->cost +=
+                (double)chunk->column.meta_data.total_uncompressed_size / (double)chunk->rows;
+    }
+    return PQ_OK;
+}
+
+/* A test that has seen no rows is taken to remove half. */
+static double cost_per_row_removed(const pq_conjunct *conjunct)
+{
+    return conjunct->cost * (conjunct->rows_in + 2) / (conjunct->rows_in - conjunct->rows_out + 1);
+}
+
+/* They are nearly in order already. */
+static void sort_conjuncts(pq_conjunct *conjuncts, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        pq_conjunct moved = conjuncts[i];
+        size_t to = i;
+        for (; to && cost_per_row_removed(&conjuncts[to - 1]) > cost_per_row_removed(&moved); to--)
+            conjuncts[to] = conjuncts[to - 1];
+        conjuncts[to] = moved;
+    }
+}
+
+static reading take_rows(pq_scan_worker *worker)
+{
+    pq_key_set *rows = &worker->rows;
+    uint64_t first = PQ_MAX(worker->next_row, (uint64_t)rows->cuts[0].integer);
+    uint64_t end = (uint64_t)rows->cuts[1].integer;
+    worker->next_row = PQ_MIN(first + PQ_BATCH_ROWS, end);
+    if (worker->next_row == end) {
+        rows->cuts += 2;
+        rows->count -= 2;
+    }
+    return (reading){worker, first, {.count = worker->next_row - first}};
+}
+
+pq_status pq_scan_read(pq_scan_worker *worker, pq_batch *batch, pq_error *err)
+{
+    for (size_t i = 0; !worker->batch_count && i < worker->conjunct_count; i++)
+        PQ_TRY(weigh(worker, &worker->conjuncts[i], err));
+    if (worker->batch_count++ % BATCHES_BETWEEN_SORTS < 2)
+        sort_conjuncts(worker->conjuncts, worker->conjunct_count);
+    pq_arena_reset(&worker->batch_arena);
+    for (size_t slot = 0; slot < worker->slot_count; slot++)
+        worker->slot_states[slot].is_loaded = false;
+
+    reading self = take_rows(worker);
+    for (size_t i = 0; i < worker->conjunct_count && self.rows.count; i++)
+        if (worker->test_states[worker->conjuncts[i].test].verdict == PQ_SOME)
+            PQ_TRY(apply(&self, &worker->conjuncts[i], err));
+    for (size_t slot = 0; slot < worker->scan->schema.field_count && self.rows.count; slot++)
+        PQ_TRY(load(&self, slot, err));
+    worker->profile.rows_out += self.rows.count;
+    *batch = (pq_batch){worker->vectors, self.rows.count};
+    return PQ_OK;
+}

@@ -1,0 +1,124 @@
+/* What the parts of a scan share. scan.c plans the tasks, scan_columns.c finds the columns in each
+ * file, scan_prune.c decides which rows of a row group to read, and scan_rows.c reads them. */
+#ifndef PQ_DATASET_SCAN_STATE_H
+#define PQ_DATASET_SCAN_STATE_H
+
+#include "dataset/dataset_state.h"
+#include "dataset/scan.h"
+#include "filter/leaf.h"
+#include "read/field.h"
+
+/* A column to read, for the output, for filters or for both. The output's come first. */
+typedef struct {
+    pq_filter_column column;
+    size_t uses;
+} pq_scan_slot;
+
+/* A node of a filter. The filters lie end to end, each node before its operands. */
+typedef struct {
+    const pq_filter *filter;
+    size_t end;  /* The test after its last operand. */
+    size_t slot; /* A leaf's. */
+    bool is_hint;
+    const pq_live_filter *live;
+} pq_scan_test;
+
+typedef struct pq_scan_worker pq_scan_worker;
+
+/* Some of a file's row groups, or one of `parts` equal parts of a single one. */
+typedef struct {
+    size_t file, group, end_group, part, parts;
+} pq_scan_task;
+
+typedef struct {
+    pq_stream stream;
+    pq_arena arena; /* Holds the scan too. */
+    pq_dataset *dataset;
+    pq_scan_options options;
+    pq_type schema;
+    pq_buffer slots, tests;
+    size_t *column_slots; /* For each column that is not nested, its slot plus one, or 0. */
+
+    pq_scan_task next_task;
+    pq_scan_worker **workers; /* Each is made when it first claims a task. */
+    atomic_bool *files_read, *hints_dropped;
+} pq_scan;
+
+static inline pq_scan_slot *pq_scan_slots(const pq_scan *scan, size_t *count)
+{
+    *count = scan->slots.size / sizeof(pq_scan_slot);
+    return (pq_scan_slot *)scan->slots.data;
+}
+
+static inline pq_scan_test *pq_scan_tests(const pq_scan *scan, size_t *count)
+{
+    *count = scan->tests.size / sizeof(pq_scan_test);
+    return (pq_scan_test *)scan->tests.data;
+}
+
+typedef struct {
+    bool is_bound;           /* To the current file. */
+    pq_field_reader *reader; /* NULL if the file lacks the column, which is then a constant. */
+    size_t open_group;
+    bool is_loaded; /* For the current batch. */
+} pq_slot_state;
+
+typedef struct {
+    const pq_filter *filter; /* For a live hint, the latest; NULL before its first. */
+    pq_verdict verdict;      /* On the current row group. Only PQ_SOME leaves rows to test. */
+    pq_leaf_memo memo;
+} pq_test_state;
+
+/* A test that every row must pass, and what it has been seen to cost and remove. */
+typedef struct {
+    size_t test;
+    double cost;
+    double rows_in, rows_out;     /* Older row groups count for less. */
+    uint64_t group_in, group_out; /* In the current row group. */
+} pq_conjunct;
+
+struct pq_scan_worker {
+    pq_arena arena; /* Holds the worker too. */
+    pq_scan *scan;
+    const pq_scan_slot *slots;
+    const pq_scan_test *tests;
+    size_t slot_count, test_count, conjunct_count;
+    pq_slot_state *slot_states;
+    pq_vector *vectors; /* Each loaded slot's. */
+    pq_test_state *test_states;
+    pq_conjunct *conjuncts; /* In the order to try them. */
+    pq_read_workspace workspace;
+    pq_scan_profile profile;
+
+    pq_scan_task task;
+    /* The borrowed file, but reading through a source that counts this worker's bytes. */
+    pq_file file;
+    pq_column_map columns;
+    pq_arena file_arena;
+
+    size_t group;
+    pq_key_set rows; /* Those of the row group that are yet to be read, as ranges. */
+    uint64_t next_row;
+    size_t batch_count;
+    pq_arena group_arena, batch_arena;
+};
+
+/* Borrows the task's file, unless the worker has it already. */
+pq_status pq_scan_enter_file(pq_scan_worker *worker, pq_error *err);
+void pq_scan_leave_file(pq_scan_worker *worker);
+
+/* The slot's reader, on the current row group, or NULL if it is pq_scan_constant there. */
+pq_status pq_scan_reader(pq_scan_worker *worker, size_t slot, pq_field_reader **reader,
+                         pq_error *err);
+pq_value pq_scan_constant(const pq_scan_worker *worker, size_t slot);
+
+/* The same as a cursor, which is NULL for a nested column too. */
+pq_status pq_scan_cursor(pq_scan_worker *worker, size_t slot, pq_cursor **cursor, pq_error *err);
+
+/* Sets `rows` and the verdicts for the current row group. */
+pq_status pq_scan_prune(pq_scan_worker *worker, pq_error *err);
+
+/* Reads and filters the next of `rows`, of which there are some. The batch may be empty. */
+pq_status pq_scan_read(pq_scan_worker *worker, pq_batch *batch, pq_error *err);
+
+#endif
