@@ -15,6 +15,7 @@ enum { PROGRESS_DELAY = 500000, PROGRESS_INTERVAL = 100000 /* Microseconds. */ }
 static _Atomic(pq_context *) cancellable;
 static atomic_int caught_signal;
 static atomic_bool output_closed;
+static _Atomic pid_t writing_thread;
 
 static struct {
     GMutex lock;
@@ -23,14 +24,24 @@ static struct {
     bool showing;
 } progress;
 
+/* Only ends the write that a stalled reader has blocked. */
+static void on_nudge(int number)
+{
+    (void)number;
+}
+
 static void on_signal(int number)
 {
+    int saved_errno = errno;
+    pid_t writer = writing_thread;
     pq_context *context = cancellable;
     bool repeated = atomic_exchange(&caught_signal, number) == SIGINT && number == SIGINT;
     if (repeated || !context)
         cli_obey_signal();
     else
         pq_context_cancel(context); /* NOLINT(bugprone-signal-handler): it is one atomic store. */
+    if (writer) tgkill(getpid(), writer, SIGURG);
+    errno = saved_errno;
 }
 
 void cli_watch_signals(pq_context *context)
@@ -39,6 +50,7 @@ void cli_watch_signals(pq_context *context)
     cancellable = context;
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
+    sigaction(SIGURG, &(struct sigaction){.sa_handler = on_nudge}, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(ending); i++) {
         /* No SA_RESTART, so that a blocked read ends. What nohup ignores stays ignored. */
         struct sigaction before;
@@ -73,10 +85,8 @@ size_t cli_terminal_width(int descriptor)
     return size.ws_col ? size.ws_col : 80;
 }
 
-pq_status cli_write(void *user, const void *text, size_t size, pq_error *err)
+static pq_status write_all(const void *text, size_t size, pq_error *err)
 {
-    (void)user;
-    cli_clear_progress();
     for (size_t done = 0; done < size;) {
         if (caught_signal) return CLI_FAIL(err, PQ_CANCELLED, "interrupted");
         ssize_t written = write(STDOUT_FILENO, (const char *)text + done, size - done);
@@ -90,6 +100,16 @@ pq_status cli_write(void *user, const void *text, size_t size, pq_error *err)
         }
     }
     return PQ_OK;
+}
+
+pq_status cli_write(void *user, const void *text, size_t size, pq_error *err)
+{
+    (void)user;
+    cli_clear_progress();
+    writing_thread = gettid();
+    pq_status status = write_all(text, size, err);
+    writing_thread = 0;
+    return status;
 }
 
 pq_status cli_write_text(const char *text, pq_error *err)

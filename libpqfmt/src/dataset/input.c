@@ -186,7 +186,8 @@ static pq_status open_paths(pq_input *input, const char *const *paths, size_t pa
     }
     bool is_parquet = given == PARQUET || !listing.file_count;
     if (!given) PQ_TRY(lists_parquet(context, &listing, &is_parquet, err));
-    if (is_parquet) return pq_dataset_open_paths(context, paths, path_count, &input->dataset, err);
+    if (is_parquet)
+        return pq_dataset_open_listing(paths[0], &listing, &input->arena, &input->dataset, err);
     PQ_TRY(pq_arena_printf(&input->arena, &input->location, err, "%s", paths[0]));
     return open_text_files(input, &listing, given, err);
 }

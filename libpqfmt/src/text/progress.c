@@ -5,7 +5,7 @@
 typedef struct {
     pq_stream stream;
     pq_stream *input;
-    pq_progress_function *report;
+    pq_watch_function *report;
     void *user;
     _Atomic uint64_t rows;
 } watched_stream;
@@ -39,8 +39,7 @@ static void close_watched(pq_stream *stream)
     pq_free(stream);
 }
 
-pq_status pq_stream_watch(pq_stream **stream, pq_progress_function *report, void *user,
-                          pq_error *err)
+pq_status pq_stream_watch(pq_stream **stream, pq_watch_function *report, void *user, pq_error *err)
 {
     static const pq_stream_ops ops = {.start = start_watched,
                                       .claim = claim_watched,
