@@ -1,0 +1,34 @@
+"""Runs the SQL files: see files.py."""
+
+import re
+
+import pytest
+
+from sql.files import PLAIN, read_cases, run, write_tables
+from support.tools import BAD_DATA, USAGE, pqquery, table_options
+
+
+@pytest.fixture(scope="module")
+def tables(tmp_path_factory):
+    return write_tables(tmp_path_factory.mktemp("tables"))
+
+
+@pytest.mark.parametrize("case", read_cases("rows"), ids=str)
+def test_rows(case, tables):
+    case.check_rows(run(case.sql, tables))
+    case.check_rows(run(case.sql, tables, *PLAIN))
+
+
+@pytest.mark.parametrize("case", read_cases("errors"), ids=str)
+def test_error(case, tables):
+    code = BAD_DATA if "bad data" in case.marks else USAGE
+    pqquery.fails(code, *table_options(tables), "--", case.sql, saying=case.expected)
+
+
+@pytest.mark.parametrize("case", read_cases("plans"), ids=str)
+def test_plan(case, tables):
+    """The optimized plan, or the one that the marks name, without column ids."""
+    text = pqquery(*table_options(tables), f"EXPLAIN EXTENDED\n{case.sql}").out
+    title = f"== {case.marks.strip() or 'Optimized'} Logical Plan ==\n"
+    plan = re.sub(r"#\d+", "", text.split(title)[1].split("\n\n")[0])
+    assert plan.splitlines() == case.expected, f"{case.sql}\n{plan}"
