@@ -175,6 +175,11 @@ SELECT a.id, b.id, c.id FROM t a JOIN u b ON a.k = b.k JOIN t c ON c.k = b.k WHE
 
 -- The join drops the rows on which the cast would fail.
 SELECT t.id, u.id FROM t JOIN u ON t.k = u.k WHERE CAST(u.s AS INT) > 5
+---- worked out
+1 | 1
+2 | 1
+3 | 2
+4 | 2
 
 SELECT t.id FROM t LEFT JOIN (SELECT k, max(x) AS m FROM u GROUP BY k) a ON t.k = a.k
 ----

@@ -69,6 +69,8 @@ SELECT id FROM t WHERE (k, g) IN ((1, 'a'), (3, 'b')) OR (id, v) = (8, 0)
 
 -- Names ignore letter case, and most keywords are names too.
 SELECT T.ID, "V" AS end, k first, g AS order, day, price AS rows FROM t WHERE Day = DATE '2024-01-04'
+---- worked out
+3 | 20 | 2 | a | 2024-01-04 | NULL
 
 -- An alias serves the items after it, but a column of the same name comes first.
 SELECT v * 2 AS twice, twice + 1, id + 100 AS id, id FROM t WHERE k = 1

@@ -131,6 +131,15 @@ SELECT id, (SELECT max(r) FROM (SELECT row_number() OVER (ORDER BY x) AS r FROM 
 8 | NULL
 
 SELECT id, (SELECT count(w.id) FROM u LEFT JOIN u w ON w.id = u.id AND w.k = t.k) FROM t
+---- worked out
+1 | 1
+2 | 1
+3 | 2
+4 | 2
+5 | 1
+6 | 0
+7 | 0
+8 | 0
 
 SELECT id FROM t WHERE EXISTS (SELECT * FROM u WHERE u.k = t.k AND u.x <> t.v)
 ----

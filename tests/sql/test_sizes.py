@@ -1,0 +1,65 @@
+"""Large queries run, and those past a limit are refused."""
+
+import pytest
+
+from sql.files import run
+from support.tools import RESOURCE, pqquery
+
+
+def rows_of(sql):
+    return pqquery("--format", "csv", stdin=sql).csv()[1:]
+
+
+def test_many_columns():
+    inner = ", ".join(f"id + {i} AS c{i}" for i in range(10_000))
+    outer = ", ".join(f"C{i}" for i in reversed(range(10_000)))
+    rows = rows_of(f"SELECT {outer} FROM (SELECT {inner} FROM range(3)) WHERE c9 = 11")
+    assert rows == [[str(2 + i) for i in reversed(range(10_000))]]
+
+
+def test_long_in_list_crosses_a_join():
+    items = ", ".join(str(3 * i) for i in range(100_000))
+    sql = f"SELECT count(*) FROM range(30) a JOIN range(30) b USING (id) WHERE a.id IN ({items})"
+    assert rows_of(sql) == [["10"]]
+
+
+def test_long_chains():
+    ors = " OR ".join(f"(id > {2 * i} AND id < {2 * i + 2})" for i in range(3000))
+    assert rows_of(f"SELECT count(*) FROM range(100) WHERE {ors}") == [["50"]]
+    unions = " UNION ALL ".join(f"SELECT {i} AS n" for i in range(3000))
+    assert rows_of(f"SELECT count(*) FROM ({unions}) WHERE n % 3 = 0") == [["1000"]]
+
+
+@pytest.mark.parametrize("options", [[], ["--disable-rule", "all"]])
+def test_many_tables_between_commas(options):
+    """Listed so that joining them in the order written would be a cross join of 15."""
+    tables = ", ".join(f"range(100) t{i}" for i in [*range(0, 30, 2), *range(1, 30, 2)])
+    chain = " AND ".join(f"t{i}.id = t{i + 1}.id" for i in range(29))
+    assert run(f"SELECT count(*) FROM {tables} WHERE {chain} AND t7.id < 9", {}, *options) == [[9]]
+
+
+def test_inlining_does_not_multiply_expressions():
+    sql = "SELECT id AS n FROM range(3)"
+    for _ in range(60):
+        sql = f"SELECT n + n - n AS n FROM ({sql})"
+    assert rows_of(f"SELECT n FROM ({sql}) WHERE n > 1") == [["2"]]
+
+
+def chained_queries(count, definition):
+    steps = ", ".join(f"q{i + 1} AS ({definition.format(f'q{i}')})" for i in range(count))
+    return f"WITH q0 AS (SELECT 1 AS n), {steps} SELECT * FROM q{count}"
+
+
+@pytest.mark.parametrize(
+    ("sql", "saying"),
+    [
+        ("SELECT " + "(" * 100_000 + "1", "nests more than"),
+        ("SELECT " + "1 + " * 100_000 + "1", "nests more than"),
+        (chained_queries(3000, "SELECT * FROM {0}"), "nests more than"),
+        (chained_queries(40, "SELECT * FROM {0} UNION ALL SELECT * FROM {0}"), "operators"),
+        (f"SELECT 1 FROM range(1) GROUP BY CUBE ({', '.join(['id'] * 13)})", "grouping sets"),
+    ],
+    ids=["parentheses", "sum", "with", "doubling", "cube"],
+)
+def test_limit(sql, saying):
+    pqquery.fails(RESOURCE, stdin=sql, saying=saying)
