@@ -71,7 +71,8 @@ static void choose_sizes(pile_sort *self, const pq_pile *pile)
     const pq_context *context = pile->context;
     double row_bytes = pile->rows ? (double)pile->bytes / (double)pile->rows + 1 : 1;
     self->row_bytes = row_bytes + (self->order.derive ? 8 : 0);
-    double share = 0.45 * (double)pq_working_memory(context) / context->threads;
+    uint64_t unused = context->memory_limit - PQ_MIN(context->memory_used, context->memory_limit);
+    double share = 0.45 * (double)PQ_MIN(pq_working_memory(context), unused) / context->threads;
     double rows = PQ_MIN(PQ_MAX((double)pile->rows / USUAL_RUNS, (double)CACHED_ROWS),
                          share / (2 * self->row_bytes + ORDER_BYTES));
     self->run_bytes = (uint64_t)(rows * row_bytes) + 1;
@@ -201,6 +202,7 @@ static pq_status claim_stretch(pq_stream *stream, int worker, bool *found, pq_er
     pile_sort *self = (pile_sort *)stream;
     self->workers[worker].loaded = false;
     *found = pq_merge_claim(&self->merge, worker);
+    if (!*found) pq_arena_free(&self->workers[worker].arena);
     return PQ_OK;
 }
 
