@@ -4,6 +4,7 @@ import decimal
 import random
 import struct
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -113,26 +114,27 @@ def random_table(rng: random.Random, fields: list[pa.Field], rows: int) -> pa.Ta
     return pa.table(columns, schema=pa.schema(fields))
 
 
-def without_times(field: pa.Field) -> pa.Field:
-    """Python's dates and times hold less than Parquet's, so they are compared as integers."""
-    type_ = field.type
+def loosened(type_: pa.DataType, times_as_integers: bool) -> pa.DataType:
+    """With every field nullable, since pyarrow casts no required field of a NULL struct."""
+    loosen = partial(loosened, times_as_integers=times_as_integers)
     if pa.types.is_map(type_):
-        type_ = pa.map_(without_times(type_.key_field), without_times(type_.item_field))
-    elif pa.types.is_list(type_):
-        type_ = pa.list_(without_times(type_.value_field))
-    elif pa.types.is_struct(type_):
-        type_ = pa.struct(map(without_times, type_))
-    elif pa.types.is_temporal(type_):
-        type_ = pa.int32() if type_.bit_width == 32 else pa.int64()
-    return field.with_type(type_)
+        return pa.map_(loosen(type_.key_type), loosen(type_.item_type))
+    if pa.types.is_list(type_):
+        return pa.list_(loosen(type_.value_type))
+    if pa.types.is_struct(type_):
+        return pa.struct([(member.name, loosen(member.type)) for member in type_])
+    if pa.types.is_temporal(type_) and times_as_integers:
+        return pa.int32() if type_.bit_width == 32 else pa.int64()
+    return type_
 
 
 def assert_same_values(found: pa.Table, expected: pa.Table) -> None:
     """Unlike Table.equals, this takes NaN for NaN and tells the zeros apart."""
     assert (found.column_names, len(found)) == (expected.column_names, len(expected))
     for field, *columns in zip(expected.schema, found.columns, expected.columns, strict=True):
-        exact = without_times(field).type
-        ours, theirs = (column.cast(field.type).cast(exact).to_pylist() for column in columns)
+        # Python's dates and times hold less than Parquet's.
+        common, exact = loosened(field.type, False), loosened(field.type, True)
+        ours, theirs = (column.cast(common).cast(exact).to_pylist() for column in columns)
         if repr(ours) != repr(theirs):
             row = next(i for i in range(len(ours)) if repr(ours[i]) != repr(theirs[i]))
             raise AssertionError(f"{field}, row {row}: {ours[row]!r} is not {theirs[row]!r}")

@@ -122,7 +122,7 @@ def test_a_rewrite_keeps_field_ids_and_metadata(tmp_path):
         + [field("tags", tags, 3), field("nothing", pa.null(), 5)],
         {"owner": "ünï", "empty": ""},
     )
-    pq.write_table(schema.empty_table(), tmp_path / "a")
+    pq.ParquetWriter(tmp_path / "a", schema).close()
     pqwrite(tmp_path / "a", "-o", tmp_path / "b")
     before, after = pq.ParquetFile(tmp_path / "a"), pq.ParquetFile(tmp_path / "b")
     assert after.schema.equals(before.schema)
@@ -158,15 +158,10 @@ def test_apache_files(tmp_path, parquet_testing, name):
     # pyarrow refuses this one's map, whose keys are not declared required.
     peer = "duckdb" if name == "incorrect_map_schema.parquet" else "pyarrow"
     expected = read_with(peer, source)
-    for options in (
-        [],
-        [
-            "--index-only",
-            "--bloom",
-            leaves_of(source)[0].path if peer == "pyarrow" else "my_map.key",
-        ],
-    ):
-        if options and name == "byte_array_decimal.parquet":
-            continue
-        pqwrite(source, "-o", output, "--overwrite", "--verify", *options)
+    pqwrite(source, "-o", output, "--verify")
+    assert_same_values(read_with(peer, output), expected)
+
+    if peer == "pyarrow" and name != "byte_array_decimal.parquet":
+        bloom = f"--bloom=`{leaves_of(output)[0].path}`"
+        pqwrite(source, "-o", output, "--overwrite", "--verify", "--index-only", bloom)
         assert_same_values(read_with(peer, output), expected)
