@@ -10,9 +10,8 @@ static bool is_any_of(const char *name, const char *const *names)
 
 static pq_status bind_arguments(pq_block *block, const pq_ast *ast, pq_exprs *args)
 {
-    static const char *const unit_takers[] = {"timestampadd", "timestampdiff", "dateadd",
-                                              "datediff",     "date_add",      "date_diff", NULL};
-    pq_binder *binder = block->binder;
+    static const char *const unit_takers[] = {
+        "timestampadd", "timestampdiff", "dateadd", "datediff", "date_add", "date_diff", NULL};
     pq_ast list = *ast->parts[0];
     bool is_star = list.count == 1 && list.parts[0]->kind == PQ_AST_STAR;
     if (is_star && pq_names_match(ast->text, "count") && !(ast->option & PQ_AST_DISTINCT))
@@ -28,10 +27,6 @@ static pq_status bind_arguments(pq_block *block, const pq_ast *ast, pq_exprs *ar
         list.parts = memcpy(parts, list.parts, sizeof parts);
         parts[0] = &unit;
     }
-    if (list.count == 1 && list.parts[0]->kind == PQ_AST_SUBQUERY &&
-        is_any_of(ast->text, (const char *[]){"any", "some", "all", NULL}))
-        return PQ_BIND_FAIL(binder, ast,
-                            "ANY, SOME and ALL with a subquery are not supported; use IN or EXISTS");
     return pq_bind_exprs(block, &list, args);
 }
 
@@ -106,7 +101,8 @@ static pq_status bind_grouping(pq_block *block, const pq_ast *ast, const pq_expr
     block->clause = clause;
     PQ_TRY(pq_arena_printf(binder->arena, &name, binder->err, "%.*s",
                            (int)(ast->span.end - ast->span.start), ast->span.start));
-    PQ_TRY(pq_planner_column(binder->planner, name, pq_type_of(PQ_TYPE_INT64), column, binder->err));
+    PQ_TRY(
+        pq_planner_column(binder->planner, name, pq_type_of(PQ_TYPE_INT64), column, binder->err));
     grouping->ast = ast;
     grouping->column = *column;
     grouping->next = block->groupings;
@@ -126,8 +122,8 @@ static pq_status bind_window_call(pq_block *block, const pq_ast *ast, const pq_e
     block->clause.takes_aggregates = clause.takes_aggregates;
     PQ_TRY(bind_plain_call(block, ast, &window->call));
     if (window->call->op != PQ_OP_AGGREGATE)
-        return PQ_BIND_FAIL(binder, ast, "%s is no aggregate or window function, so it takes no OVER",
-                            ast->text);
+        return PQ_BIND_FAIL(
+            binder, ast, "%s is no aggregate or window function, so it takes no OVER", ast->text);
     PQ_TRY(pq_bind_window(block, ast->parts[2], window));
     block->clause = clause;
     PQ_TRY(pq_planner_column_for(binder->planner, window->call, column, binder->err));
@@ -144,7 +140,8 @@ pq_status pq_bind_call(pq_block *block, const pq_ast *ast, const pq_expr **resul
         return bind_grouping(block, ast, result);
     if (is_any_of(ast->text, (const char *[]){"explode", "explode_outer", "posexplode", "inline",
                                               "unnest", "stack", NULL}))
-        return PQ_BIND_FAIL(block->binder, ast, "%s, which makes rows, is not supported", ast->text);
+        return PQ_BIND_FAIL(block->binder, ast, "%s, which makes rows, is not supported",
+                            ast->text);
     switch (pq_function_kind_of(ast->text)) {
     case PQ_FUNCTION_AGGREGATE: return bind_aggregate(block, ast, result);
     case PQ_FUNCTION_WINDOW:

@@ -55,6 +55,11 @@ static pq_excerpt excerpt_of(pq_sql_span span)
     return pq_excerpt_of((pq_bytes){(const uint8_t *)span.start, (size_t)(span.end - span.start)});
 }
 
+static int token_at(pq_sql_span span)
+{
+    return span.start == span.end ? PQ_TOKEN_YYEOF : pq_sql_lex(span.start, &span);
+}
+
 /* SQL that other engines take, by the word that begins it. */
 static const char *unsupported_feature(pq_sql_span span)
 {
@@ -103,21 +108,21 @@ static const char *unsupported_feature(pq_sql_span span)
 /* Such a word may have passed for an alias or a function, so the tokens before count too. */
 static bool reject_unsupported(pq_parser *parser, pq_sql_span span)
 {
-    const pq_sql_span suspects[] = {span, parser->previous[0], parser->previous[1]};
-    for (size_t i = 0; i < PQ_COUNT_OF(suspects); i++) {
-        const char *feature = unsupported_feature(suspects[i]);
-        if (!feature) continue;
-        pq_parser_fail(parser, suspects[i], PQ_USAGE, "%s is not supported", feature);
-        return true;
+    const pq_sql_span *previous = parser->previous;
+    const pq_sql_span suspects[] = {span, previous[0], previous[1], previous[2]};
+    const char *feature = NULL;
+    int before = token_at(previous[0]);
+    if (token_at(span) == PQ_TOKEN_TABLE &&
+        (before == PQ_TOKEN_CREATE || before == PQ_TOKEN_DROP || before == PQ_TOKEN_REPLACE))
+        feature = "creating or dropping a table (use a view, or -o)";
+    if (token_at(span) == PQ_TOKEN_SELECT && token_at(previous[1]) == PQ_TOKEN_ALL)
+        feature = "ALL before a subquery (use NOT EXISTS)";
+    for (size_t i = 0; !feature && i < PQ_COUNT_OF(suspects); i++) {
+        span = suspects[i];
+        feature = unsupported_feature(span);
     }
-    pq_sql_span word;
-    int before = pq_sql_lex(parser->previous[0].start, &word);
-    if (pq_sql_lex(span.start, &word) != PQ_TOKEN_TABLE ||
-        (before != PQ_TOKEN_CREATE && before != PQ_TOKEN_DROP && before != PQ_TOKEN_REPLACE))
-        return false;
-    pq_parser_fail(parser, span, PQ_USAGE,
-                   "CREATE TABLE and DROP TABLE are not supported; use a view, or -o for a file");
-    return true;
+    if (feature) pq_parser_fail(parser, span, PQ_USAGE, "%s is not supported", feature);
+    return feature != NULL;
 }
 
 /* A misspelt keyword is rejected itself, or passes for an alias and the next token is. */
@@ -135,8 +140,7 @@ static const char *keyword_meant(pq_sql_span span, const char *const *expected, 
 void pq_parser_reject(pq_parser *parser, pq_sql_span span, const char *const *expected,
                       size_t count)
 {
-    pq_sql_span same;
-    int token = pq_sql_lex(span.start, &same);
+    int token = token_at(span);
     if (token == PQ_TOKEN_UNCLOSED) {
         pq_parser_fail(parser, span, PQ_USAGE, "this %s is never closed",
                        *span.start == '/' ? "comment" : "quote");
@@ -146,7 +150,7 @@ void pq_parser_reject(pq_parser *parser, pq_sql_span span, const char *const *ex
 
     pq_error note = {0};
     const char *meant = token == PQ_TOKEN_NAME ? keyword_meant(span, expected, count) : NULL;
-    if (!meant && pq_sql_lex(parser->previous[0].start, &same) == PQ_TOKEN_NAME &&
+    if (!meant && token_at(parser->previous[0]) == PQ_TOKEN_NAME &&
         (meant = keyword_meant(parser->previous[0], expected, count)))
         span = parser->previous[0];
     if (meant) {

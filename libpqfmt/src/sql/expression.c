@@ -1,4 +1,6 @@
 /* Expressions, but for names, calls and subqueries. */
+#include <glib.h>
+
 #include "plan/evaluate.h"
 #include "sql/binder.h"
 #include "vector/value_text.h"
@@ -38,17 +40,27 @@ static pq_status bind_type(pq_binder *binder, const pq_ast *ast, const pq_type *
     return pq_bind_at(binder, ast, pq_type_parse(ast->text, binder->arena, type, binder->err));
 }
 
+/* An odd number of digits has a zero before it. */
+static pq_status bind_binary(pq_binder *binder, const pq_ast *digits, const pq_expr **result)
+{
+    size_t size = (digits->text_size + 1) / 2;
+    uint8_t *bytes;
+    PQ_ARENA_NEW(bytes, binder->arena, size, binder->err);
+    for (size_t i = 0; i < digits->text_size; i++) {
+        int digit = g_ascii_xdigit_value(digits->text[i]);
+        if (digit < 0)
+            return PQ_BIND_FAIL(binder, digits, "a binary literal holds only hexadecimal digits");
+        uint8_t *byte = &bytes[(i + digits->text_size % 2) / 2];
+        *byte = (uint8_t)(*byte << 4 | digit);
+    }
+    return pq_expr_literal(binder->arena, pq_type_of(PQ_TYPE_BINARY),
+                           &(pq_value){.bytes = {bytes, size}}, result, binder->err);
+}
+
 static pq_status bind_typed(pq_block *block, const pq_ast *ast, const pq_expr **result)
 {
     pq_binder *binder = block->binder;
-    if (pq_names_match(ast->text, "x")) {
-        pq_exprs digits;
-        PQ_TRY(pq_bind_exprs(block, ast, &digits));
-        PQ_TRY(pq_bind_function(block, ast, "unhex", digits, result));
-        PQ_TRY(pq_expr_fold(binder->arena, *result, result, binder->err));
-        if (!pq_expr_is_null(*result)) return PQ_OK;
-        return PQ_BIND_FAIL(binder, ast, "a binary literal holds only hexadecimal digits");
-    }
+    if (pq_names_match(ast->text, "x")) return bind_binary(binder, ast->parts[0], result);
     const pq_type *type;
     PQ_TRY(bind_type(binder, ast, &type));
     return pq_bind_at(

@@ -478,7 +478,7 @@ pq_status pq_parser_run(pq_parser *parser, int start, pq_sql_span *last)
         pq_sql_span place = span;
         if (pq_grammar_push_parse(state, token, &value, &place, parser) != YYPUSH_MORE) break;
         if (parser->status != PQ_OK) break;
-        parser->previous[1] = parser->previous[0];
+        memmove(parser->previous + 1, parser->previous, sizeof parser->previous - sizeof span);
         parser->previous[0] = span;
         int previous = token;
         token = next;

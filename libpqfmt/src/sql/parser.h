@@ -7,7 +7,7 @@
 typedef struct {
     pq_arena *arena;
     const char *sql;
-    pq_sql_span previous[2]; /* The tokens before the current one, the nearer first. */
+    pq_sql_span previous[3]; /* The tokens before the current one, the nearer first. */
     pq_ast *tree;
     /* After a failure the builders below return `spare`, so that the grammar's actions need no
      * checks, and the driver stops before the next token. */

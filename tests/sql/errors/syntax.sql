@@ -57,7 +57,7 @@ INSERT is not supported
 
 CREATE TABLE w AS SELECT 1
 ----
-CREATE TABLE and DROP TABLE are not supported
+creating or dropping a table
 
 SELECT transform(items, i -> i.qty) FROM n
 ----
