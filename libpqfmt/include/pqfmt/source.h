@@ -28,7 +28,8 @@ typedef struct {
     void (*close)(void *user);
 } pq_source_callbacks;
 
-/* "-" is standard input. It and other pipes are read whole into memory. */
+/* "-" is standard input. It and other pipes are first read to their end, through a temporary file
+ * if they are long. */
 PQ_API pq_status pq_source_open_path(pq_context *context, const char *path, pq_source **source,
                                      pq_error *err);
 

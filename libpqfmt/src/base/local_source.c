@@ -1,4 +1,4 @@
-/* Sources over memory, files and pipes. Files are read, not mapped, so that one that shrinks is an
+/* Sources over memory and files. Files are read, not mapped, so that one that shrinks is an
  * error rather than a signal. */
 #include <errno.h>
 #include <fcntl.h>
@@ -70,32 +70,6 @@ static pq_status open_regular(pq_context *context, const char *name, int descrip
     return status;
 }
 
-static pq_status read_to_end(const char *name, int descriptor, pq_buffer *contents, pq_error *err)
-{
-    for (;;) {
-        PQ_TRY(pq_check_cancelled(contents->context, err));
-        PQ_TRY(pq_buffer_reserve(contents, 64 << 10, err));
-        ssize_t got =
-            read(descriptor, contents->data + contents->size, contents->capacity - contents->size);
-        if (got == 0) return PQ_OK;
-        if (got < 0 && errno != EINTR) return PQ_FAIL_ERRNO(err, "%s: cannot read", name);
-        if (got > 0) contents->size += (size_t)got;
-    }
-}
-
-static pq_status open_pipe(pq_context *context, const char *name, int descriptor,
-                           pq_source **source, pq_error *err)
-{
-    static const pq_source_callbacks callbacks = {read_memory, pq_free};
-    pq_buffer contents = {.context = context};
-    pq_status status = read_to_end(name, descriptor, &contents, err);
-    if (status == PQ_OK)
-        status = pq_source_open_callbacks(context, name, contents.size, &callbacks, contents.data,
-                                          source, err);
-    if (status != PQ_OK) pq_buffer_free(&contents);
-    return status;
-}
-
 pq_status pq_source_open_path(pq_context *context, const char *path, pq_source **source,
                               pq_error *err)
 {
@@ -111,15 +85,14 @@ pq_status pq_source_open_path(pq_context *context, const char *path, pq_source *
     if (fstat(descriptor, &about) != 0) {
         status = PQ_FAIL_ERRNO(err, "%s: cannot open", name);
     } else if (S_ISDIR(about.st_mode)) {
-        status = PQ_FAIL(err, PQ_UNSUPPORTED,
-                         "%s: a directory is not supported as input; name one file", name);
+        status = PQ_FAIL(err, PQ_USAGE, "%s is a directory, but one file is needed here", name);
     } else if (S_ISREG(about.st_mode)) {
         status = pq_read_log_add(&context->read_log, &about, err);
         if (status == PQ_OK)
             status = open_regular(context, name, descriptor, about.st_size, source, err);
         if (status == PQ_OK) return PQ_OK;
     } else {
-        status = open_pipe(context, name, descriptor, source, err);
+        status = pq_source_open_pipe(context, name, descriptor, source, err);
     }
     close(descriptor);
     return status;

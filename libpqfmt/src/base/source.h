@@ -4,6 +4,10 @@
 #include "base/buffer.h"
 #include "pqfmt/source.h"
 
+/* Reads the descriptor to its end, and leaves it open. */
+pq_status pq_source_open_pipe(pq_context *context, const char *name, int descriptor,
+                              pq_source **source, pq_error *err);
+
 pq_source *pq_source_retain(pq_source *source);
 pq_context *pq_source_context(const pq_source *source);
 

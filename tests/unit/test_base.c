@@ -1,0 +1,157 @@
+/* Memory, bits, masks, tasks and sources, against plain loops. */
+#include "support.h"
+
+#include <glib.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/source.h"
+#include "base/tasks.h"
+#include "vector/mask.h"
+
+static void memory_past_the_limit_is_refused(void **state)
+{
+    fixture *f = *state;
+    f->context->memory_limit = 1 << 20;
+    void *block = pq_alloc(f->context, 600, 1000, &f->err);
+    assert_non_null(block);
+    assert_null(pq_alloc(f->context, 600, 1000, &f->err));
+    assert_non_null(strstr(f->err.message, "--memory-limit"));
+    pq_free(block);
+    assert_null(pq_alloc(f->context, SIZE_MAX / 2, 4, &f->err));
+    assert_null(pq_arena_alloc(&f->arena, SIZE_MAX / 2, 4, &f->err));
+}
+
+static void an_arena_that_is_reset_stops_growing(void **state)
+{
+    fixture *f = *state;
+    uint64_t used = 0;
+    for (int round = 0; round < 10; round++) {
+        pq_arena_reset(&f->arena);
+        for (size_t size = 1; size < 100000; size *= 3) fixture_alloc(f, size, 1);
+        if (round == 1) used = f->context->memory_used;
+    }
+    assert_int_equal(f->context->memory_used, used);
+}
+
+static void runs_of_bits_are_copied_filled_and_counted(void **state)
+{
+    fixture *f = *state;
+    enum { WORDS = 8, BITS = 64 * WORDS };
+    for (int round = 0; round < 2000; round++) {
+        uint64_t from[WORDS], before[WORDS], copied[WORDS], filled[WORDS];
+        for (size_t i = 0; i < WORDS; i++) {
+            from[i] = random_bits(f);
+            before[i] = copied[i] = filled[i] = random_bits(f);
+        }
+        size_t count = random_below(f, BITS / 2), to = random_below(f, BITS / 2);
+        size_t first = random_below(f, BITS / 2), set = 0;
+        pq_bits_copy(copied, to, from, first, count);
+        pq_bits_fill(filled, to, count, round % 2);
+        for (size_t i = 0; i < BITS; i++) {
+            bool inside = i >= to && i < to + count, old = pq_bit_get(before, i);
+            assert_int_equal(pq_bit_get(copied, i),
+                             inside ? pq_bit_get(from, first + i - to) : old);
+            assert_int_equal(pq_bit_get(filled, i), inside ? round % 2 : old);
+            set += inside && old;
+        }
+        assert_int_equal(pq_bits_count(before, to, count), set);
+    }
+}
+
+static void masks_become_rows_and_bits(void **state)
+{
+    fixture *f = *state;
+    enum { MOST = 320 };
+    for (size_t count = 0; count < MOST; count++) {
+        uint8_t mask[MOST], back[MOST], ones[MOST];
+        uint32_t rows[MOST];
+        uint64_t bits[MOST / 64], share = random_below(f, 11);
+        for (size_t i = 0; i < count; i++) mask[i] = random_below(f, 10) < share;
+        size_t found = pq_mask_to_rows(mask, count, rows), next = 0;
+        pq_mask_to_bits(mask, count, bits);
+        pq_mask_from_bits(bits, count, back);
+        memset(ones, 1, count);
+        pq_mask_set_nulls(bits, count, false, ones);
+        for (size_t i = 0; i < count; i++) {
+            if (mask[i]) assert_int_equal(rows[next++], i);
+            assert_int_equal(pq_bit_get(bits, i), mask[i]);
+            assert_int_equal(back[i], mask[i]);
+            assert_int_equal(ones[i], mask[i]);
+        }
+        assert_int_equal(found, next);
+    }
+}
+
+typedef struct {
+    size_t order[200], count;
+} turns;
+
+static pq_status take_turn_or_fail(void *self, const pq_task *task, pq_error *err)
+{
+    turns *log = self;
+    if (task->number >= 150) return PQ_FAIL(err, PQ_BAD_DATA, "task %zu", task->number);
+    if (pq_task_await_turn(task)) log->order[log->count++] = task->number;
+    return PQ_OK;
+}
+
+static void tasks_take_turns_and_the_first_failure_is_reported(void **state)
+{
+    fixture *f = *state;
+    turns log = {0};
+    ASSERT_FAILS(f, pq_parallel(f->context, 200, take_turn_or_fail, &log, &f->err), PQ_BAD_DATA,
+                 "task 150");
+    assert_int_equal(log.count, 150);
+    for (size_t i = 0; i < log.count; i++) assert_int_equal(log.order[i], i);
+}
+
+static void a_file_that_shrinks_is_an_error(void **state)
+{
+    fixture *f = *state;
+    char *path, bytes[8];
+    int file = g_file_open_tmp(NULL, &path, NULL);
+    assert_int_equal(ftruncate(file, 100), 0);
+    pq_source *source;
+    ASSERT_OK(f, pq_source_open_path(f->context, path, &source, &f->err));
+    assert_int_equal(ftruncate(file, 50), 0);
+    ASSERT_FAILS(f, pq_source_read(source, 48, 8, bytes, &f->err), PQ_IO, "shrank");
+    ASSERT_FAILS(f, pq_source_read(source, UINT64_MAX, 8, bytes, &f->err), PQ_BAD_DATA, "outside");
+    pq_source_release(source);
+    close(file);
+    assert_int_equal(remove(path), 0);
+    g_free(path);
+}
+
+static void a_long_pipe_needs_little_memory(void **state)
+{
+    fixture *f = *state;
+    enum { WORDS = 5 * PQ_EXTENT / 4 + 7 };
+    FILE *file = tmpfile();
+    for (uint32_t i = 0; i < WORDS; i++) (void)fwrite_unlocked(&i, sizeof i, 1, file);
+    assert_int_equal(fseek(file, 0, SEEK_SET), 0);
+    f->context->memory_limit = (uint64_t)4 * PQ_EXTENT;
+    pq_source *source;
+    ASSERT_OK(f, pq_source_open_pipe(f->context, "pipe", fileno(file), &source, &f->err));
+    assert_int_equal(pq_source_size(source), 4 * WORDS);
+    for (uint32_t first = PQ_EXTENT / 4 - 2; first < WORDS; first += PQ_EXTENT / 4) {
+        uint32_t words[4];
+        ASSERT_OK(f, pq_source_read(source, (uint64_t)4 * first, sizeof words, words, &f->err));
+        for (uint32_t i = 0; i < 4; i++) assert_int_equal(words[i], first + i);
+    }
+    pq_source_release(source);
+    assert_int_equal(fclose(file), 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(memory_past_the_limit_is_refused),
+        FIXTURE_TEST(an_arena_that_is_reset_stops_growing),
+        FIXTURE_TEST(runs_of_bits_are_copied_filled_and_counted),
+        FIXTURE_TEST(masks_become_rows_and_bits),
+        FIXTURE_TEST(tasks_take_turns_and_the_first_failure_is_reported),
+        FIXTURE_TEST(a_file_that_shrinks_is_an_error),
+        FIXTURE_TEST(a_long_pipe_needs_little_memory),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
