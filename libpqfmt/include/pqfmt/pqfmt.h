@@ -7,6 +7,7 @@
 #include "pqfmt/context.h"
 #include "pqfmt/error.h"
 #include "pqfmt/input.h"
+#include "pqfmt/inspect.h"
 #include "pqfmt/parquet.h"
 #include "pqfmt/print.h"
 #include "pqfmt/progress.h"

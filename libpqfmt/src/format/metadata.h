@@ -114,6 +114,13 @@ typedef struct {
     pq_data_page_header_v2 data_page_header_v2;
 } pq_page_header;
 
+/* A data page's statistics, which are all absent if it has none. */
+static inline const pq_statistics *pq_page_statistics(const pq_page_header *header)
+{
+    return header->type == PQ_PAGE_DATA_V2 ? &header->data_page_header_v2.statistics
+                                           : &header->data_page_header.statistics;
+}
+
 typedef struct {
     int32_t numBytes;
     int32_t algorithm, hash, compression; /* 1 each: split-block, XXH64, uncompressed. */

@@ -322,7 +322,7 @@ bool pq_plain_to_value(const pq_leaf *leaf, pq_bytes plain, pq_value *value)
     if (leaf->width && plain.size != leaf->width) return false;
     if (storage == PQ_STORAGE_STRING) {
         value->bytes = plain;
-        return true;
+        return !leaf->type->length || plain.size == (size_t)leaf->type->length;
     }
     if (pq_storage_is_real(storage)) {
         value->real = load_real(plain);
