@@ -357,7 +357,7 @@ static void finds_leaves_by_short_names(void **state)
                               GROUP(OPTIONAL, "element", 3, PLAIN), INT(OPTIONAL, "x"),
                               INT(OPTIONAL, "y"), INT(OPTIONAL, "z")),
                      &f->arena, &schema, &f->err));
-    const char *names[] = {"points.list.element.x", "points.y", "Points.Z"};
+    const char *names[] = {"points.list.element.x", "points.list.item.y", "Points.Z"};
     for (size_t i = 0; i < PQ_COUNT_OF(names); i++) {
         ASSERT_OK(f, pq_schema_find_leaf(&schema, names[i], &leaf, &f->err));
         assert_int_equal(leaf, i);

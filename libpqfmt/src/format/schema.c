@@ -369,6 +369,19 @@ pq_status pq_schema_to_elements(const pq_type *type, pq_arena *arena,
 
 /* Finding leaves */
 
+size_t pq_child_towards(const pq_node *node, size_t leaf)
+{
+    size_t low = 0, high = node->field->type->field_count;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        if (node->children[middle].first_leaf <= leaf)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 /* Whether `name` is the leaf's path through the type tree, less lists' and maps' own levels. */
 static bool is_short_name(const pq_schema *schema, size_t leaf, const char *name, bool any_case)
 {
@@ -376,12 +389,10 @@ static bool is_short_name(const pq_schema *schema, size_t leaf, const char *name
     const pq_node *node = &schema->root;
     while (node->children) {
         bool is_struct = node->field->type->id == PQ_TYPE_STRUCT;
-        const pq_node *low = node->children;
-        for (size_t count = node->field->type->field_count; count > 1; count -= count / 2)
-            if (low[count / 2].first_leaf <= leaf) low += count / 2;
+        const pq_node *child = &node->children[pq_child_towards(node, leaf)];
         if (is_struct && node != &schema->root) g_string_append_c(path, '.');
-        if (is_struct) g_string_append(path, low->field->name);
-        node = low;
+        if (is_struct) g_string_append(path, child->field->name);
+        node = child;
     }
     bool matches = any_case ? pq_names_match(path->str, name) : strcmp(path->str, name) == 0;
     g_string_free(path, TRUE);
@@ -403,14 +414,27 @@ static size_t count_named(const pq_schema *schema, const char *name, bool any_ca
     return count;
 }
 
+/* A rewrite is told names as its input spells them, and writers call a list's levels many things.
+ */
+static size_t count_respelled(const pq_schema *schema, const char *name, size_t *last)
+{
+    g_autoptr(GRegex) inner = g_regex_new(
+        "\\.(list\\.(item|element)|bag\\.array(_element)?|array|key_value|map)(?=\\.|$)",
+        G_REGEX_RAW, 0, NULL);
+    g_autofree char *shortened = g_regex_replace_literal(inner, name, -1, 0, "", 0, NULL);
+    return count_named(schema, shortened, true, true, last);
+}
+
 pq_status pq_schema_find_leaf(const pq_schema *schema, const char *name, size_t *leaf,
                               pq_error *err)
 {
-    for (int attempt = 0; attempt < 4; attempt++) {
-        size_t count = count_named(schema, name, attempt >= 2, attempt % 2, leaf);
-        if (count == 1) return PQ_OK;
-        if (count > 1) return PQ_FAIL(err, PQ_USAGE, "the name '%s' fits %zu columns", name, count);
-    }
+    size_t count = 0;
+    for (int attempt = 0; attempt < 4 && count == 0; attempt++)
+        count = count_named(schema, name, attempt >= 2, attempt % 2, leaf);
+    if (count == 0) count = count_respelled(schema, name, leaf);
+    if (count == 1) return PQ_OK;
+    if (count > 1) return PQ_FAIL(err, PQ_USAGE, "the name '%s' fits %zu columns", name, count);
+
     pq_suggestion suggestion = {.unknown = name};
     size_t length = strlen(name);
     for (size_t i = 0; i < schema->leaf_count; i++) {

@@ -37,6 +37,9 @@ typedef struct pq_node {
     size_t first_leaf, leaf_count; /* Only the root of a file without columns has none. */
 } pq_node;
 
+/* Which of a nested node's children holds the leaf. */
+size_t pq_child_towards(const pq_node *node, size_t leaf);
+
 typedef struct {
     const pq_type *type; /* A STRUCT of the columns. */
     pq_node root;

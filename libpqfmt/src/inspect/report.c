@@ -6,7 +6,7 @@
 #include "vector/table.h"
 #include "vector/utf8.h"
 
-enum { FLUSH_BYTES = 64 << 10, BRIEF_BYTES = 40 };
+enum { FLUSH_BYTES = 64 << 10, BRIEF_BYTES = 32 };
 
 /* Where a cell's text is. */
 typedef struct {
@@ -79,7 +79,8 @@ pq_label pq_count_label(pq_int128 count)
 
 pq_label pq_share_label(double share)
 {
-    pq_label label;
+    pq_label label = {"<0.0001%"};
+    if (share > 0 && share < 1e-6) return label;
     const char *format = share == 1 ? "%.0f" : share >= 0.01 ? "%.1f" : "%.2g";
     g_ascii_formatd(label.text, sizeof label.text - 1, format, 100 * share);
     g_strlcat(label.text, "%", sizeof label.text);

@@ -40,19 +40,6 @@ void pq_shredder_free(pq_shredder *shredder)
     pq_arena_free(&shredder->scratch);
 }
 
-size_t pq_child_towards(const pq_node *node, size_t leaf)
-{
-    size_t low = 0, high = node->field->type->field_count;
-    while (high - low > 1) {
-        size_t middle = (low + high) / 2;
-        if (node->children[middle].first_leaf <= leaf)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static pq_status add_origins(shredding *job, const pq_vector *vector, pq_selection slots,
                              pq_error *err)
 {

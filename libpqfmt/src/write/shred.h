@@ -17,9 +17,6 @@ typedef struct {
     size_t origin_count;
 } pq_leaf_data;
 
-/* Which of a nested node's children holds the leaf. */
-size_t pq_child_towards(const pq_node *node, size_t leaf);
-
 /* Memory that is kept from one leaf to the next. */
 typedef struct {
     pq_buffer values, definitions, repetitions, origins;
