@@ -15,6 +15,7 @@
 
 #include <stdbool.h>
 
+#include "pqfmt/input.h"
 #include "pqfmt/source.h"
 #include "pqfmt/stream.h"
 
@@ -30,6 +31,14 @@ typedef struct {
     const char *disabled_rules;
     /* Whether queries keep what pq_query_trace returns. */
     bool trace_rules;
+    /* Whether scans note what became of each row group, for the map in an HTML profile. */
+    bool map_row_groups;
+    /* For a join whose keys are too many to hand to a scan exactly: its Bloom filter's rate of
+     * false positives (default 0.03) and greatest size (default 8 MB). */
+    double runtime_filter_fpp;
+    uint64_t runtime_filter_bytes;
+    /* How text tables are read. What it points to must outlive the session. */
+    pq_input_options input;
 } pq_session_options;
 
 /* `options` may be NULL, and is copied. */
@@ -39,7 +48,8 @@ PQ_API pq_status pq_session_new(pq_context *context, const pq_session_options *o
 PQ_API void pq_session_free(pq_session *session);
 
 /* Each of these names a table. Names ignore letter case, and one that is taken is PQ_USAGE. Nothing
- * is read until a query uses the table. A path or source holds Parquet or CSV. */
+ * is read until a query uses the table. A path or source holds anything that pq_input_open reads.
+ */
 PQ_API pq_status pq_session_add_path(pq_session *session, const char *name, const char *path,
                                      pq_error *err);
 PQ_API pq_status pq_session_add_source(pq_session *session, const char *name, pq_source *source,
@@ -62,13 +72,18 @@ PQ_API pq_status pq_query_prepare_scan(pq_session *session, const char *table,
 /* NULL is fine. */
 PQ_API void pq_query_free(pq_query *query);
 
+/* False for a statement that is not a query, such as CREATE VIEW. It took effect when it was
+ * prepared, and its stream has no columns or rows. */
+PQ_API bool pq_query_has_rows(const pq_query *query);
+
 /* The query runs as this stream is consumed. Call it once. For EXPLAIN, the stream has one row and
  * one column, "plan". */
 PQ_API pq_status pq_query_rows(pq_query *query, pq_stream **rows, pq_error *err);
 
 /* The texts below belong to the query. */
 
-/* What an EXPLAIN statement shows; NULL for any other. */
+/* What an EXPLAIN statement shows; NULL for any other. EXPLAIN ANALYZE runs its query when it is
+ * prepared. */
 PQ_API const char *pq_query_explanation(const pq_query *query);
 
 /* Each rule that changed the plan, with the plan after it; NULL without `trace_rules`. */
@@ -77,5 +92,11 @@ PQ_API const char *pq_query_trace(const pq_query *query);
 /* What the run did, as JSON: see docs/pqquery.md. Not while the rows are being consumed; the stream
  * may be open or closed. Valid until the next call. */
 PQ_API pq_status pq_query_profile(pq_query *query, const char **json, pq_error *err);
+
+/* The same as one self-contained page. */
+PQ_API pq_status pq_query_profile_html(pq_query *query, const char **html, pq_error *err);
+
+/* For a shell: whether the text ends with a semicolon that is not inside quotes or a comment. */
+PQ_API bool pq_statement_is_complete(const char *sql);
 
 #endif

@@ -98,6 +98,15 @@ void pq_arena_reset(pq_arena *arena)
     pq_arena_restore(arena, (pq_arena_mark){0});
 }
 
+size_t pq_arena_size(const pq_arena *arena)
+{
+    size_t size = arena->used;
+    for (pq_arena_block *full = arena->first; arena->current && full != arena->current;
+         full = full->next)
+        size += full->capacity;
+    return size;
+}
+
 void pq_arena_free(pq_arena *arena)
 {
     /* The arena may lie in one of its own blocks. */

@@ -44,6 +44,9 @@ pq_arena_mark pq_arena_save(const pq_arena *arena);
 void pq_arena_restore(pq_arena *arena, pq_arena_mark mark);
 void pq_arena_reset(pq_arena *arena);
 
+/* The bytes in use, with the unused ends of full blocks. */
+size_t pq_arena_size(const pq_arena *arena);
+
 /* Leaves the arena empty and usable. */
 void pq_arena_free(pq_arena *arena);
 

@@ -31,6 +31,14 @@ void pq_column_free(pq_column *column)
     *column = (pq_column){0};
 }
 
+size_t pq_column_size(const pq_column *column)
+{
+    size_t size = column->values.size + column->validity.size + pq_arena_size(&column->strings);
+    for (size_t i = 0; column->children && i < column->type->field_count; i++)
+        size += pq_column_size(&column->children[i]);
+    return size;
+}
+
 pq_vector pq_column_view(const pq_column *column)
 {
     /* An empty column has allocated nothing, yet its view must have padding to read. */

@@ -30,6 +30,9 @@ pq_status pq_column_append(pq_column *column, const pq_vector *vector, pq_select
 /* For a column that is not nested. */
 pq_status pq_column_append_value(pq_column *column, const pq_value *value, pq_error *err);
 
+/* About the bytes that its rows take. */
+size_t pq_column_size(const pq_column *column);
+
 /* A flat view of all rows, valid until the column changes. */
 pq_vector pq_column_view(const pq_column *column);
 

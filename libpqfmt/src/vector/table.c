@@ -23,6 +23,14 @@ void pq_table_clear(pq_table *table)
     table->count = 0;
 }
 
+size_t pq_table_size(const pq_table *table)
+{
+    size_t size = 0;
+    for (size_t i = 0; table->columns && i < table->schema->field_count; i++)
+        size += pq_column_size(&table->columns[i]);
+    return size;
+}
+
 pq_status pq_table_append(pq_table *table, const pq_vector *columns, pq_selection rows,
                           pq_error *err)
 {

@@ -17,6 +17,9 @@ pq_status pq_table_init(pq_table *table, pq_context *context, const pq_type *sch
 void pq_table_free(pq_table *table);
 void pq_table_clear(pq_table *table);
 
+/* About the bytes that its rows take. */
+size_t pq_table_size(const pq_table *table);
+
 /* Copies the selected rows of a vector for each column. */
 pq_status pq_table_append(pq_table *table, const pq_vector *columns, pq_selection rows,
                           pq_error *err);

@@ -1,0 +1,249 @@
+#include "exec/aggregate/aggregate.h"
+
+#include "exec/hashing/partitions.h"
+#include "vector/spill.h"
+
+/* Heuristics, in groups and rows. */
+enum {
+    ALWAYS_LOCAL_GROUPS = 32 << 10,
+    MAX_LOCAL_GROUPS = 512 << 10,
+    SAMPLE_ROWS = 16 << 10,
+    SERIAL_MERGE_GROUPS = 64 << 10,
+    TASK_GROUPS = 8 * PQ_BATCH_ROWS
+};
+
+typedef struct {
+    pq_worker base;
+    pq_groups groups;
+    bool partitioning;
+    size_t sampled_rows, groups_before_sample;
+    /* Its task. */
+    size_t partition;
+    bool loaded;
+    size_t next_group, end_group;
+} aggregate_worker;
+
+typedef struct {
+    pq_operator base;
+    pq_grouping grouping;
+    bool in_order; /* Rows must reach the calls in order, so all go to worker 0, in turn. */
+    size_t partition_count;
+    pq_partitions *rows, *partials;
+    const pq_groups *merged; /* The whole result, unless it is in partitions. */
+    size_t next_task;
+} aggregate;
+
+static aggregate_worker *worker_of(const aggregate *self, int worker)
+{
+    return pq_operator_worker(&self->base, worker);
+}
+
+static pq_status ready_groups(aggregate *self, aggregate_worker *worker, pq_error *err)
+{
+    if (worker->groups.grouping) return PQ_OK;
+    return pq_groups_init(&worker->groups, self->base.stream.context, &self->grouping, err);
+}
+
+/* If a share h of new rows finds its key among g groups, there are about g / h groups in all. */
+static bool table_has_stopped_paying(const aggregate *self, aggregate_worker *worker, size_t rows)
+{
+    size_t groups = worker->groups.count;
+    if (groups < PQ_BATCH_ROWS) return false;
+    const pq_context *context = self->base.stream.context;
+    if (!pq_spill_has_room(context, 3 * pq_groups_size(&worker->groups) * (size_t)context->threads))
+        return true;
+    worker->sampled_rows += rows;
+    if (worker->sampled_rows < SAMPLE_ROWS) return false;
+    size_t sampled = worker->sampled_rows, added = groups - worker->groups_before_sample;
+    worker->sampled_rows = 0;
+    worker->groups_before_sample = groups;
+    return groups > ALWAYS_LOCAL_GROUPS &&
+           groups * sampled > MAX_LOCAL_GROUPS * (sampled - PQ_MIN(added, sampled));
+}
+
+/* Moves a worker's groups to the partitions, and frees their memory. */
+static pq_status partition_groups(aggregate *self, int index, pq_error *err)
+{
+    aggregate_worker *worker = worker_of(self, index);
+    for (size_t first = 0; first < worker->groups.count; first += PQ_BATCH_ROWS) {
+        pq_batch batch;
+        pq_arena_reset(&worker->base.scratch);
+        PQ_TRY(pq_groups_get(&worker->groups, first, true, &worker->base.scratch, &batch, err));
+        PQ_TRY(pq_partitions_add(self->partials, index, &batch, err));
+    }
+    pq_groups_free(&worker->groups);
+    return pq_partitions_finish(self->partials, index, err);
+}
+
+static pq_status consume(void *argument, const pq_task *task, const pq_batch *batch, pq_error *err)
+{
+    aggregate *self = argument;
+    if (self->in_order && !pq_task_await_turn(task)) return PQ_OK;
+    int index = self->in_order ? 0 : task->worker;
+    aggregate_worker *worker = worker_of(self, index);
+    if (worker->partitioning) return pq_partitions_add(self->rows, index, batch, err);
+    PQ_TRY(ready_groups(self, worker, err));
+    pq_arena_reset(&worker->base.scratch);
+    PQ_TRY(pq_groups_add(&worker->groups, batch, false, &worker->base.scratch, err));
+    worker->partitioning = table_has_stopped_paying(self, worker, batch->count);
+    return worker->partitioning ? partition_groups(self, index, err) : PQ_OK;
+}
+
+static pq_status finish_partitions(void *argument, const pq_task *task, pq_error *err)
+{
+    aggregate *self = argument;
+    PQ_TRY(partition_groups(self, (int)task->number, err));
+    return pq_partitions_finish(self->rows, (int)task->number, err);
+}
+
+static pq_status merge_into(aggregate *self, aggregate_worker *target, pq_error *err)
+{
+    pq_arena *scratch = &target->base.scratch;
+    PQ_TRY(ready_groups(self, target, err));
+    for (int i = 0; i < self->base.stream.context->threads; i++) {
+        pq_groups *other = &worker_of(self, i)->groups;
+        if (other == &target->groups) continue;
+        for (size_t first = 0; first < other->count; first += PQ_BATCH_ROWS) {
+            pq_batch batch;
+            pq_arena_reset(scratch);
+            PQ_TRY(pq_groups_get(other, first, true, scratch, &batch, err));
+            PQ_TRY(pq_groups_add(&target->groups, &batch, true, scratch, err));
+        }
+        pq_groups_free(other);
+    }
+    self->merged = &target->groups;
+    self->base.stream.row_limit = target->groups.count;
+    self->base.stream.task_limit = (target->groups.count + TASK_GROUPS - 1) / TASK_GROUPS;
+    self->base.held_bytes = pq_groups_size(&target->groups);
+    self->base.method = !self->grouping.keys.field_count             ? NULL
+                        : target->groups.grouper.groups_by_code.size ? "array"
+                                                                     : "hash table";
+    return PQ_OK;
+}
+
+static pq_status combine_workers(aggregate *self, pq_error *err)
+{
+    pq_context *context = self->base.stream.context;
+    aggregate_worker *largest = worker_of(self, 0);
+    size_t total = 0;
+    bool partitioned = false;
+    for (int i = 0; i < context->threads; i++) {
+        aggregate_worker *worker = worker_of(self, i);
+        if (worker->groups.count > largest->groups.count) largest = worker;
+        total += worker->groups.count;
+        partitioned |= worker->partitioning;
+    }
+    /* Partitioning costs about twice a merge for each group, but all threads share it. */
+    size_t merged = total - largest->groups.count;
+    if (!partitioned &&
+        (merged <= SERIAL_MERGE_GROUPS || merged * (size_t)context->threads <= 2 * total))
+        return merge_into(self, largest, err);
+    PQ_TRY(pq_parallel(context, (size_t)context->threads, finish_partitions, self, err));
+    self->base.stream.task_limit = self->partition_count;
+    self->base.method = "partitioned hash tables";
+    pq_partitions_report(self->rows, &self->base);
+    pq_partitions_report(self->partials, &self->base);
+    return PQ_OK;
+}
+
+static pq_status start(pq_stream *stream, pq_error *err)
+{
+    aggregate *self = (aggregate *)stream;
+    pq_stream *input = self->base.input;
+    size_t key_count = self->grouping.keys.field_count;
+    PQ_TRY(pq_stream_start(input, err));
+    stream->row_limit = input->row_limit;
+    self->partition_count = pq_partition_count_for(input->row_limit);
+    PQ_TRY(pq_partitions_new(stream->context, input->schema, key_count, self->partition_count,
+                             &self->rows, err));
+    PQ_TRY(pq_partitions_new(stream->context, self->grouping.partial_schema, key_count,
+                             self->partition_count, &self->partials, err));
+    PQ_TRY(pq_stream_drain(input, &(pq_sink){.consume = consume}, self, err));
+    return combine_workers(self, err);
+}
+
+static pq_status claim(pq_stream *stream, int index, bool *found, pq_error *err)
+{
+    (void)err;
+    aggregate *self = (aggregate *)stream;
+    aggregate_worker *worker = worker_of(self, index);
+    *found = self->next_task < stream->task_limit;
+    if (!*found) return PQ_OK;
+    worker->partition = self->next_task++;
+    worker->loaded = self->merged != NULL;
+    if (self->merged) {
+        worker->next_group = worker->partition * TASK_GROUPS;
+        worker->end_group = PQ_MIN(worker->next_group + TASK_GROUPS, self->merged->count);
+    }
+    return PQ_OK;
+}
+
+static pq_status add_partition(aggregate_worker *worker, const pq_partitions *from, bool partial,
+                               pq_error *err)
+{
+    for (pq_partition_reader reader = {.partition = worker->partition};;) {
+        pq_batch batch;
+        pq_arena_reset(&worker->base.scratch);
+        PQ_TRY(pq_partitions_read(from, &reader, &worker->base.scratch, &batch, err));
+        if (!batch.count) return PQ_OK;
+        PQ_TRY(pq_groups_add(&worker->groups, &batch, partial, &worker->base.scratch, err));
+    }
+}
+
+static pq_status next(pq_stream *stream, int index, pq_batch *batch, pq_error *err)
+{
+    aggregate *self = (aggregate *)stream;
+    aggregate_worker *worker = worker_of(self, index);
+    if (!worker->loaded) {
+        PQ_TRY(ready_groups(self, worker, err));
+        pq_groups_clear(&worker->groups);
+        PQ_TRY(add_partition(worker, self->partials, true, err));
+        PQ_TRY(add_partition(worker, self->rows, false, err));
+        worker->loaded = true;
+        worker->next_group = 0;
+        worker->end_group = worker->groups.count;
+    }
+    *batch = (pq_batch){0};
+    if (worker->next_group == worker->end_group) return PQ_OK;
+    pq_arena_reset(&worker->base.scratch);
+    PQ_TRY(pq_groups_get(self->merged ? self->merged : &worker->groups, worker->next_group, false,
+                         &worker->base.scratch, batch, err));
+    worker->next_group += batch->count;
+    return PQ_OK;
+}
+
+static void close_aggregate(pq_stream *stream)
+{
+    aggregate *self = (aggregate *)stream;
+    for (int i = 0; i < stream->context->threads; i++) pq_groups_free(&worker_of(self, i)->groups);
+    pq_partitions_free(self->rows);
+    pq_partitions_free(self->partials);
+    pq_operator_close(stream);
+}
+
+pq_status pq_aggregate_new(pq_arena *arena, pq_stream *input, size_t key_count,
+                           const pq_aggregate_call *calls, size_t call_count, pq_operator **result,
+                           pq_error *err)
+{
+    static const pq_operator_class class = {
+        {start, claim, next, close_aggregate}, sizeof(aggregate), sizeof(aggregate_worker)};
+    const pq_type *schema, *partial_schema;
+    pq_field *fields, *partial_fields;
+    PQ_TRY(pq_schema_new(arena, key_count + call_count, &schema, &fields, err));
+    PQ_TRY(pq_schema_new(arena, key_count + call_count, &partial_schema, &partial_fields, err));
+    aggregate *self = pq_operator_new(arena, &class, input, schema, err);
+    if (!self) return PQ_NO_MEMORY;
+    for (size_t k = 0; k < key_count; k++) fields[k] = partial_fields[k] = input->schema->fields[k];
+    for (size_t i = 0; i < call_count; i++) {
+        const pq_type *partial;
+        PQ_TRY(pq_call_partial_type(calls[i].call, arena, &partial, err));
+        partial_fields[key_count + i] = pq_unnamed_field(partial);
+        fields[key_count + i] =
+            pq_unnamed_field(calls[i].gives_partial ? partial : calls[i].call->type);
+        self->in_order |= pq_call_needs_order(calls[i].call);
+    }
+    self->grouping =
+        (pq_grouping){pq_schema_prefix(schema, key_count), calls, call_count, partial_schema};
+    *result = &self->base;
+    return PQ_OK;
+}

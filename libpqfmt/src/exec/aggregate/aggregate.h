@@ -1,0 +1,17 @@
+/* Hash aggregation.
+ *
+ * Each worker adds its rows to a table of its own, for as long as keys repeat often enough to keep
+ * that table modest. Past that, it sends them to hash partitions, which are later aggregated one at
+ * a time, in cache, as the result is read. */
+#ifndef PQ_EXEC_AGGREGATE_AGGREGATE_H
+#define PQ_EXEC_AGGREGATE_AGGREGATE_H
+
+#include "exec/aggregate/groups.h"
+#include "exec/operator.h"
+
+/* The keys are the input's first columns. `calls` is borrowed, and DISTINCT in them is ignored. */
+pq_status pq_aggregate_new(pq_arena *arena, pq_stream *input, size_t key_count,
+                           const pq_aggregate_call *calls, size_t call_count, pq_operator **result,
+                           pq_error *err);
+
+#endif

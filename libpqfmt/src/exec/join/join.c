@@ -1,0 +1,314 @@
+#include "exec/join/join.h"
+
+#include "exec/hashing/partitions.h"
+#include "exec/join/probe.h"
+#include "vector/spill.h"
+
+/* Heuristics: a build side is swapped if it has this many rows, and that many times the other's. */
+enum { SWAP_ROWS = 64 << 10, SWAP_RATIO = 8, INDEX_BYTES_PER_ROW = 48 };
+
+typedef enum { IDLE, LOADING, PROBING, EMITTING_BUILD_ROWS } phase;
+
+typedef struct {
+    pq_worker base;
+    pq_prober prober;
+    phase phase;
+    size_t build_row;
+    /* Once spilled: its partition. */
+    pq_join_index index;
+    pq_partition_reader reader;
+    pq_arena read_memory;
+} join_worker;
+
+typedef struct {
+    pq_operator base; /* Its input is the probe side. */
+    pq_join_spec spec;
+    pq_join_index index;
+    atomic_bool build_has_rows, build_has_null;
+    pq_stream *swapped; /* The rows that were first collected as the build side. */
+    bool passes_through;
+
+    _Atomic uint64_t collected_rows;
+    atomic_bool spilled;
+    pq_partitions *partitions[2];
+    size_t partition_count, next_partition;
+
+    /* Build rows come out alone after all probing, from whoever leaves this at zero. It counts the
+     * probe tasks in hand, and one more until they have run out. */
+    atomic_size_t unfinished;
+    bool probe_exhausted;
+} join;
+
+/* The build side as pq_table_collect sees it: once memory is short, rows go to partitions. */
+typedef struct {
+    pq_stream stream;
+    join *owner;
+    pq_stream *input;
+    size_t row_bytes;
+} build_tap;
+
+static pq_status claim_build_rows(pq_stream *stream, int worker, bool *found, pq_error *err)
+{
+    pq_stream *input = ((build_tap *)stream)->input;
+    return input->ops->claim(input, worker, found, err);
+}
+
+static pq_status next_build_rows(pq_stream *stream, int worker, pq_batch *batch, pq_error *err)
+{
+    const build_tap *tap = (build_tap *)stream;
+    join *self = tap->owner;
+    for (;;) {
+        PQ_TRY(pq_stream_next(tap->input, worker, batch, err));
+        if (!batch->count) return PQ_OK;
+        self->build_has_rows = true;
+        if (self->spec.null_aware && pq_vector_has_null(batch->columns, batch->count))
+            self->build_has_null = true;
+        uint64_t rows = self->collected_rows += batch->count;
+        if (self->spec.keys.count && rows > PQ_BATCH_ROWS &&
+            !pq_spill_has_room(stream->context, rows * tap->row_bytes))
+            self->spilled = true;
+        if (!self->spilled) return PQ_OK;
+        PQ_TRY(pq_partitions_add(self->partitions[self->spec.build_side], worker, batch, err));
+    }
+}
+
+static pq_status new_partitions(join *self, pq_join_side side, pq_error *err)
+{
+    pq_partitions_free(self->partitions[side]);
+    self->partitions[side] = NULL;
+    return pq_partitions_new(self->base.stream.context, self->spec.inputs[side]->schema,
+                             self->spec.keys.count, self->partition_count, &self->partitions[side],
+                             err);
+}
+
+static pq_status collect_build_side(join *self, pq_error *err)
+{
+    static const pq_stream_ops ops = {.claim = claim_build_rows, .next = next_build_rows};
+    pq_stream *input = self->spec.inputs[self->spec.build_side];
+    PQ_TRY(pq_stream_start(input, err));
+    self->collected_rows = 0;
+    self->partition_count = pq_partition_count_for(input->row_limit);
+    PQ_TRY(new_partitions(self, self->spec.build_side, err));
+    PQ_TRY(pq_join_index_init(&self->index, input->context, input->schema, self->spec.keys, err));
+    /* Room must be left for the index, and for the columns to double as they grow. */
+    build_tap tap = {*input, self, input, INDEX_BYTES_PER_ROW};
+    tap.stream.ops = &ops;
+    for (size_t i = 0; i < input->schema->field_count; i++)
+        tap.row_bytes += 2 * pq_type_width(input->schema->fields[i].type);
+    return pq_table_collect(&self->index.rows, &tap.stream, UINT64_MAX, err);
+}
+
+static bool should_swap(const join *self)
+{
+    size_t rows = self->index.rows.count;
+    return !self->spilled && !self->spec.null_aware && self->spec.kind != PQ_JOIN_SINGLE &&
+           rows >= SWAP_ROWS && (double)rows > SWAP_RATIO * self->spec.probe_estimate;
+}
+
+static pq_status swap_sides(join *self, pq_error *err)
+{
+    pq_join_spec *spec = &self->spec;
+    PQ_TRY(pq_table_into_stream(&self->index.rows, &self->swapped, err));
+    pq_join_index_free(&self->index);
+    spec->inputs[spec->build_side] = self->base.input = self->swapped;
+    spec->build_side = pq_other_side(spec->build_side);
+    spec->observe = NULL;
+    return collect_build_side(self, err);
+}
+
+static pq_status start_spilled(join *self, pq_error *err)
+{
+    pq_join_side probe_side = pq_other_side(self->spec.build_side);
+    pq_partitions *build = self->partitions[self->spec.build_side];
+    PQ_TRY(pq_partitions_add_table(build, 0, &self->index.rows, err));
+    pq_join_index_free(&self->index);
+    for (int i = 0; i < self->base.stream.context->threads; i++)
+        PQ_TRY(pq_partitions_finish(build, i, err));
+    PQ_TRY(new_partitions(self, probe_side, err));
+    PQ_TRY(pq_partitions_fill(self->partitions[probe_side], self->base.input, err));
+    pq_partitions_report(build, &self->base);
+    pq_partitions_report(self->partitions[probe_side], &self->base);
+    self->base.method = "partitioned hash tables";
+    self->base.stream.task_limit = self->partition_count;
+    return PQ_OK;
+}
+
+static bool keeps_build_rows(const join *self)
+{
+    return pq_join_keeps(self->spec.kind, self->spec.build_side) != PQ_KEEP_NONE;
+}
+
+/* Whether all that the join does is to drop the probe rows whose key it lacks. */
+static bool only_filters(const join *self)
+{
+    const pq_join_spec *spec = &self->spec;
+    for (size_t i = 0; i < spec->outputs.count; i++)
+        if (spec->outputs.items[i].side == spec->build_side) return false;
+    bool once = spec->kind == PQ_JOIN_INNER ? self->index.unique
+                                            : spec->kind == PQ_JOIN_SEMI && !keeps_build_rows(self);
+    return once && spec->keys.count == 1 && !spec->residual;
+}
+
+static pq_status start_in_memory(join *self, pq_error *err)
+{
+    const pq_join_spec *spec = &self->spec;
+    pq_stream *stream = &self->base.stream, *probe = self->base.input;
+    pq_join_keep keep = pq_join_keeps(spec->kind, pq_other_side(spec->build_side));
+    if (!self->index.rows.count && (keep == PQ_KEEP_NONE || keep == PQ_KEEP_MATCHED)) {
+        self->base.method = "ended by an empty side";
+        self->probe_exhausted = true;
+        stream->row_limit = stream->task_limit = 0;
+        return PQ_OK;
+    }
+    PQ_TRY(pq_join_index_build(&self->index, true, keeps_build_rows(self), err));
+    if (spec->observe)
+        PQ_TRY(spec->observe(spec->observer, &self->index, only_filters(self),
+                             &self->passes_through, err));
+    self->base.held_bytes = pq_join_index_size(&self->index);
+    self->base.method = self->passes_through ? "replaced by its runtime filter"
+                        : self->index.array  ? "array"
+                        : spec->keys.count   ? "hash table"
+                                             : NULL;
+    PQ_TRY(pq_stream_start(probe, err));
+    self->unfinished = 1;
+    stream->task_limit = probe->task_limit;
+    if (keeps_build_rows(self) && stream->task_limit < SIZE_MAX) stream->task_limit++;
+    if (!keeps_build_rows(self) && (self->index.unique || !pq_join_emits_right(spec->kind)))
+        stream->row_limit = probe->row_limit;
+    return PQ_OK;
+}
+
+static pq_status start(pq_stream *stream, pq_error *err)
+{
+    join *self = (join *)stream;
+    PQ_TRY(collect_build_side(self, err));
+    if (should_swap(self)) PQ_TRY(swap_sides(self, err));
+    for (int i = 0; i < stream->context->threads; i++) {
+        join_worker *worker = pq_operator_worker(&self->base, i);
+        worker->read_memory.context = stream->context;
+        worker->prober = (pq_prober){.spec = &self->spec,
+                                     .index = self->spilled ? &worker->index : &self->index,
+                                     .build_has_rows = self->build_has_rows,
+                                     .build_has_null = self->build_has_null,
+                                     .memory = {.context = stream->context}};
+    }
+    return self->spilled ? start_spilled(self, err) : start_in_memory(self, err);
+}
+
+static pq_status claim(pq_stream *stream, int index, bool *found, pq_error *err)
+{
+    join *self = (join *)stream;
+    join_worker *worker = pq_operator_worker(&self->base, index);
+    worker->build_row = worker->prober.walking_count = worker->prober.batch.count = 0;
+    if (self->spilled) {
+        *found = self->next_partition < self->partition_count;
+        worker->reader = (pq_partition_reader){.partition = self->next_partition++};
+        worker->phase = LOADING;
+        return PQ_OK;
+    }
+    *found = false;
+    if (self->probe_exhausted) return PQ_OK;
+    PQ_TRY(pq_operator_claim(stream, index, found, err));
+    worker->phase = *found ? PROBING : EMITTING_BUILD_ROWS;
+    if (*found) {
+        self->unfinished++;
+    } else {
+        self->probe_exhausted = true;
+        *found = --self->unfinished == 0 && keeps_build_rows(self);
+    }
+    return PQ_OK;
+}
+
+static pq_status load_partition(join *self, join_worker *worker, pq_error *err)
+{
+    pq_join_side side = self->spec.build_side;
+    pq_join_index_free(&worker->index);
+    PQ_TRY(pq_join_index_init(&worker->index, self->base.stream.context,
+                              self->spec.inputs[side]->schema, self->spec.keys, err));
+    PQ_TRY(pq_partitions_load(self->partitions[side], worker->reader.partition,
+                              &worker->read_memory, &worker->index.rows, err));
+    worker->phase = PROBING;
+    return pq_join_index_build(&worker->index, false, keeps_build_rows(self), err);
+}
+
+/* Feeds the prober, or else moves on to the next phase. */
+static pq_status feed(join *self, int index, pq_error *err)
+{
+    join_worker *worker = pq_operator_worker(&self->base, index);
+    pq_batch batch;
+    if (self->spilled) {
+        pq_arena_reset(&worker->read_memory);
+        PQ_TRY(pq_partitions_read(self->partitions[pq_other_side(self->spec.build_side)],
+                                  &worker->reader, &worker->read_memory, &batch, err));
+    } else {
+        PQ_TRY(pq_stream_next(self->base.input, index, &batch, err));
+    }
+    if (batch.count) return pq_prober_feed(&worker->prober, &batch, err);
+    bool is_last = self->spilled || --self->unfinished == 0;
+    worker->phase = is_last && keeps_build_rows(self) ? EMITTING_BUILD_ROWS : IDLE;
+    return PQ_OK;
+}
+
+static pq_status pass_through(const join *self, int index, pq_batch *batch, pq_error *err)
+{
+    pq_worker *worker = pq_operator_worker(&self->base, index);
+    pq_vector *columns;
+    pq_arena_reset(&worker->scratch);
+    PQ_ARENA_ARRAY(columns, &worker->scratch, self->spec.outputs.count, err);
+    PQ_TRY(pq_stream_next(self->base.input, index, batch, err));
+    for (size_t i = 0; batch->count && i < self->spec.outputs.count; i++)
+        columns[i] = batch->columns[self->spec.outputs.items[i].column];
+    batch->columns = columns;
+    return PQ_OK;
+}
+
+static pq_status next(pq_stream *stream, int index, pq_batch *batch, pq_error *err)
+{
+    join *self = (join *)stream;
+    join_worker *worker = pq_operator_worker(&self->base, index);
+    if (self->passes_through) return pass_through(self, index, batch, err);
+    if (worker->phase == LOADING) PQ_TRY(load_partition(self, worker, err));
+    while (worker->phase == PROBING) {
+        PQ_TRY(pq_prober_next(&worker->prober, &worker->base.scratch, batch, err));
+        if (batch->count) return PQ_OK;
+        PQ_TRY(feed(self, index, err));
+    }
+    *batch = (pq_batch){0};
+    if (worker->phase == IDLE) return PQ_OK;
+    return pq_prober_next_build_rows(&worker->prober, &worker->build_row, &worker->base.scratch,
+                                     batch, err);
+}
+
+static void close_join(pq_stream *stream)
+{
+    join *self = (join *)stream;
+    for (int i = 0; i < stream->context->threads; i++) {
+        join_worker *worker = pq_operator_worker(&self->base, i);
+        pq_prober_free(&worker->prober);
+        pq_join_index_free(&worker->index);
+        pq_arena_free(&worker->read_memory);
+    }
+    pq_join_index_free(&self->index);
+    pq_partitions_free(self->partitions[PQ_LEFT]);
+    pq_partitions_free(self->partitions[PQ_RIGHT]);
+    pq_stream_close(self->swapped);
+    pq_operator_close(stream);
+}
+
+pq_status pq_join_new(pq_arena *arena, const pq_join_spec *spec, const pq_type *schema,
+                      pq_operator **result, pq_error *err)
+{
+    static const pq_operator_class class = {
+        {start, claim, next, close_join}, sizeof(join), sizeof(join_worker)};
+    join *self =
+        pq_operator_new(arena, &class, spec->inputs[pq_other_side(spec->build_side)], schema, err);
+    if (!self) return PQ_NO_MEMORY;
+    self->spec = *spec;
+    *result = &self->base;
+    return PQ_OK;
+}
+
+pq_join_side pq_join_built_side(const pq_operator *op)
+{
+    return ((const join *)op)->spec.build_side;
+}

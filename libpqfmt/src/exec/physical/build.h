@@ -1,0 +1,61 @@
+/* What the files that turn logical nodes into physical ones share. */
+#ifndef PQ_EXEC_PHYSICAL_BUILD_H
+#define PQ_EXEC_PHYSICAL_BUILD_H
+
+#include "exec/aggregate/accumulator.h"
+#include "exec/physical/physical.h"
+#include "exec/streaming.h"
+
+/* Each makes nodes for one kind of logical node. The top one emits at least the `wanted` outputs,
+ * in any order. */
+typedef pq_status pq_step_builder(pq_physical_plan *physical, const pq_plan *plan, pq_exprs wanted,
+                                  pq_step **node, pq_error *err);
+pq_step_builder pq_build_scan, pq_build_values, pq_build_join, pq_build_aggregate, pq_build_window,
+    pq_build_sort;
+
+/* Nodes for `plan`, of which the top one emits the values of exactly these expressions. */
+pq_status pq_build_input(pq_physical_plan *physical, const pq_plan *plan, pq_exprs exprs,
+                         pq_step **node, pq_error *err);
+
+/* Puts a projection on top of `*node`, unless it emits exactly these already. */
+pq_status pq_step_arrange(pq_step **node, pq_exprs exprs, pq_error *err);
+
+/* A node with a schema for its columns, but as yet no operator. `inputs` is copied. */
+pq_status pq_step_new(pq_physical_plan *physical, pq_step_kind kind, const pq_plan *plan,
+                      pq_step *const *inputs, size_t input_count, pq_exprs columns, pq_step **node,
+                      pq_error *err);
+
+/* The same on top of `*node`, which it replaces. */
+pq_status pq_step_push(pq_step **node, pq_step_kind kind, const pq_plan *plan, pq_exprs columns,
+                       pq_error *err);
+
+/* Compiles expressions over `columns`. */
+pq_status pq_compile(pq_arena *arena, pq_exprs exprs, pq_exprs columns, const pq_program **program,
+                     pq_error *err);
+pq_status pq_compile_conjuncts(pq_arena *arena, pq_exprs conjuncts, pq_exprs columns,
+                               const pq_program **program, pq_error *err);
+
+/* The place of `expr` in the list, where it is added if need be. The search starts at `*place`. */
+pq_status pq_place_expr(pq_arena *arena, pq_expr_list *list, const pq_expr *expr, size_t *place,
+                        pq_error *err);
+pq_status pq_place_exprs(pq_arena *arena, pq_expr_list *list, pq_exprs exprs, size_t **places,
+                         pq_error *err);
+pq_status pq_place_call(pq_arena *arena, pq_expr_list *list, const pq_expr *call,
+                        pq_call_columns *places, pq_error *err);
+pq_status pq_place_order(pq_arena *arena, pq_expr_list *list, pq_orderings order,
+                         const pq_sort_key **keys, pq_error *err);
+
+/* Those of the plan's outputs, in order, that any of the expressions use. */
+pq_status pq_outputs_used(pq_arena *arena, const pq_plan *plan, pq_exprs exprs, pq_exprs *used,
+                          pq_error *err);
+
+/* Links `source` to the scans of a route that starts at one of its inputs. */
+pq_status pq_step_add_filters(pq_step *source, size_t input, const pq_filter_route *route,
+                              size_t key, pq_error *err);
+
+static inline pq_arena *pq_step_arena(const pq_step *node)
+{
+    return node->physical->planner->arena;
+}
+
+#endif

@@ -1,0 +1,184 @@
+/* Unions, ranges, tables in memory and streams that are opened late. */
+#include "exec/streaming.h"
+
+typedef struct {
+    pq_worker base;
+    pq_stream *input;
+} union_worker;
+
+typedef struct {
+    pq_operator base;
+    pq_stream *const *inputs;
+    size_t count, current;
+} union_all;
+
+static uint64_t add_saturating(uint64_t a, uint64_t b)
+{
+    return a > UINT64_MAX - b ? UINT64_MAX : a + b;
+}
+
+static pq_status start_union(pq_stream *stream, pq_error *err)
+{
+    const union_all *self = (union_all *)stream;
+    stream->row_limit = stream->task_limit = 0;
+    for (size_t i = 0; i < self->count; i++) {
+        PQ_TRY(pq_stream_start(self->inputs[i], err));
+        stream->row_limit = add_saturating(stream->row_limit, self->inputs[i]->row_limit);
+        stream->task_limit = add_saturating(stream->task_limit, self->inputs[i]->task_limit);
+    }
+    return PQ_OK;
+}
+
+static pq_status claim_union(pq_stream *stream, int index, bool *found, pq_error *err)
+{
+    union_all *self = (union_all *)stream;
+    union_worker *worker = pq_operator_worker(&self->base, index);
+    for (*found = false; self->current < self->count; self->current++) {
+        worker->input = self->inputs[self->current];
+        PQ_TRY(worker->input->ops->claim(worker->input, index, found, err));
+        if (*found) break;
+    }
+    return PQ_OK;
+}
+
+static pq_status next_of_union(pq_stream *stream, int index, pq_batch *batch, pq_error *err)
+{
+    const union_worker *worker = pq_operator_worker((pq_operator *)stream, index);
+    return pq_stream_next(worker->input, index, batch, err);
+}
+
+pq_status pq_union_new(pq_arena *arena, pq_stream *const *inputs, size_t count,
+                       const pq_type *schema, pq_operator **result, pq_error *err)
+{
+    static const pq_operator_class class = {
+        {start_union, claim_union, next_of_union, pq_operator_close},
+        sizeof(union_all),
+        sizeof(union_worker)};
+    union_all *self = pq_operator_new(arena, &class, NULL, schema, err);
+    if (!self) return PQ_NO_MEMORY;
+    self->inputs = inputs;
+    self->count = count;
+    *result = &self->base;
+    return PQ_OK;
+}
+
+enum { RANGE_TASK_ROWS = 16 * PQ_BATCH_ROWS };
+
+typedef struct {
+    pq_worker base;
+    uint64_t next_row, end_row;
+    pq_vector column;
+} range_worker;
+
+typedef struct {
+    pq_operator base;
+    uint64_t first, step, next_row;
+    const pq_table *table; /* Set if the range is of its row numbers. */
+    const size_t *columns;
+} range;
+
+static pq_status claim_range(pq_stream *stream, int index, bool *found, pq_error *err)
+{
+    (void)err;
+    range *self = (range *)stream;
+    range_worker *worker = pq_operator_worker(&self->base, index);
+    worker->next_row = self->next_row;
+    self->next_row += PQ_MIN(stream->row_limit - self->next_row, (uint64_t)RANGE_TASK_ROWS);
+    worker->end_row = self->next_row;
+    *found = worker->next_row < worker->end_row;
+    return PQ_OK;
+}
+
+static pq_status slice_table(const range *self, range_worker *worker, size_t count, pq_batch *batch,
+                             pq_error *err)
+{
+    pq_vector *columns;
+    PQ_ARENA_ARRAY(columns, &worker->base.scratch, self->base.stream.schema->field_count, err);
+    for (size_t i = 0; i < self->base.stream.schema->field_count; i++) {
+        columns[i] = pq_column_view(&self->table->columns[self->columns[i]]);
+        PQ_TRY(pq_vector_slice(&columns[i], worker->next_row, count, &worker->base.scratch,
+                               &columns[i], err));
+    }
+    worker->next_row += count;
+    *batch = (pq_batch){columns, count};
+    return PQ_OK;
+}
+
+static pq_status next_of_range(pq_stream *stream, int index, pq_batch *batch, pq_error *err)
+{
+    const range *self = (range *)stream;
+    range_worker *worker = pq_operator_worker(&self->base, index);
+    size_t count = PQ_MIN(worker->end_row - worker->next_row, (uint64_t)PQ_BATCH_ROWS);
+    uint64_t *values, step = self->step, value = self->first + worker->next_row * step;
+    pq_arena_reset(&worker->base.scratch);
+    if (self->table) return slice_table(self, worker, count, batch, err);
+    PQ_ARENA_ARRAY(values, &worker->base.scratch, count, err);
+    for (size_t i = 0; i < count; i++, value += step) values[i] = value;
+    worker->next_row += count;
+    worker->column = (pq_vector){.type = pq_type_of(PQ_TYPE_INT64), .values = values};
+    *batch = (pq_batch){&worker->column, count};
+    return PQ_OK;
+}
+
+pq_status pq_range_new(pq_arena *arena, int64_t first, int64_t step, uint64_t count,
+                       const pq_type *schema, pq_operator **result, pq_error *err)
+{
+    static const pq_operator_class class = {
+        {NULL, claim_range, next_of_range, pq_operator_close}, sizeof(range), sizeof(range_worker)};
+    range *self = pq_operator_new(arena, &class, NULL, schema, err);
+    if (!self) return PQ_NO_MEMORY;
+    self->first = (uint64_t)first;
+    self->step = (uint64_t)step;
+    self->base.stream.row_limit = count;
+    self->base.stream.task_limit = count / RANGE_TASK_ROWS + (count % RANGE_TASK_ROWS != 0);
+    *result = &self->base;
+    return PQ_OK;
+}
+
+pq_status pq_table_scan_new(pq_arena *arena, const pq_table *table, const size_t *columns,
+                            const pq_type *schema, pq_operator **result, pq_error *err)
+{
+    PQ_TRY(pq_range_new(arena, 0, 1, table->count, schema, result, err));
+    ((range *)*result)->table = table;
+    ((range *)*result)->columns = columns;
+    return PQ_OK;
+}
+
+typedef struct {
+    pq_operator base;
+    pq_open_function *open;
+    void *opener;
+} deferred;
+
+static pq_status start_deferred(pq_stream *stream, pq_error *err)
+{
+    deferred *self = (deferred *)stream;
+    PQ_TRY(self->open(self->opener, &self->base.input, err));
+    return pq_operator_start(stream, err);
+}
+
+static pq_status next_deferred(pq_stream *stream, int index, pq_batch *batch, pq_error *err)
+{
+    return pq_stream_next(((pq_operator *)stream)->input, index, batch, err);
+}
+
+static void close_deferred(pq_stream *stream)
+{
+    pq_stream_close(((pq_operator *)stream)->input);
+    pq_operator_close(stream);
+}
+
+pq_status pq_deferred_new(pq_arena *arena, pq_open_function *open, void *opener,
+                          const pq_type *schema, pq_operator **result, pq_error *err)
+{
+    static const pq_operator_class class = {
+        {start_deferred, pq_operator_claim, next_deferred, close_deferred},
+        sizeof(deferred),
+        sizeof(pq_worker)};
+    deferred *self = pq_operator_new(arena, &class, NULL, schema, err);
+    if (!self) return PQ_NO_MEMORY;
+    self->open = open;
+    self->opener = opener;
+    *result = &self->base;
+    return PQ_OK;
+}

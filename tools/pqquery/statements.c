@@ -1,0 +1,61 @@
+/* Running statements, and sending what they give to its place. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "pqquery/pqquery.h"
+
+static pq_status write_profile(const char *path, pq_query *query, pq_error *err)
+{
+    const char *text;
+    CLI_TRY((pqquery_is_html(path) ? pq_query_profile_html : pq_query_profile)(query, &text, err));
+    if (strcmp(path, "-") == 0) return cli_write_text(text, err);
+    /* Written in place, since the path may be a pipe or /dev/stderr. */
+    FILE *file = fopen(path, "we");
+    bool written = file && fputs(text, file) >= 0;
+    if (file && fclose(file) != 0) written = false;
+    return written ? PQ_OK : CLI_FAIL(err, PQ_IO, "%s: %s", path, g_strerror(errno));
+}
+
+static pq_status write_rows(pqquery *self, pq_stream *rows, pq_error *err)
+{
+    gint64 started = g_get_monotonic_time();
+    pq_write_summary summary;
+    CLI_TRY(cli_show_progress(&self->tool, &rows, err));
+    CLI_TRY(pq_write(rows, self->output, self->layout, &summary, err));
+    if (!self->tool.quiet) cli_report_written(self->output, &summary, started);
+    return PQ_OK;
+}
+
+static pq_status deliver(pqquery *self, pq_query *query, bool is_last, pq_error *err)
+{
+    if (!pq_query_has_rows(query)) return PQ_OK;
+    const char *explanation = pq_query_explanation(query), *trace = pq_query_trace(query);
+    if (trace) (void)fputs(trace, stderr);
+    pq_print_format format = self->tool.print.format;
+    if (explanation && format != PQ_PRINT_JSON && format != PQ_PRINT_JSONL) {
+        CLI_TRY(cli_write_text(explanation, err));
+    } else {
+        pq_stream *rows;
+        CLI_TRY(pq_query_rows(query, &rows, err));
+        CLI_TRY(self->output && is_last && !explanation ? write_rows(self, rows, err)
+                                                        : cli_print(&self->tool, rows, err));
+    }
+    return self->profile ? write_profile(self->profile, query, err) : PQ_OK;
+}
+
+pq_status pqquery_run(pqquery *self, const char *sql, pq_error *err)
+{
+    while (sql) {
+        pq_query *query;
+        CLI_TRY(pq_query_prepare(self->session, sql, &sql, &query, err));
+        pq_status status =
+            self->output && !sql && !pq_query_has_rows(query)
+                ? CLI_FAIL(err, PQ_USAGE,
+                           "-o writes the rows of the last statement, which has none")
+                : deliver(self, query, !sql, err);
+        pq_query_free(query);
+        CLI_TRY(status);
+    }
+    return PQ_OK;
+}
