@@ -7,6 +7,7 @@
 #include "support.h"
 #include "text/byte_masks.h"
 #include "text/json_writer.h"
+#include "text/plain_lanes.h"
 #include "text/plain_values.h"
 #include "vector/numeral.h"
 
@@ -174,6 +175,56 @@ static void test_integers_and_timestamps(void **state)
     }
 }
 
+/* Whatever the lanes read, the general parser reads alike; and they read all that is plain. */
+static void check_lanes(fixture *f, pq_lane_kind kind, const pq_type *type, size_t most_bytes)
+{
+    enum { COUNT = 300 };
+    pq_cell cells[COUNT];
+    bool is_plain[COUNT];
+    uint8_t *texts = fixture_alloc(f, COUNT + 2, 32);
+    size_t longest = 1 + random_below(f, most_bytes);
+    for (size_t i = 0; i < COUNT; i++) {
+        char *text = (char *)texts + 32 * i;
+        size_t size = 1 + random_below(f, longest);
+        memset(text, '7', 32);
+        if (kind == PQ_LANES_DATE) {
+            size = (size_t)(pq_put_date(text, (int64_t)random_below(f, 3652425) - 719528) - text);
+        } else {
+            for (size_t j = 0; j < size; j++)
+                text[j] = (char)('0' + (j ? random_below(f, 10) : 1 + i % 8));
+            if (size > 1 && i % 3 == 0) memcpy(text, "-1", 2);
+            if (size > 2 && kind == PQ_LANES_DOUBLE) text[2 + random_below(f, size - 2)] = '.';
+        }
+        is_plain[i] = i % 2 && memcmp(text + 4, "-02-29", 6) != 0;
+        if (i % 2 == 0) text[random_below(f, size)] = "0039-./: \xB0"[random_below(f, 10)];
+        cells[i] = (pq_cell){.data = (uint8_t *)text, .size = (uint32_t)size, .kind = PQ_CELL_BARE};
+    }
+    int64_t values[COUNT];
+    uint8_t read[COUNT];
+    pq_read_lanes(kind, '.', cells, COUNT, values, read);
+    for (size_t i = 0; i < COUNT; i++) {
+        pq_bytes text = pq_cell_bytes(&cells[i]);
+        pq_value expected;
+        pq_value found = pq_value_load(pq_type_storage(type), values, i);
+        bool valid = pq_value_parse(type, text, NULL, &expected) == PQ_PARSED;
+        bool is_code = kind != PQ_LANES_DATE && text.size > 1 && text.data[0] == '0' &&
+                       pq_is_digit(text.data[1]);
+        REQUIRE(read[i] ? valid && !is_code &&
+                              !pq_value_compare(pq_type_storage(type), &found, &expected)
+                        : !is_plain[i],
+                "%s", pq_excerpt_of(text).text);
+    }
+}
+
+static void test_lanes(void **state)
+{
+    for (int round = 0; round < 100; round++) {
+        check_lanes(*state, PQ_LANES_INT64, pq_type_of(PQ_TYPE_INT64), 19);
+        check_lanes(*state, PQ_LANES_DOUBLE, pq_type_of(PQ_TYPE_DOUBLE), 16);
+        check_lanes(*state, PQ_LANES_DATE, pq_type_of(PQ_TYPE_DATE), 10);
+    }
+}
+
 static void test_lane_masks(void **state)
 {
     fixture *f = *state;
@@ -231,7 +282,7 @@ int main(void)
         FIXTURE_TEST(test_spellings),           FIXTURE_TEST(test_reals_print_shortest),
         FIXTURE_TEST(test_reals_parse_nearest), FIXTURE_TEST(test_integers_and_timestamps),
         FIXTURE_TEST(test_lane_masks),          FIXTURE_TEST(test_type_names),
-        FIXTURE_TEST(test_json_writer),
+        FIXTURE_TEST(test_json_writer),         FIXTURE_TEST(test_lanes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

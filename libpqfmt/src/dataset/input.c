@@ -67,18 +67,26 @@ static pq_status format_of_option(const char *option, int *format, pq_error *err
     return PQ_USAGE;
 }
 
-/* The magic number is followed by Thrift, which tells it from a column named PAR1. */
+static pq_status read_word(pq_source *source, uint64_t offset, uint32_t *word, pq_error *err)
+{
+    if (pq_source_read(source, offset, sizeof *word, word, err) == PQ_OK) return PQ_OK;
+    pq_error_prefix(err, "%s", pq_source_name(source));
+    return err->code;
+}
+
+/* Text may start with a magic number too, as in PARENT. But it does not end with the same, nor go
+ * on with the control byte that starts a page, as a Parquet file that was cut short does. */
 static pq_status starts_as_parquet(pq_source *source, bool *is_parquet, pq_error *err)
 {
-    char start[5] = {0};
-    if (pq_source_read(source, 0, PQ_MIN(pq_source_size(source), sizeof start), start, err)) {
-        pq_error_prefix(err, "%s", pq_source_name(source));
-        return err->code;
-    }
-    bool has_magic = memcmp(start, "PAR1", 4) == 0;
-    *is_parquet = (has_magic && !g_ascii_isalnum(start[4]) &&
-                   !strchr(",;|\t\r\n_ ", start[4] ? start[4] : 1)) ||
-                  (memcmp(start, "PARE", 4) == 0 && !g_ascii_isprint(start[4]));
+    uint32_t first, second, last;
+    uint64_t size = pq_source_size(source);
+    *is_parquet = false;
+    if (size < 2 * sizeof first) return PQ_OK;
+    PQ_TRY(read_word(source, 0, &first, err));
+    if (first != pq_load32("PAR1") && first != pq_load32("PARE")) return PQ_OK;
+    PQ_TRY(read_word(source, sizeof first, &second, err));
+    PQ_TRY(read_word(source, size - sizeof last, &last, err));
+    *is_parquet = last == first || (g_ascii_iscntrl(second) && !g_ascii_isspace(second));
     return PQ_OK;
 }
 

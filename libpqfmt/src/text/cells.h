@@ -16,9 +16,14 @@ typedef enum {
 /* PQ_PADDING bytes after the text are readable, also of a NULL. */
 typedef struct {
     const uint8_t *data;
-    uint32_t size;
-    uint16_t row; /* In its batch, to say where a bad value is. */
-    uint8_t kind;
+    union {
+        struct {
+            uint32_t size;
+            uint16_t row; /* In its batch, to say where a bad value is. */
+            uint16_t kind;
+        };
+        uint64_t word; /* The three at once, for tight loops. */
+    };
 } pq_cell;
 
 static inline pq_bytes pq_cell_bytes(const pq_cell *cell)
@@ -32,9 +37,9 @@ typedef struct {
     const char *fault;     /* NULL, or why the row is bad. */
 } pq_text_row;
 
-/* Lines that are no rows, and rows that were made whole. */
+/* Lines that are no rows, and rows that deserve a note. */
 typedef struct {
-    uint64_t empty, repeated_headers, short_rows;
+    uint64_t empty, repeated_headers, short_rows, totals;
 } pq_line_tally;
 
 /* Cuts a chunk's text into batches of rows. The text ends with a whole row, and zeros follow. */
@@ -47,6 +52,7 @@ typedef struct {
     /* The current batch. */
     pq_text_row *rows;
     size_t count;
+    bool is_simple;  /* CSV: it has no quotes, and each row has just its columns. */
     pq_buffer parts; /* CSV: where each field ends. JSON: a pq_json_member each. */
     pq_arena scratch;
 } pq_splitter;

@@ -1,6 +1,7 @@
 /* A tight loop for each common type reads the plain values and lists the others, which are then
  * read one by one. A plain value never changes what was inferred, so only those need checking. */
 #include "text/convert.h"
+#include "text/plain_lanes.h"
 #include "text/plain_values.h"
 #include "vector/mask.h"
 #include "vector/numeral.h"
@@ -109,9 +110,24 @@ PQ_INLINE size_t read_all_plain(const plain_job *job, plain_kind kind, const pq_
                                 size_t count)
 {
     size_t other_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (__builtin_expect(read_plain(job, kind, &cells[i], i), 1)) continue;
-        job->valid[i] = 0;
+    bool has_lanes = kind == PLAIN_INT64 || kind == PLAIN_DOUBLE || kind == PLAIN_DATE;
+    if (has_lanes) {
+        pq_read_lanes(kind == PLAIN_INT64  ? PQ_LANES_INT64
+                      : kind == PLAIN_DATE ? PQ_LANES_DATE
+                                           : PQ_LANES_DOUBLE,
+                      job->mark, cells, count, job->values, job->valid);
+        if (!memchr(job->valid, 0, count)) return 0;
+        size_t left = 0;
+        for (size_t i = 0; i < count; i++) {
+            job->others[left] = (uint32_t)i;
+            left += !job->valid[i] & (cells[i].kind != PQ_CELL_NULL);
+        }
+        count = left;
+    }
+    for (size_t next = 0; next < count; next++) {
+        size_t i = has_lanes ? job->others[next] : next;
+        if ((job->valid[i] = read_plain(job, kind, &cells[i], i))) continue;
+        pq_value_store(job->storage, &(pq_value){.is_null = true}, job->values, i);
         job->others[other_count] = (uint32_t)i;
         other_count += cells[i].kind != PQ_CELL_NULL;
     }
@@ -201,7 +217,7 @@ static pq_status read_date(const pq_converter *converter, const pq_shape *shape,
                            pq_value *value, pq_error *err)
 {
     pq_spelled_date date;
-    if (!pq_read_spelled_date(text, converter->conventions->date_format, false, &date) ||
+    if (!pq_read_spelled_date(text, converter->conventions->date_format, &date) ||
         !(date.orders & shape->reading.orders))
         return check_parse(pq_value_parse(shape->type, text, NULL, value), shape->type, text, err);
     if (!pq_spelled_date_settle(&date, shape->reading.orders))
@@ -288,11 +304,10 @@ pq_status pq_convert_leaf(pq_converter *converter, const pq_shape *shape, pq_cel
     }
     uint64_t *validity;
     PQ_ARENA_ARRAY(validity, arena, pq_bit_words(count), err);
-    job.values = pq_arena_alloc_zeroed(arena, count, pq_storage_width(job.storage), err);
+    job.values = pq_arena_alloc(arena, count, pq_storage_width(job.storage), err);
     if (!job.values) return PQ_NO_MEMORY;
     PQ_ARENA_ARRAY(job.valid, arena, count, err);
     PQ_ARENA_ARRAY(job.others, arena, count, err);
-    memset(job.valid, 1, count);
 
     size_t other_count = read_plain_cells(job, cells, count);
     for (size_t i = 0; shape->type->id != PQ_TYPE_JSON && i < other_count; i++)

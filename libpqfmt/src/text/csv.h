@@ -8,7 +8,8 @@
 
 typedef struct {
     uint8_t delimiter, newline;
-    bool padded; /* Spaces beside the delimiters are not part of the fields. */
+    bool padded;     /* Spaces beside the delimiters are not part of the fields. */
+    bool quotes_all; /* Even numbers, so "" is how it spells NULL. */
     const char **names;
     size_t field_count;
     pq_bytes header; /* Its line, to know it if it comes again. */

@@ -100,6 +100,15 @@ static pq_status looks_like_data(sample *self, size_t line, bool *is_data, pq_er
     return PQ_OK;
 }
 
+static size_t count_values(const sample *self, const pq_text_row *row)
+{
+    const uint32_t *ends = (const uint32_t *)self->lines.parts.data + row->first;
+    size_t count = 0;
+    for (size_t i = 0; i < row->count; i++)
+        count += PQ_MIN(ends[i], row->offset + row->size) > ends[(ptrdiff_t)i - 1] + 1;
+    return count;
+}
+
 /* A title is narrower than the table or, if a spreadsheet padded it with delimiters, fills no more
  * than half of it. */
 static pq_status skip_titles(sample *self, size_t *line, pq_error *err)
@@ -111,8 +120,10 @@ static pq_status skip_titles(sample *self, size_t *line, pq_error *err)
 
     size_t header = *line;
     for (; header < self->lines.count; header = next_filled(self, header + 1)) {
-        bool narrow = rows[header].count < self->width ? rows[header].count < widest
-                                                       : 2 * self->filled[header] <= widest;
+        bool narrow =
+            rows[header].count < self->width
+                ? rows[header].count < widest
+                : 2 * PQ_MIN(self->filled[header], count_values(self, &rows[header])) <= widest;
         bool comment = self->width > 1 && self->lines.text.data[rows[header].offset] == '#' &&
                        rows[header].count != self->width;
         if (!narrow && !comment) break;
@@ -154,6 +165,22 @@ static bool is_padded(const sample *self, const pq_text_row *row)
     return row->count > 1;
 }
 
+static bool quotes_all(const sample *self, size_t line)
+{
+    const uint8_t *text = self->lines.text.data;
+    const uint32_t *ends = (const uint32_t *)self->lines.parts.data;
+    bool has_number = false;
+    for (; line < self->lines.count; line = next_filled(self, line + 1)) {
+        const pq_text_row *row = &self->lines.rows[line];
+        for (const uint32_t *end = ends + row->first; end < ends + row->first + row->count; end++) {
+            const uint32_t start = end[-1] + 1;
+            if (text[start] != '"') return false;
+            has_number |= pq_is_digit(text[start + 1]);
+        }
+    }
+    return has_number;
+}
+
 static pq_status read_names(sample *self, size_t line, bool has_header, pq_arena *arena,
                             pq_error *err)
 {
@@ -166,6 +193,7 @@ static pq_status read_names(sample *self, size_t line, bool has_header, pq_arena
     if (dialect->field_count > PQ_MAX_TEXT_COLUMNS)
         return PQ_FAIL(err, PQ_LIMIT, "there are more than %d columns", PQ_MAX_TEXT_COLUMNS);
     dialect->padded = is_padded(self, row);
+    dialect->quotes_all = quotes_all(self, line);
     PQ_ARENA_NEW(dialect->names, arena, dialect->field_count, err);
     for (size_t i = 0; has_header && i < dialect->field_count; i++) {
         pq_cell cell;

@@ -108,9 +108,7 @@ static bool observe_date(pq_evidence *evidence, const pq_conventions *convention
                          const pq_cell *cell)
 {
     pq_spelled_date date;
-    if (!pq_read_spelled_date(pq_cell_bytes(cell), conventions->date_format,
-                              cell->kind == PQ_CELL_STRING, &date))
-        return false;
+    if (!pq_read_spelled_date(pq_cell_bytes(cell), conventions->date_format, &date)) return false;
     evidence->refuted_orders |= PQ_ANY_DATE_ORDER & ~date.orders;
     if (!pq_spelled_date_settle(&date, PQ_ANY_DATE_ORDER)) {
         evidence->flags |= SEEN_DOUBTFUL_DATE;

@@ -8,7 +8,7 @@
 #include "text/cells.h"
 
 typedef struct {
-    pq_cell key; /* A STRING, its escapes resolved. */
+    pq_cell key; /* A STRING, or BARE if it had escapes, which are resolved. */
     pq_cell value;
 } pq_json_member;
 

@@ -136,17 +136,28 @@ PQ_INLINE const uint8_t *scan_value(json_scanner *scanner, const uint8_t *at, pq
     return at;
 }
 
-PQ_INLINE const uint8_t *scan_key(json_scanner *scanner, const uint8_t *at, pq_cell *key)
+/* Rows repeat their keys. Checking for the `likely` one, which is in quotes and followed by text,
+ * is no less work than scanning, but where it ends is known at once, so the processor runs ahead.
+ */
+PQ_INLINE const uint8_t *scan_key(json_scanner *scanner, const uint8_t *at, const pq_cell *likely,
+                                  pq_cell *key)
 {
-    if (*at != '"') return fail(scanner, at, "a key in double quotes");
-    if (!(at = scan_string(scanner, at, key))) return NULL;
+    if (likely && likely->kind == PQ_CELL_STRING && likely->size < PQ_PADDING - 2 &&
+        pq_padded_equal(at, likely->data - 1, likely->size + 2)) {
+        *key = (pq_cell){
+            .data = at + 1, .size = likely->size, .row = key->row, .kind = PQ_CELL_STRING};
+        at += likely->size + 2;
+    } else {
+        if (*at != '"') return fail(scanner, at, "a key in double quotes");
+        if (!(at = scan_string(scanner, at, key))) return NULL;
+    }
     if (*at != ':' && *(at = skip_spaces(scanner, at)) != ':') return fail(scanner, at, "':'");
     return skip_spaces(scanner, at + 1);
 }
 
-/* Keeps the members if `members` is not NULL. */
+/* Keeps the members if `members` is not NULL. Its last `like` ones are those of the row before. */
 PQ_INLINE const uint8_t *scan_container(json_scanner *scanner, const uint8_t *at,
-                                        pq_buffer *members, uint16_t row)
+                                        pq_buffer *members, size_t like, uint16_t row)
 {
     bool is_object = *at == '{';
     uint8_t closer = is_object ? '}' : ']';
@@ -156,16 +167,24 @@ PQ_INLINE const uint8_t *scan_container(json_scanner *scanner, const uint8_t *at
         pq_json_member unkept;
         pq_json_member *member = &unkept;
         if (members) {
-            if ((scanner->status = pq_buffer_reserve(members, sizeof *member, scanner->err)))
+            if (pq_buffer_reserve(members, sizeof *member, scanner->err)) {
+                scanner->status = PQ_NO_MEMORY;
                 return NULL;
+            }
             member = (pq_json_member *)(members->data + members->size);
             members->size += sizeof *member;
-            member->key.row = member->value.row = row;
         }
-        if (is_object && !(at = scan_key(scanner, at, &member->key))) return NULL;
-        if (members && is_object && member->key.kind == PQ_CELL_ESCAPED &&
-            (scanner->status = pq_json_unescape(&member->key, scanner->arena, scanner->err)))
-            return NULL;
+        member->key.row = member->value.row = row;
+        if (is_object) {
+            if (!(at = scan_key(scanner, at, like ? &(member - like)->key : NULL, &member->key)))
+                return NULL;
+            if (members && member->key.kind == PQ_CELL_ESCAPED) {
+                if ((scanner->status =
+                         pq_json_unescape(&member->key, scanner->arena, scanner->err)))
+                    return NULL;
+                member->key.kind = PQ_CELL_BARE;
+            }
+        }
         if (!(at = scan_value(scanner, at, &member->value))) return NULL;
         if (*at != ',' && *(at = skip_spaces(scanner, at)) != ',') break;
         at = skip_spaces(scanner, at + 1);
@@ -181,21 +200,24 @@ static const uint8_t *skip_container(json_scanner *scanner, const uint8_t *at)
         return NULL;
     }
     scanner->depth++;
-    at = scan_container(scanner, at, NULL, 0);
+    at = scan_container(scanner, at, NULL, 0, 0);
     scanner->depth--;
     return at;
 }
 
-static const uint8_t *open_container(json_scanner *scanner, const uint8_t *at, pq_buffer *members,
-                                     size_t row)
+PQ_INLINE const uint8_t *open_container_body(json_scanner *scanner, const uint8_t *at,
+                                             pq_buffer *members, size_t like, size_t row)
 {
-    return scan_container(scanner, at, members, (uint16_t)row);
+    return scan_container(scanner, at, members, like, (uint16_t)row);
 }
+PQ_KERNEL(const uint8_t *, open_container,
+          (json_scanner * scanner, const uint8_t *at, pq_buffer *members, size_t like, size_t row),
+          (scanner, at, members, like, row))
 
 pq_status pq_json_open(const pq_cell *container, pq_buffer *members, pq_arena *arena, pq_error *err)
 {
     json_scanner scanner = {.spaces = ALL_SPACES, .err = err, .arena = arena};
-    open_container(&scanner, container->data, members, container->row);
+    open_container(&scanner, container->data, members, 0, container->row);
     return scanner.status;
 }
 
@@ -213,7 +235,8 @@ pq_status pq_json_unescape(pq_cell *cell, pq_arena *arena, pq_error *err)
         at += read_escape(at, &character);
         to += g_unichar_to_utf8(character, (char *)to);
     }
-    *cell = (pq_cell){start, (uint32_t)(to - start), cell->row, PQ_CELL_STRING};
+    *cell = (pq_cell){
+        .data = start, .size = (uint32_t)(to - start), .row = cell->row, .kind = PQ_CELL_STRING};
     return PQ_OK;
 }
 
@@ -328,10 +351,11 @@ pq_status pq_json_split(bool by_lines, pq_splitter *splitter, size_t most, pq_er
         *row = (pq_text_row){.offset = (uint32_t)(at - text),
                              .first = (uint32_t)(splitter->parts.size / sizeof(pq_json_member))};
         splitter->position = row->offset;
-        const uint8_t *after = *at == '{'
-                                   ? open_container(&scanner, at, &splitter->parts, splitter->count)
-                               : *at == '\n' ? at + 1
-                                             : fail(&scanner, at, "a row, which is an object,");
+        size_t like = splitter->count ? row[-1].count : 0;
+        const uint8_t *after =
+            *at == '{'    ? open_container(&scanner, at, &splitter->parts, like, splitter->count)
+            : *at == '\n' ? at + 1
+                          : fail(&scanner, at, "a row, which is an object,");
         PQ_TRY(scanner.status);
         if (after) {
             row->count = (uint32_t)(splitter->parts.size / sizeof(pq_json_member)) - row->first;

@@ -221,6 +221,7 @@ void pq_text_pass_report(pq_text_pass *pass)
         if (!pass->workers[i].finished) return;
         sum.empty += tally->empty;
         sum.repeated_headers += tally->repeated_headers;
+        sum.totals += tally->totals;
         sum.short_rows += tally->short_rows;
     }
     if (atomic_exchange(&table->reported, true)) return;
@@ -230,4 +231,5 @@ void pq_text_pass_report(pq_text_pass *pass)
                "; --keep-empty-rows reads them as NULLs");
     note_count(table, "skipped ", sum.repeated_headers, "repeated header", "");
     note_count(table, "filled ", sum.short_rows, "short row", " with NULLs");
+    note_count(table, "kept ", sum.totals, "row", " headed 'Total', which sums will count too");
 }

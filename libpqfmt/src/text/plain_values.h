@@ -18,14 +18,19 @@ PQ_INLINE void pq_check_digits(uint64_t digits, uint64_t *bad)
     *bad |= (digits | (digits + PQ_EACH_BYTE(0x76))) & PQ_EACH_BYTE(0x80);
 }
 
+/* The number of eight such bytes. Each step joins neighbours. */
+PQ_INLINE uint64_t pq_sum_digits(uint64_t digits, uint64_t *bad)
+{
+    pq_check_digits(digits, bad);
+    uint64_t pairs = (digits * 10 + (digits >> 8)) & UINT64_C(0x00FF00FF00FF00FF);
+    uint64_t fours = (pairs * (100 << 16 | 1) >> 16) & UINT64_C(0x0000FFFF0000FFFF);
+    return (fours & UINT32_MAX) * 10000 + (fours >> 32);
+}
+
 /* 1 to 8 digits. */
 PQ_INLINE uint64_t pq_read_few_digits(const uint8_t *text, size_t count, uint64_t *bad)
 {
-    uint64_t digits = (pq_load64(text) ^ PQ_EACH_BYTE('0')) << (64 - 8 * count);
-    pq_check_digits(digits, bad);
-    uint64_t pairs = (digits * (10 << 8 | 1) >> 8) & UINT64_C(0x00FF00FF00FF00FF);
-    uint64_t fours = (pairs * (100 << 16 | 1) >> 16) & UINT64_C(0x0000FFFF0000FFFF);
-    return fours * (UINT64_C(10000) << 32 | 1) >> 32;
+    return pq_sum_digits((pq_load64(text) ^ PQ_EACH_BYTE('0')) << (64 - 8 * count), bad);
 }
 
 /* 1 to 19 digits. */
@@ -99,13 +104,19 @@ PQ_INLINE bool pq_read_plain_decimal(const uint8_t *text, size_t size, uint8_t m
 }
 
 /* Eight bytes such as 03:04:05, with `divider` twice. Each pair's value is in its first byte. */
-PQ_INLINE uint64_t pq_read_three_pairs(const uint8_t *text, uint8_t divider, uint64_t *bad)
+PQ_INLINE uint64_t pq_read_three_pairs(uint64_t text, uint8_t divider, uint64_t *bad)
 {
     const uint64_t dividers = UINT64_C(0x0000010000010000);
-    uint64_t digits = pq_load64(text) ^ PQ_EACH_BYTE('0') ^ dividers * (uint8_t)(divider ^ '0');
+    uint64_t digits = text ^ PQ_EACH_BYTE('0') ^ dividers * (uint8_t)(divider ^ '0');
     pq_check_digits(digits, bad);
     *bad |= digits & dividers * 0xFF;
     return digits * 10 + (digits >> 8);
+}
+
+/* Outside leap years, from two bits for each month. */
+PQ_INLINE unsigned pq_common_month_length(unsigned month)
+{
+    return 28 + (0x3BBEECCU >> (2 * (month & 15)) & 3);
 }
 
 /* The ten bytes of 2024-01-31. */
@@ -114,12 +125,11 @@ PQ_INLINE bool pq_read_plain_date(const uint8_t *text, int64_t *days)
     unsigned thousands = text[0] ^ (unsigned)'0';
     unsigned hundreds = text[1] ^ (unsigned)'0';
     uint64_t bad = (thousands > 9) | (hundreds > 9);
-    uint64_t pairs = pq_read_three_pairs(text + 2, '-', &bad);
+    uint64_t pairs = pq_read_three_pairs(pq_load64(text + 2), '-', &bad);
     pq_date date = {thousands * 1000 + hundreds * 100 + (uint8_t)pairs, (uint8_t)(pairs >> 24),
                     (uint8_t)(pairs >> 48)};
     *days = pq_days_of_date(date);
-    /* Without a branch on the day, which is as good as random. */
-    unsigned length = 28 + (0x3BBEECC >> (2 * (date.month & 15)) & 3);
+    unsigned length = pq_common_month_length((unsigned)date.month);
     bad |= (unsigned)date.month - 1 > 11;
     return !bad && ((unsigned)date.day - 1 < length || pq_date_is_valid(date));
 }
@@ -131,7 +141,7 @@ PQ_INLINE bool pq_read_plain_timestamp(const uint8_t *text, size_t size, pq_mome
     *moment = (pq_moment){.has_time = true};
     if (size < SECONDS_END || !pq_read_plain_date(text, &moment->days)) return false;
     uint64_t bad = text[10] != ' ' && text[10] != 'T';
-    uint64_t pairs = pq_read_three_pairs(text + 11, ':', &bad);
+    uint64_t pairs = pq_read_three_pairs(pq_load64(text + 11), ':', &bad);
     int64_t hours = (uint8_t)pairs;
     int64_t minutes = (uint8_t)(pairs >> 24);
     int64_t seconds = (uint8_t)(pairs >> 48);

@@ -25,6 +25,16 @@ static size_t move_digits(pq_bytes *text, uint8_t **to)
     return count;
 }
 
+/* (7.25) and 7.25- are negative in accounts. Without decimals they may be anything. */
+static bool take_ledger_minus(pq_bytes *text, uint8_t mark)
+{
+    if (text->size < 4 || !memchr(text->data, mark, text->size)) return false;
+    uint8_t last = text->data[text->size - 1];
+    bool found = last == '-' || (last == ')' && pq_bytes_take(text, '('));
+    text->size -= found;
+    return found;
+}
+
 bool pq_respell_number(pq_bytes text, uint8_t mark, pq_number_room *room, pq_bytes *plain)
 {
     pq_numeral numeral;
@@ -33,7 +43,8 @@ bool pq_respell_number(pq_bytes text, uint8_t mark, pq_number_room *room, pq_byt
     if (text.size > sizeof room->text) return false;
 
     uint8_t *to = room->text;
-    if (pq_bytes_take(&text, '-') || pq_bytes_take_word(&text, "\u2212"))
+    if (take_ledger_minus(&text, mark) || pq_bytes_take(&text, '-') ||
+        pq_bytes_take_word(&text, "\u2212"))
         *to++ = '-';
     else if (pq_bytes_take(&text, '+'))
         *to++ = '+';
@@ -174,14 +185,13 @@ static bool read_by_format(pq_bytes text, const char *format, pq_spelled_date *d
            !text.size;
 }
 
-bool pq_read_spelled_date(pq_bytes text, const char *format, bool iso_only, pq_spelled_date *date)
+bool pq_read_spelled_date(pq_bytes text, const char *format, pq_spelled_date *date)
 {
     *date = (pq_spelled_date){.fits_format = true};
-    if (!iso_only) text = pq_bytes_trim(text);
+    text = pq_bytes_trim(text);
     if (format && read_by_format(text, format, date)) return true;
     *date = (pq_spelled_date){0};
-    if (!format && !iso_only)
-        return take_common_date(&text, date) && pq_parse_after_date(text, &date->moment);
+    if (!format) return take_common_date(&text, date) && pq_parse_after_date(text, &date->moment);
     if (text.size < 10 || text.data[4] != '-' || text.data[7] != '-' ||
         !pq_take_iso_date(&text, &date->moment))
         return false;
@@ -205,6 +215,5 @@ bool pq_spells_number_or_date(pq_bytes text)
     pq_bytes plain;
     pq_spelled_date date;
     return pq_respell_number(text, '.', &room, &plain) ||
-           pq_respell_number(text, ',', &room, &plain) ||
-           pq_read_spelled_date(text, NULL, false, &date);
+           pq_respell_number(text, ',', &room, &plain) || pq_read_spelled_date(text, NULL, &date);
 }

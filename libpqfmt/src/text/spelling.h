@@ -25,8 +25,8 @@ typedef struct {
 
 /* Reads a date and any time after it. A year of four digits in front, a month's name, or dots, as
  * in 01.02.2024, leave no doubt: the date is then the same in every order. With `format`, for
- * strptime, or with `iso_only`, no other spelling than that and ISO's is taken. */
-bool pq_read_spelled_date(pq_bytes text, const char *format, bool iso_only, pq_spelled_date *date);
+ * strptime, no other spelling than that and ISO's is taken. */
+bool pq_read_spelled_date(pq_bytes text, const char *format, pq_spelled_date *date);
 
 /* Whether the date is one and the same in those of `orders` in which it is valid. */
 bool pq_spelled_date_settle(pq_spelled_date *date, unsigned orders);
