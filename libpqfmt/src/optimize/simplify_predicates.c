@@ -2,14 +2,23 @@
  * over:
  *
  *     isnull(a) AND NULL        false             p <=> true         p
- *     isnotnull(a) OR NULL      isnotnull(a)      a <=> 5            a = 5 */
+ *     isnotnull(a) OR NULL      isnotnull(a)      a <=> 5            a = 5
+ *     a NOT IN (1, NULL)        false */
 #include "optimize/expr_rules.h"
 #include "plan/functions.h"
+
+static bool is_never_true(const pq_expr *expr)
+{
+    const pq_expr *negated = expr->op == PQ_OP_NOT ? expr->args[0] : NULL;
+    for (size_t i = 1; negated && negated->op == PQ_OP_IN && i < negated->arg_count; i++)
+        if (pq_expr_is_null(negated->args[i])) return true;
+    return pq_expr_is_null(expr);
+}
 
 static pq_status simplify(void *self, pq_arena *arena, const pq_expr *expr, const pq_expr **result,
                           pq_error *err)
 {
-    *result = pq_expr_is_null(expr) ? pq_expr_boolean(false) : expr;
+    *result = is_never_true(expr) ? pq_expr_boolean(false) : expr;
     if (expr->op == PQ_OP_NULL_SAFE_EQ && pq_expr_is_value(expr->args[1])) {
         if (pq_expr_is_boolean(expr->args[1], true))
             return simplify(self, arena, expr->args[0], result, err);

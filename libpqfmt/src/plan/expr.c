@@ -26,7 +26,9 @@ static uint64_t hash_own_members(const pq_expr *expr)
     case PQ_OP_LITERAL: return hash_literal(expr);
     case PQ_OP_FIELD: return expr->field;
     case PQ_OP_AGGREGATE: return expr->aggregate.id;
-    default: return (uint64_t)expr->function->variant + (uint64_t)expr->type->id * 64;
+    default:
+        return expr->function ? pq_hash_combine((uint64_t)expr->function->variant, expr->type->id)
+                              : 0;
     }
 }
 

@@ -117,13 +117,13 @@ static pq_status print_field(const printer *p, const pq_expr *expr)
 static pq_status print(const printer *p, const pq_expr *expr)
 {
     const pq_expr *const *args = expr->args;
-    if (!p->is_plan && expr->function && (expr->function->flags & PQ_FN_IMPLICIT))
-        return print(p, args[0]);
-    switch (expr->op) {
-    case PQ_OP_COLUMN:
+    if (expr->op == PQ_OP_LITERAL) return print_literal(p, expr);
+    if (expr->op == PQ_OP_COLUMN) {
         PQ_TRY(put(p, expr->column.name));
         return p->is_plan ? pq_buffer_printf(p->text, p->err, "#%u", expr->column.id) : PQ_OK;
-    case PQ_OP_LITERAL: return print_literal(p, expr);
+    }
+    if (!p->is_plan && (expr->function->flags & PQ_FN_IMPLICIT)) return print(p, args[0]);
+    switch (expr->op) {
     case PQ_OP_CAST:
     case PQ_OP_TRY_CAST: return print_cast(p, expr);
     case PQ_OP_CASE: return print_case(p, expr);

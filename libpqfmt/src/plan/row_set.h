@@ -7,7 +7,7 @@
 /* Runs the statement after it for each set bit, ascending. `break` does not leave it. */
 #define PQ_EACH_ROW(row, mask, count)                                                              \
     for (size_t word_ = 0, words_ = pq_bit_words(count); word_ < words_; word_++)                  \
-        for (uint64_t bits_ = (mask)[word_], row = 0;                                              \
+        for (uint64_t bits_ = (mask)[word_], (row) = 0;                                            \
              bits_ && ((row) = 64 * word_ + (unsigned)__builtin_ctzll(bits_), true);               \
              bits_ &= bits_ - 1)
 

@@ -187,9 +187,12 @@ static pq_status cast_nested(caster *c, const pq_vector *vector, size_t count,
     PQ_ARENA_ARRAY(children, c->arena, to->field_count, c->err);
     for (size_t i = 0; i < to->field_count; i++) {
         size_t source = pq_cast_source_field(vector->type, to, i);
-        const pq_vector absent = {.type = pq_type_of(PQ_TYPE_NULL)};
-        PQ_TRY(cast_vector(c, source == SIZE_MAX ? &absent : &vector->children[source], count,
-                           wanted, to->fields[i].type, &children[i]));
+        const pq_type *type = to->fields[i].type;
+        if (source == SIZE_MAX)
+            PQ_TRY(pq_vector_constant(type, &(pq_value){.is_null = true}, count, c->arena,
+                                      &children[i], c->err));
+        else
+            PQ_TRY(cast_vector(c, &vector->children[source], count, wanted, type, &children[i]));
     }
     *result = *vector;
     result->type = to;

@@ -194,6 +194,13 @@ static double sign_of(double x)
     return x == 0 || isnan(x) ? x : copysign(1, x);
 }
 
+/* The C library's cbrt(27) is a little over 3. */
+static double cube_root(double x)
+{
+    double whole = round(cbrt(x));
+    return whole * whole * whole == x ? whole : cbrt(x);
+}
+
 static double to_degrees(double x)
 {
     return x * (180 / M_PI);
@@ -224,7 +231,7 @@ enum {
     LOG2,
     LOG10
 };
-static double (*const unary_functions[])(double) = {sign_of,    cbrt,       exp,  sin,  cos,  tan,
+static double (*const unary_functions[])(double) = {sign_of,    cube_root,  exp,  sin,  cos,  tan,
                                                     asin,       acos,       atan, sinh, cosh, tanh,
                                                     to_degrees, to_radians, log,  log2, log10};
 

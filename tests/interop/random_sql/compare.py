@@ -1,0 +1,121 @@
+"""Runs one seed's queries, and reports where the answers differ."""
+
+import datetime as dt
+import json
+import shlex
+import subprocess
+from collections import Counter
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import duckdb
+
+from interop.random_sql.queries import Queries, Relation
+from interop.random_sql.tables import random_table, write_table
+from support.peers import connect_duckdb
+from support.tools import BAD_DATA, OK, SANITIZER_OPTIONS, pqquery, table_options
+
+NAIVE = ["--disable-rule", "all", "--no-prune", "all", "--threads", "1"]
+SKIPS = ["partition", "stats", "bloom", "dictionary", "page", "runtime"]
+MOST_ROWS = 20_000
+
+Rows = Counter[tuple[Any, ...]]
+
+
+def canonical(value: Any, kind: str) -> Any:
+    """One form for a value as pqquery prints it and as DuckDB returns it."""
+    if value is None or kind in ("string", "bool"):
+        return value
+    if kind in ("date", "timestamp"):
+        return dt.datetime.fromisoformat(str(value)).replace(tzinfo=None)
+    return repr(float(value) + 0.0) if kind == "real" else Decimal(value)
+
+
+def count_rows(rows: list[Any], query: Relation) -> Rows:
+    kinds = [column.kind for column in query.columns]
+    return Counter(tuple(map(canonical, row, kinds)) for row in rows)
+
+
+class Trial:
+    """Three random tables, on disk and in DuckDB's memory."""
+
+    def __init__(self, seed: int, directory: Path) -> None:
+        self.random = Random(seed)
+        self.tally: Counter[str] = Counter()
+        self.duck = connect_duckdb(threads=1, memory_limit="1GB")
+        sizes = {"t": [60, 300, 300, 5000], "u": [12, 40], "v": [0, 1, 5, 25, 25, 25]}
+        self.tables = {name: directory / f"{name}{seed}" for name in sizes}
+        for name, path in self.tables.items():
+            table = random_table(self.random, self.random.choice(sizes[name]))
+            write_table(self.random, table, path)
+            # DuckDB's functions cut nanoseconds to microseconds, and the values have none.
+            self.duck.from_arrow(table).select("* REPLACE (CAST(ts AS TIMESTAMP) AS ts)").create(
+                name
+            )
+
+    def reference(self, query: Relation, optimized: bool) -> Rows | None:
+        """None if there are too many rows, or DuckDB fails, as its narrower types may."""
+        self.duck.execute(f"PRAGMA {'enable' if optimized else 'disable'}_optimizer")
+        try:
+            rows = self.duck.execute(query.text.duck).fetchmany(MOST_ROWS)
+        except duckdb.Error:
+            return None
+        return count_rows(rows, query) if len(rows) < MOST_ROWS else None
+
+    def varied_options(self) -> list[str]:
+        options = ["--threads", str(self.random.choice([1, 3, 8]))]
+        if skips := self.random.sample(SKIPS, self.random.randint(0, 3)):
+            options += ["--no-prune", ",".join(skips)]
+        return options
+
+    def check(self, query: Relation, varied: list[str]) -> str | None:
+        """What is wrong, if anything. Rules may spare a query an error, but never cause one."""
+        expected = self.reference(query, optimized=True)
+        if expected is None:
+            self.tally["without a reference"] += 1
+            return None
+        for options in (NAIVE, [], varied):
+            command = pqquery.command(
+                "--format", "jsonl", *table_options(self.tables), *options, query.text.ours
+            )
+            done = subprocess.run(command, capture_output=True, timeout=120, env=SANITIZER_OPTIONS)
+            error = done.stderr.decode(errors="replace")
+            if options is NAIVE and done.returncode == BAD_DATA and "overflows" in error:
+                self.tally["overflowing"] += 1
+                return None
+            if done.returncode != OK:
+                return f"{shlex.join(command)}\nexit {done.returncode}: {error[:2000]}"
+            lines = done.stdout.splitlines()
+            rows = count_rows(
+                [json.loads(line, parse_float=Decimal).values() for line in lines], query
+            )
+            if rows != expected and rows != self.reference(query, optimized=False):
+                extra, missing = (
+                    list((rows - expected).items())[:3],
+                    list((expected - rows).items())[:3],
+                )
+                return f"{shlex.join(command)}\nextra: {extra}\nmissing: {missing}"
+        self.tally["agreeing on some rows" if expected else "agreeing on no rows"] += 1
+        return None
+
+    def draw_query(self) -> list[Relation]:
+        """A query's parts, and last itself. An empty one tests little, so is drawn again, once."""
+        for _ in range(2):
+            queries = Queries(self.random)
+            if self.reference(
+                queries.query(self.random.choice([-1, 0, 0, 1, 1, 2])), optimized=True
+            ):
+                break
+        return queries.parts
+
+    def faults(self, count: int) -> Iterator[str]:
+        """Runs `count` queries. Of one that goes wrong, reports the shortest part that does."""
+        for _ in range(count):
+            parts = self.draw_query()
+            varied = self.varied_options()
+            if fault := self.check(parts[-1], varied):
+                parts.sort(key=lambda part: len(part.text.ours))
+                yield next(filter(None, (self.check(part, varied) for part in parts)), fault)

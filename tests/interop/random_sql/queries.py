@@ -1,0 +1,215 @@
+"""Random queries whose rows, taken in any order, have one right answer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from random import Random
+
+from interop.random_sql.expressions import KINDS, Column, Expressions, Sql, joined, sql
+from interop.random_sql.tables import COLUMN_KINDS
+
+JOINS = ["JOIN"] * 5 + ["LEFT JOIN"] * 2 + ["RIGHT JOIN", "FULL JOIN"]
+FILTERING_JOINS = ["LEFT SEMI JOIN ~~ SEMI JOIN", "LEFT ANTI JOIN ~~ ANTI JOIN"]
+SET_OPERATIONS = ["UNION ALL", "UNION ALL", "UNION", "INTERSECT", "EXCEPT"]
+FRAMES = [
+    "",
+    "ROWS BETWEEN 2 PRECEDING AND 1 FOLLOWING",
+    "ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING",
+    "ROWS BETWEEN 3 PRECEDING AND 1 PRECEDING",
+]
+# For each kind of argument: an aggregate function, and its result's kind.
+AGGREGATES = {
+    "int": [
+        ("sum({} % 1000) ~~ CAST(sum({} % 1000) AS BIGINT)", "int"),
+        ("count(DISTINCT {})", "int"),
+    ],
+    "decimal": [("sum({})", "decimal"), ("sum(DISTINCT {})", "decimal")],
+    "real": [("sum({})", "real"), ("count(DISTINCT {})", "int")],
+    "string": [("count(DISTINCT {})", "int")],
+    "bool": [("bool_or({})", "bool"), ("count_if({}) ~~ count(*) FILTER (WHERE {})", "int")],
+}
+
+Output = tuple[Sql, str]
+
+
+@dataclass(frozen=True)
+class Relation:
+    """A query, or what may follow FROM."""
+
+    text: Sql
+    columns: list[Column]
+
+
+class Queries:
+    """The first table of a query may be the large one, `t`; the others are `u` and `v`."""
+
+    def __init__(self, random: Random) -> None:
+        self.random = random
+        self.names = 0
+        self.parts: list[Relation] = []  # Each query made so far, inner ones too.
+
+    def name(self, prefix: str) -> str:
+        self.names += 1
+        return f"{prefix}{self.names}"
+
+    def chance(self, probability: float) -> bool:
+        return self.random.random() < probability
+
+    def over(self, *relations: Relation) -> Expressions:
+        return Expressions(self.random, [c for relation in relations for c in relation.columns])
+
+    def source(self, depth: int, first: bool) -> Relation:
+        alias = self.name("q")
+        if depth <= 0 or self.chance(0.45):
+            table = "t" if first else self.random.choice("uv")
+            columns = [Column(f"{alias}.{name}", kind) for name, kind in COLUMN_KINDS.items()]
+            return Relation(sql(f"{table} {alias}"), columns)
+        inner = self.query(depth - 1, first)
+        columns = [Column(f"{alias}.{column.name}", column.kind) for column in inner.columns]
+        return Relation(sql("({}) {}", inner.text, alias), columns)
+
+    def key_pair(self, left: Relation, right: Relation) -> tuple[Sql, Sql]:
+        """Mostly two columns of one name, which share values."""
+        pairs = [(a, b) for a in left.columns for b in right.columns if a.kind == b.kind]
+        alike = [(a, b) for a, b in pairs if a.name.split(".")[-1] == b.name.split(".")[-1]]
+        if pairs and self.chance(0.85):
+            a, b = self.random.choice(alike if alike and self.chance(0.7) else pairs)
+            return sql(a.name), sql(b.name)
+        kinds = self.random.choice([("int", "int"), ("int", "decimal"), ("date", "timestamp")])
+        return self.over(left).value(kinds[0], 1), self.over(right).column(kinds[1])
+
+    def join_condition(self, left: Relation, right: Relation, operators: list[str]) -> Sql:
+        terms = []
+        for _ in range(self.random.choice([1, 1, 1, 2])):
+            a, b = self.key_pair(left, right)
+            terms.append(sql("({} {} {})", a, self.random.choice(operators), b))
+        if self.chance(0.4):
+            terms.append(self.over(left, right).value("bool", self.random.randint(0, 1)))
+        return joined(terms, " AND ")
+
+    def joins(self, depth: int, first: bool) -> Relation:
+        left = self.source(depth, first)
+        for _ in range(self.random.choice([0, 0, 0, 1, 1, 2]) if depth >= 0 else 0):
+            right = self.source(depth, False)
+            how = self.random.choice(JOINS + FILTERING_JOINS)
+            on = self.join_condition(left, right, ["="] * 8 + ["IS NOT DISTINCT FROM"] * 2 + ["<"])
+            text = sql("{} {} {} ON {}", left.text, sql(how), right.text, on)
+            left = Relation(text, left.columns + ([] if how in FILTERING_JOINS else right.columns))
+        return left
+
+    def subquery_test(self, outer: Relation) -> Sql:
+        inner = self.source(0, False)
+        correlated = self.chance(0.6)
+        where = self.join_condition(outer, inner, ["="]) if correlated else self.over(inner).test(1)
+        rows = sql("FROM {} WHERE {}", inner.text, where)
+        mine, theirs = self.key_pair(outer, inner)
+        numbers = [self.over(side).column("int") for side in (outer, inner)]
+        negation = self.random.choice(["", "NOT "])
+        return self.random.choice([
+            sql("({}EXISTS (SELECT 1 {}))", negation, rows),
+            sql("({} {}IN (SELECT {} {}))", mine, negation, theirs, rows),
+            sql("({} <= (SELECT max({}) {}))", *numbers, rows),
+            sql("((SELECT count(*) {}) = 0)", rows),
+        ])  # fmt: skip
+
+    def rows(self, depth: int, first: bool) -> Relation:
+        """FROM and WHERE."""
+        source = self.joins(depth, first)
+        count = self.random.choice([0, 1, 1, 1, 2])
+        terms = [self.over(source).value("bool", self.random.randint(0, 2)) for _ in range(count)]
+        if self.chance(0.15):
+            terms.append(self.subquery_test(source))
+        if not terms:
+            return source
+        where = joined(terms, " OR " if self.chance(0.15) else " AND ")
+        return Relation(sql("{} WHERE {}", source.text, where), source.columns)
+
+    def outputs(self, source: Relation, kinds: list[str] | None = None) -> list[Output]:
+        values = self.over(source)
+        kinds = kinds or [values.any_kind() for _ in range(self.random.randint(1, 4))]
+        return [(values.value(kind, self.random.choice([0, 0, 0, 1, 2])), kind) for kind in kinds]
+
+    def select(self, outputs: list[Output], rest: Sql, quantifier: str = "") -> Relation:
+        columns = [Column(self.name("c"), kind) for _, kind in outputs]
+        items = [
+            sql("{} AS {}", value, column.name)
+            for (value, _), column in zip(outputs, columns, strict=True)
+        ]
+        return Relation(sql("SELECT {}{} FROM {}", quantifier, joined(items), rest), columns)
+
+    def aggregate(self, source: Relation) -> Output:
+        value, kind = self.outputs(source)[0]
+        usual = [("count(*)", "int"), ("count({})", "int"), ("min({})", kind), ("max({})", kind)]
+        template, result = self.random.choice(usual + AGGREGATES.get(kind, []) * 2)
+        return sql(template, value), result
+
+    def order(self, columns: list[Column]) -> Sql:
+        ways = ["ASC NULLS FIRST", "ASC NULLS LAST", "DESC NULLS FIRST", "DESC NULLS LAST"]
+        return joined([sql(f"{column.name} {self.random.choice(ways)}") for column in columns])
+
+    def plain(self, depth: int, first: bool, kinds: list[str] | None = None) -> Relation:
+        source = self.rows(depth, first)
+        quantifier = "DISTINCT " if self.chance(0.15) else ""
+        return self.select(self.outputs(source, kinds), source.text, quantifier)
+
+    def grouped(self, depth: int, first: bool) -> Relation:
+        source = self.rows(depth, first)
+        count = min(self.random.randint(0, 3), len(source.columns))
+        keys = [(sql(c.name), c.kind) for c in self.random.sample(source.columns, count)]
+        aggregates = [self.aggregate(source) for _ in range(self.random.randint(1, 3))]
+        rest = source.text
+        if keys:
+            template = "{} GROUP BY ROLLUP ({})" if self.chance(0.15) else "{} GROUP BY {}"
+            # Over no rows, DuckDB's ROLLUP gives a grand total and Spark's does not.
+            rest = sql(
+                template + " HAVING count(*) > {}",
+                rest,
+                joined([key for key, _ in keys]),
+                self.random.choice("0001"),
+            )
+        return self.select(keys + aggregates, rest)
+
+    def windowed(self, depth: int, first: bool) -> Relation:
+        """Ordered by every column, so rows that tie are the same."""
+        inner = self.query(depth - 1, first)
+        columns = self.random.sample(inner.columns, len(inner.columns))
+        keys = ", ".join(column.name for column in columns[: self.random.randint(0, 2)])
+        partition = f"PARTITION BY {keys}" if keys else ""
+        last = columns[-1]
+        ranks = ["row_number()", "rank()", "dense_rank()", "ntile(3)"]
+        framed = [f"{name}({last.name})" for name in ("count", "min", "max")]
+        function = self.random.choice(
+            [*ranks, *framed, f"lag({last.name})", f"lead({last.name}, 2)"]
+        )
+        kind = "int" if function in [*ranks, framed[0]] else last.kind
+        frame = self.random.choice(FRAMES) if function in framed else ""
+        call = sql(
+            "{} OVER ({} ORDER BY {} {})", function, partition, self.order(columns[::-1]), frame
+        )
+        outputs = [(sql(column.name), column.kind) for column in columns] + [(call, kind)]
+        return self.select(outputs, sql("({}) {}", inner.text, self.name("q")))
+
+    def combined(self, depth: int, first: bool) -> Relation:
+        kinds = self.random.choices(KINDS, k=self.random.randint(1, 3))
+        left = self.plain(depth - 1, first, kinds)
+        right = self.plain(depth - 1, False, kinds)
+        text = sql("({}) {} ({})", left.text, self.random.choice(SET_OPERATIONS), right.text)
+        return Relation(text, left.columns)
+
+    def limited(self, depth: int, first: bool) -> Relation:
+        inner = self.random.choice([self.plain, self.grouped])(depth, first)
+        limit = (
+            f"LIMIT {self.random.choice([0, 1, 3, 10, 70])} OFFSET {self.random.choice([0, 0, 2])}"
+        )
+        return Relation(
+            sql("{} ORDER BY {} {}", inner.text, self.order(inner.columns), limit), inner.columns
+        )
+
+    def query(self, depth: int, first: bool = True) -> Relation:
+        shapes: list[Callable[[int, bool], Relation]] = (
+            [self.plain] * 4 + [self.grouped] * 2 + [self.limited]
+        )
+        if depth > 0:
+            shapes += [self.windowed, self.combined]
+        relation = self.random.choice(shapes)(depth, first)
+        self.parts.append(relation)
+        return relation
