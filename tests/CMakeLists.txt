@@ -15,3 +15,5 @@ foreach(source ${unit_tests})
         set_tests_properties(${name}.${cpu} PROPERTIES ENVIRONMENT PQFMT_CPU=${cpu})
     endforeach()
 endforeach()
+
+add_subdirectory(fuzz)

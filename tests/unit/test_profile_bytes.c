@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdatomic.h>
+#include <stdio.h>
 
 #include "pqfmt/pqfmt.h"
 
