@@ -1,0 +1,215 @@
+"""Each operator against DuckDB, on tables large enough for its parallel and spilling paths."""
+
+import json
+
+import pytest
+from support.peers import connect_duckdb, sql_string
+from support.tools import BAD_DATA, pqquery, table_options
+
+BIG = """
+SELECT i AS id,
+       CASE WHEN i % 17 > 0 THEN (hash(i) % 7)::INT END AS few,
+       (hash(i + 1) % 3000)::INT - 1000 AS dense,
+       CASE WHEN i % 13 > 0 THEN (hash(hash(i + 2) % 90000) >> 1)::BIGINT END AS sparse,
+       CASE WHEN i % 11 > 0 THEN 'kind ' || hash(i + 3) % 5 END AS kind,
+       'a rather long prefix ' || hash(i + 4) % 80000 AS text,
+       CASE WHEN i % 5 > 0 THEN (hash(i + 5) % 1000)::DOUBLE / 8 - 50 END AS real,
+       ((hash(i + 6) % 100000)::INT / 100 - 300)::DECIMAL(18, 2) AS money,
+       ((hash(i + 7) % 1000)::INT * 1e20)::DECIMAL(27, 1) AS wide,
+       i % 3 = 0 AS flag,
+       {'a': i % 4, 'b': CASE WHEN i % 3 > 0 THEN 'x' || i % 2 END} AS pair,
+       range(i % 3) AS list
+FROM range(120000) AS r(i)
+"""
+
+SMALL = """
+SELECT i AS id,
+       CASE WHEN i % 7 > 0 THEN (i % 9)::INT END AS few,
+       i * 5 - 1200 AS dense,
+       CASE WHEN i % 10 > 0 THEN (hash((i % 250)::UBIGINT) >> 1)::BIGINT END AS sparse,
+       CASE WHEN i % 6 > 0 THEN 'kind ' || i % 8 END AS kind,
+       'a rather long prefix ' || i * 3 AS text,
+       CASE WHEN i % 4 > 0 THEN (i % 50)::DOUBLE / 8 END AS real,
+       {'a': i % 6, 'b': 'x' || i % 2} AS pair
+FROM range(400) AS r(i)
+"""
+
+AGGREGATES = (
+    "count(*), count(real), sum(dense), sum(money), sum(wide), sum(real), round(avg(dense), 6), "
+    "min(real), max(sparse), min(text), max(kind), max(wide), min(flag), "
+    "count(*) FILTER (WHERE flag), max_by(text, id)"
+)
+KEYS = ["few", "dense", "sparse", "kind", "text", "real", "few, kind, flag", "dense, text", "pair"]
+GROUPINGS = [f"SELECT {keys}, {AGGREGATES} FROM big GROUP BY {keys}" for keys in KEYS] + [
+    f"SELECT {AGGREGATES} FROM big",
+    f"SELECT {AGGREGATES} FROM big WHERE id % 2 = 3",
+    "SELECT list, wide, count(*) FROM big GROUP BY list, wide",
+    "SELECT id - id % 3, sum(dense) FROM big GROUP BY 1",
+    "SELECT few, round(var_samp(real), 5), round(stddev_pop(real), 5), round(corr(real, id), 5),"
+    " round(covar_samp(real, dense), 4), median(real) FROM big GROUP BY few",
+    "SELECT kind, count(DISTINCT sparse) FROM big GROUP BY kind",
+    "SELECT count(DISTINCT text), sum(money), min(text) FROM big",
+    "SELECT few, count(DISTINCT dense), sum(DISTINCT dense), count(DISTINCT kind), count(*),"
+    " count(DISTINCT real) FILTER (WHERE flag), max(text) FROM big GROUP BY few",
+    "SELECT few, kind, grouping(few), count(*), sum(few), min(kind) FROM big GROUP BY ROLLUP (few, kind)",
+    "SELECT few, flag, count(DISTINCT dense), sum(money) FROM big GROUP BY CUBE (few, flag)",
+    "SELECT sum(100 / few) FILTER (WHERE few = 4) FROM big",
+    "SELECT DISTINCT sparse, flag FROM big",
+    "SELECT sparse FROM big INTERSECT SELECT sparse FROM small",
+    "SELECT text FROM big EXCEPT SELECT text FROM small",
+    "SELECT kind FROM big UNION SELECT kind FROM small",
+]
+
+CONDITIONS = [
+    "a.dense = b.dense",
+    "a.sparse = b.sparse",
+    "a.text = b.text AND a.few = b.few",
+    "a.dense = b.dense AND a.real < b.real",
+    "a.id = b.id AND a.kind IS NOT DISTINCT FROM b.kind",
+]
+SELF_CONDITIONS = ["a.sparse = b.sparse AND a.id < b.id", "a.text = b.text", "a.id = b.id + 60000"]
+PAIRINGS = [("big", "small", on) for on in CONDITIONS] + [("small", "big", CONDITIONS[1])]
+PAIRINGS += [("big", "big", on) for on in SELF_CONDITIONS]
+JOINS = [
+    f"SELECT a.id, a.kind, b.id, b.text, b.pair FROM {left} a {kind} JOIN {right} b ON {on}"
+    for left, right, on in PAIRINGS
+    for kind in ("INNER", "FULL")
+] + [
+    f"SELECT id, text FROM {left} a WHERE {test} (SELECT 1 FROM {right} b WHERE {on})"
+    for left, right, on in PAIRINGS[1::2] + [("small", "big", "a.few = b.few")]
+    for test in ("EXISTS", "NOT EXISTS", "id % 2 = 0 OR EXISTS")
+]
+JOINS += [
+    "SELECT a.id, b.id FROM big a LEFT JOIN small b ON a.sparse = b.sparse",
+    "SELECT a.id, b.id FROM big a RIGHT JOIN small b ON a.sparse = b.sparse",
+    "SELECT a.id, b.id FROM small a LEFT JOIN small b ON a.real < b.real - 5",
+    "SELECT a.id, b.id FROM small a FULL JOIN small b ON a.pair = b.pair AND a.id < b.id",
+    "SELECT a.id, b.id FROM small a CROSS JOIN small b",
+    "SELECT a.id, b.id FROM big a LEFT JOIN (SELECT * FROM small WHERE id % 2 = 3) b USING (dense)",
+    "SELECT id, sparse IN (SELECT sparse FROM small), few IN (SELECT id + 3 FROM small) FROM big",
+    "SELECT id FROM big WHERE sparse NOT IN (SELECT sparse FROM big WHERE flag AND sparse > 0)",
+    "SELECT id FROM big WHERE few NOT IN (SELECT few FROM small)",
+    "SELECT id, (SELECT b.text FROM small b WHERE b.dense = a.dense) FROM big a",
+    "SELECT b.kind, c.few, count(*) FROM big a, small b, small c, small d"
+    " WHERE a.dense = b.dense AND b.id = c.id + 1 AND a.few = d.id AND c.real > 2 GROUP BY 1, 2",
+]
+
+FRAMES = [
+    "ORDER BY id ROWS BETWEEN 2 PRECEDING AND 1 FOLLOWING",
+    "ORDER BY id ROWS BETWEEN 3 FOLLOWING AND UNBOUNDED FOLLOWING",
+    "ORDER BY id DESC ROWS BETWEEN 5 PRECEDING AND 3 PRECEDING",
+    "ORDER BY real NULLS FIRST",
+    "ORDER BY real DESC NULLS LAST RANGE BETWEEN 4 PRECEDING AND 1 FOLLOWING",
+    "",
+]
+WINDOWS = [
+    "SELECT id, sum(money) OVER w, count(real) OVER w, min(text) OVER w, max(real) OVER w"
+    f" FROM big WINDOW w AS (PARTITION BY dense {frame})"
+    for frame in FRAMES
+] + [
+    "SELECT id, rank() OVER w, dense_rank() OVER w, percent_rank() OVER w, cume_dist() OVER w"
+    " FROM big WINDOW w AS (PARTITION BY kind, few ORDER BY real DESC NULLS LAST, flag)",
+    "SELECT id, row_number() OVER w, ntile(3) OVER w, lag(text) OVER w, lead(few, 2, dense) OVER w,"
+    " first_value(kind) OVER w, last_value(list) OVER w, nth_value(real, 2) OVER w"
+    " FROM big WINDOW w AS (PARTITION BY sparse ORDER BY id)",
+    "SELECT id, sum(dense) OVER (ORDER BY text, id), median(real) OVER (PARTITION BY few) FROM"
+    " (SELECT id, dense, text, real, few FROM big WHERE id < 20000) AS t",
+]
+WINDOWS += [
+    f"SELECT id, r FROM (SELECT id, {rank}() OVER (PARTITION BY {keys} ORDER BY {order}) AS r FROM big)"
+    " AS t WHERE r <= 3"
+    for rank, keys, order in [
+        ("row_number", "dense", "text DESC, id"),
+        ("rank", "few", "real DESC NULLS FIRST"),
+        ("dense_rank", "kind", "real NULLS LAST"),
+        ("row_number", "id - id % 2", "id"),
+    ]
+]
+
+LIMITS = [
+    "SELECT id, real FROM big ORDER BY real DESC NULLS LAST, id LIMIT 20",
+    "SELECT id, sparse FROM big ORDER BY sparse NULLS FIRST, id LIMIT 10 OFFSET 9225",
+    "SELECT id, text FROM big WHERE flag LIMIT 30 OFFSET 5000",
+    "SELECT id, pair FROM big LIMIT 70000 OFFSET 4097",
+]
+
+# Each way of running must give the same rows.
+WAYS = {
+    "default": ["--threads", 4],
+    "plain": ["--threads", 1, "--no-prune", "all", "--disable-rule", "CostBasedJoinReorder"],
+    "cramped": ["--threads", 2, "--memory-limit", "24MB"],
+}
+
+
+@pytest.fixture(scope="module")
+def peer():
+    return connect_duckdb(threads=1)
+
+
+@pytest.fixture(scope="module")
+def tables(peer, tmp_path_factory):
+    paths = {name: tmp_path_factory.mktemp(name) / "t.parquet" for name in ("big", "small")}
+    for name, select in (("big", BIG), ("small", SMALL)):
+        peer.execute(f"CREATE TABLE {name} AS {select}")
+        peer.execute(f"COPY {name} TO {sql_string(paths[name])} (ROW_GROUP_SIZE 10240)")
+    return table_options(paths)
+
+
+@pytest.mark.parametrize("sql", GROUPINGS + JOINS + WINDOWS + LIMITS)
+def test_rows_are_duckdbs(peer, tables, tmp_path, sql):
+    peer.execute(f"CREATE OR REPLACE TABLE expected AS {sql}")
+    names = ", ".join(f"c{i}" for i in range(len(peer.table("expected").columns)))
+    for way, options in WAYS.items():
+        out = tmp_path / f"{way}.parquet"
+        layout = ["-o", out, "--compression", "none", "--row-group-rows", 8192]
+        pqquery(*tables, *options, *layout, f"SELECT * FROM ({sql}) AS result({names})")
+        got = f"FROM read_parquet({sql_string(out)})"
+        assert (
+            peer.sql(f"SELECT count(*) {got}").fetchone()
+            == peer.table("expected").count("*").fetchone()
+        ), way
+        assert peer.sql(f"{got} EXCEPT ALL FROM expected LIMIT 3").fetchall() == [], way
+
+
+ROWS = 600_000
+SPILLING = {
+    "HashAggregate": (
+        f"SELECT count(*), sum(n) FROM (SELECT concat('a long key ', id DIV 2), max(id) AS n FROM range({ROWS}) GROUP BY 1)",
+        [ROWS // 2, sum(range(1, ROWS, 2))],
+    ),
+    "BroadcastHashJoin": (
+        f"SELECT count(*), count(a.id + b.id) FROM range({ROWS}) a FULL JOIN range({ROWS}) b ON a.id * 3000 = b.id * 2000",
+        [2 * ROWS - ROWS // 3, ROWS // 3],
+    ),
+    "Window": (
+        f"SELECT count(*), sum(r) FROM (SELECT rank() OVER (PARTITION BY id DIV 3 ORDER BY id) AS r FROM range({ROWS}))",
+        [ROWS, 2 * ROWS],
+    ),
+}
+
+
+@pytest.mark.parametrize("operator", SPILLING)
+def test_operators_spill_past_the_memory_limit(tmp_path, operator):
+    sql, expected = SPILLING[operator]
+    profile, spill = tmp_path / "run.json", tmp_path / "spill"
+    spill.mkdir()
+    limits = ["--threads", 2, "--memory-limit", "8MB", "--temp-dir", spill]
+    assert pqquery(*limits, "--profile", profile, sql).csv()[1] == [str(n) for n in expected]
+    operators = json.loads(profile.read_text())["operators"]
+    assert any(op["name"] == operator and op["spilled_bytes"] for op in operators)
+    assert not list(spill.iterdir())
+
+
+def test_order_sensitive_aggregates_follow_the_input(tables):
+    sql = (
+        "SELECT first(id) AS a, last(id) AS b, collect_list(id) FILTER (WHERE id % 50000 = 0) AS c,"
+        " string_agg(CAST(id AS STRING), '+') FILTER (WHERE id % 50000 = 1) AS d FROM big"
+    )
+    assert pqquery(*tables, "--threads", 4, "--format", "jsonl", sql).jsonl() == [
+        {"a": 0, "b": 119999, "c": [0, 50000, 100000], "d": "1+50001+100001"}
+    ]
+
+
+def test_a_scalar_subquery_may_not_give_two_rows(tables):
+    sql = "SELECT (SELECT b.id FROM small b WHERE b.few = a.few) FROM big a"
+    pqquery.fails(BAD_DATA, *tables, sql, saying="more than one row")
