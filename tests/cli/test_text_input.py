@@ -90,7 +90,7 @@ SAME_TABLE = {
     "thousands": rewritten(changes={"1234.5": "1,234.50"}),
     "all quoted": rewritten(quoting=csv.QUOTE_ALL),
     "two header rows": "Who,,What,\n" + CLEAN,
-    "empty rows": CLEAN.replace("\n2,", '\n\n,,,\n ,"", ,\n2,') + "\n\n",
+    "empty rows": CLEAN.replace("\n2,", '\n\n,,,\n , , ,\n2,') + "\n\n",
     "title": "Sales report\nExported on,2024-03-01\n\n" + CLEAN,
     "padded title": "Sales report,,,\n,,,\n" + CLEAN,
     "sep line": "sep=;\n" + rewritten(";"),

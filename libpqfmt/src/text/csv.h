@@ -35,7 +35,8 @@ pq_status pq_csv_column(const pq_csv_dialect *dialect, pq_splitter *splitter, si
                         const char *const *nulls, pq_cell *cells, pq_error *err);
 
 /* How many fields a row has up to its last that is not blank. */
-size_t pq_csv_filled(const pq_splitter *splitter, const pq_text_row *row);
+size_t pq_csv_filled(const pq_csv_dialect *dialect, const pq_splitter *splitter,
+                     const pq_text_row *row);
 
 /* Finds the rest of a dialect, of which `newline` is set and `delimiter` may be, from the start of
  * a file. `*rows_start` is the offset after any titles and the header. Fields get the names of

@@ -25,7 +25,8 @@ static pq_status take_sample(sample *self, uint8_t delimiter, pq_error *err)
     PQ_TRY(pq_csv_split_lines(self->dialect, &self->lines, SAMPLE_LINES, err));
     const pq_text_row *rows = self->lines.rows;
     size_t count = self->lines.count;
-    for (size_t i = 0; i < count; i++) self->filled[i] = pq_csv_filled(&self->lines, &rows[i]);
+    for (size_t i = 0; i < count; i++)
+        self->filled[i] = pq_csv_filled(self->dialect, &self->lines, &rows[i]);
 
     self->width = 1;
     self->agreeing = 0;
@@ -240,6 +241,7 @@ static pq_status sniff(sample *self, const pq_type *schema, pq_arena *arena, siz
                        uint64_t *titles, pq_error *err)
 {
     const pq_input_options *options = self->options;
+    self->dialect->quotes_all = true; /* Until the header is found, so that "","" is blank. */
     PQ_TRY(choose_delimiter(self, err));
     size_t line = next_filled(self, 0);
     if (line == self->lines.count) {

@@ -11,11 +11,13 @@ static inline pq_bytes raw_field(const pq_splitter *splitter, const pq_text_row 
     return (pq_bytes){splitter->text.data + start, PQ_MIN(*end, row->offset + row->size) - start};
 }
 
-size_t pq_csv_filled(const pq_splitter *splitter, const pq_text_row *row)
+size_t pq_csv_filled(const pq_csv_dialect *dialect, const pq_splitter *splitter,
+                     const pq_text_row *row)
 {
     for (size_t count = row->count; count; count--) {
         pq_bytes field = pq_bytes_trim(raw_field(splitter, row, count - 1));
-        if (field.size && !pq_bytes_equal(field, pq_bytes_of("\"\""))) return count;
+        if (field.size && !(dialect->quotes_all && pq_bytes_equal(field, pq_bytes_of("\"\""))))
+            return count;
     }
     return 0;
 }
@@ -106,11 +108,9 @@ pq_status pq_csv_split(const pq_csv_dialect *dialect, pq_splitter *splitter, siz
     for (size_t i = 0; i < splitter->count; i++) {
         pq_text_row *row = &splitter->rows[i];
         pq_bytes line = {splitter->text.data + row->offset, row->size};
-        /* Alone on its line, "" is an empty string. */
-        bool may_be_empty =
-            line.data[0] <= ' ' || line.data[0] == dialect->delimiter ||
-            (line.data[0] == '"' && line.data[1] == '"' && dialect->field_count > 1);
-        if (may_be_empty && !row->fault && !pq_csv_filled(splitter, row)) {
+        bool may_be_empty = line.data[0] <= ' ' || line.data[0] == dialect->delimiter ||
+                            (dialect->quotes_all && line.size > 1 && line.data[1] == '"');
+        if (may_be_empty && !row->fault && !pq_csv_filled(dialect, splitter, row)) {
             row->count = 0;
             splitter->tally.empty += !splitter->keeps_empty_rows;
             if (!splitter->keeps_empty_rows) continue;
@@ -122,7 +122,7 @@ pq_status pq_csv_split(const pq_csv_dialect *dialect, pq_splitter *splitter, siz
         if (!tidy && !row->fault) row->fault = find_misquoting(dialect, splitter, row);
         if (row->count != dialect->field_count && row->count && !row->fault) {
             splitter->tally.short_rows += row->count < dialect->field_count;
-            if (pq_csv_filled(splitter, row) > dialect->field_count)
+            if (pq_csv_filled(dialect, splitter, row) > dialect->field_count)
                 PQ_TRY(pq_arena_printf(&splitter->scratch, &row->fault, err,
                                        "the row has %u fields, but there are %zu columns",
                                        row->count, dialect->field_count));

@@ -17,18 +17,17 @@ enum {
     SEEN_UNBOUNDED = 1 << 6,      /* NaN or an infinity. */
     SEEN_DOUBTFUL_POINT = 1 << 7, /* 1.234 */
     SEEN_DOUBTFUL_COMMA = 1 << 8,
-    SEEN_PROOF_OF_MARK = 1 << 9, /* A number that is one with only one of the marks. */
-    SEEN_SEMICOLONS = 1 << 10,
+    SEEN_SEMICOLONS = 1 << 9,
 
-    SEEN_TIME = 1 << 11,
-    SEEN_ZONE = 1 << 12,
-    SEEN_NO_ZONE = 1 << 13,
-    SEEN_NANOS = 1 << 14,
-    SEEN_FAR_YEAR = 1 << 15, /* Past what 64 bits of nanoseconds hold. */
-    SEEN_SHORT_YEAR = 1 << 16,
-    SEEN_DOUBTFUL_DATE = 1 << 17,
-    SEEN_FORMAT = 1 << 18,            /* A value that fits --date-format. */
-    SEEN_UNFORMATTED_NUMBER = 1 << 19 /* A number that does not. */
+    SEEN_TIME = 1 << 10,
+    SEEN_ZONE = 1 << 11,
+    SEEN_NO_ZONE = 1 << 12,
+    SEEN_NANOS = 1 << 13,
+    SEEN_FAR_YEAR = 1 << 14, /* Past what 64 bits of nanoseconds hold. */
+    SEEN_SHORT_YEAR = 1 << 15,
+    SEEN_DOUBTFUL_DATE = 1 << 16,
+    SEEN_FORMAT = 1 << 17,            /* A value that fits --date-format. */
+    SEEN_UNFORMATTED_NUMBER = 1 << 18 /* A number that does not. */
 };
 
 enum { HAS_FRACTION = 1, PAST_INT64 = 2, PAST_DOUBLE = 4 };
@@ -75,21 +74,27 @@ static bool judge_numeral(pq_bytes plain, pq_number_evidence *number)
     return true;
 }
 
-static bool observe_number(pq_evidence *evidence, pq_bytes text)
+/* A file whose mark is known says nothing about the marks of other files, so both of the column's
+ * readings take its numbers by that mark. */
+static uint8_t mark_in_file(const pq_conventions *conventions, pq_mark mark)
+{
+    return pq_mark_byte(
+        conventions->marks == PQ_ANY_MARK ? mark : (pq_mark)__builtin_ctz(conventions->marks));
+}
+
+static bool observe_number(pq_evidence *evidence, const pq_conventions *conventions, pq_bytes text)
 {
     unsigned fitting = 0;
     pq_number_room rooms[PQ_MARKS];
     pq_bytes plain[PQ_MARKS];
     for (pq_mark mark = 0; mark < PQ_MARKS; mark++)
-        if (pq_respell_number(text, pq_mark_byte(mark), &rooms[mark], &plain[mark]) &&
+        if (pq_respell_number(text, mark_in_file(conventions, mark), &rooms[mark], &plain[mark]) &&
             judge_numeral(plain[mark], &evidence->numbers[mark]))
             fitting |= 1U << mark;
     if (!fitting) return false;
     evidence->flags |= SEEN_NUMBER;
     evidence->refuted_marks |= PQ_ANY_MARK & ~fitting;
-    if (fitting != PQ_ANY_MARK) {
-        evidence->flags |= SEEN_PROOF_OF_MARK;
-    } else if (!pq_bytes_equal(plain[PQ_POINT], plain[PQ_COMMA])) {
+    if (fitting == PQ_ANY_MARK && !pq_bytes_equal(plain[PQ_POINT], plain[PQ_COMMA])) {
         evidence->flags |=
             memchr(text.data, '.', text.size) ? SEEN_DOUBTFUL_POINT : SEEN_DOUBTFUL_COMMA;
         note_doubt(evidence, text);
@@ -139,7 +144,7 @@ static void observe_any(pq_evidence *evidence, const pq_conventions *conventions
     unsigned word = is_bare ? kind_of_word(text) : SEEN_TEXT;
     if (word != SEEN_TEXT) {
         evidence->flags |= word;
-    } else if (is_bare && observe_number(evidence, text)) {
+    } else if (is_bare && observe_number(evidence, conventions, text)) {
         /* 20240131 is a date only if --date-format fits the whole column. */
         if (!conventions->date_format || (evidence->flags & SEEN_UNFORMATTED_NUMBER) ||
             !observe_date(evidence, conventions, cell))
@@ -150,27 +155,28 @@ static void observe_any(pq_evidence *evidence, const pq_conventions *conventions
 }
 
 /* These two do what observe_any would, for the usual values. */
-PQ_INLINE bool observe_plain_number(pq_evidence *evidence, const pq_cell *cell)
+PQ_INLINE bool observe_plain_number(pq_evidence *evidence, const pq_conventions *conventions,
+                                    const pq_cell *cell)
 {
-    int64_t integer;
-    if (!(evidence->flags & SEEN_PROOF_OF_MARK) &&
-        pq_read_plain_integer(cell->data, cell->size, &integer)) {
-        int64_t whole = cell->size - (cell->data[0] == '-');
-        for (pq_mark mark = 0; mark < PQ_MARKS; mark++)
-            add_digits(&evidence->numbers[mark], whole > DOUBLE_DIGITS ? PAST_DOUBLE : 0, whole, 0);
-        return true;
-    }
-    if (!evidence->refuted_marks) return false;
     pq_mark mark = evidence->refuted_marks >> PQ_POINT & 1 ? PQ_COMMA : PQ_POINT;
-    pq_plain_decimal number;
-    if (!pq_read_plain_decimal(cell->data, cell->size, pq_mark_byte(mark), &number)) return false;
-    bool faithful = true;
-    if (number.whole + number.scale > DOUBLE_DIGITS)
-        pq_scientific_to_double((pq_scientific){number.digits, -(int)number.scale}, &faithful);
-    add_digits(&evidence->numbers[mark],
-               (number.scale ? HAS_FRACTION : 0) | (faithful ? 0 : PAST_DOUBLE),
-               (int64_t)number.whole, (int64_t)number.scale);
-    if (number.scale && number.scale != 3) evidence->flags |= SEEN_PROOF_OF_MARK;
+    bool knows_mark = conventions->marks != PQ_ANY_MARK || evidence->refuted_marks;
+    pq_plain_decimal number = {.whole = cell->size - (cell->data[0] == '-')};
+    int64_t integer;
+    bool faithful = number.whole <= DOUBLE_DIGITS;
+    if (knows_mark && (evidence->numbers[mark].flags & HAS_FRACTION)) {
+        if (!pq_read_plain_decimal(cell->data, cell->size, mark_in_file(conventions, mark),
+                                   &number))
+            return false;
+        faithful = number.whole + number.scale <= DOUBLE_DIGITS;
+        if (!faithful)
+            pq_scientific_to_double((pq_scientific){number.digits, -(int)number.scale}, &faithful);
+    } else if (!pq_read_plain_integer(cell->data, cell->size, &integer)) {
+        return false;
+    }
+    for (pq_mark each = 0; each < PQ_MARKS; each++)
+        add_digits(&evidence->numbers[each],
+                   (number.scale ? HAS_FRACTION : 0) | (faithful ? 0 : PAST_DOUBLE),
+                   (int64_t)number.whole, (int64_t)number.scale);
     return true;
 }
 
@@ -196,7 +202,7 @@ PQ_INLINE void observe_cells_body(pq_evidence *evidence, const pq_conventions *c
         }
         if ((flags & SEEN_TEXT) ||
             ((flags & SEEN_UNFORMATTED_NUMBER) && cell->kind == PQ_CELL_BARE &&
-             observe_plain_number(evidence, cell)) ||
+             observe_plain_number(evidence, conventions, cell)) ||
             ((flags & SEEN_DATE) && !conventions->date_format &&
              observe_plain_date(evidence, cell)))
             continue;
@@ -211,7 +217,6 @@ PQ_VOID_KERNEL(observe_cells,
 void pq_evidence_observe(pq_evidence *evidence, const pq_conventions *conventions,
                          const pq_cell *cells, size_t count)
 {
-    evidence->refuted_marks |= PQ_ANY_MARK & ~conventions->marks;
     evidence->flags |= conventions->semicolons ? SEEN_SEMICOLONS : 0;
     observe_cells(evidence, conventions, cells, count);
 }
@@ -242,7 +247,7 @@ void pq_precedent_add(pq_precedent *precedent, const pq_evidence *evidence)
 {
     unsigned kinds = evidence->flags & ALL_KINDS;
     unsigned orders = PQ_ANY_DATE_ORDER & ~evidence->refuted_orders;
-    if (kinds == SEEN_NUMBER && (evidence->flags & SEEN_PROOF_OF_MARK))
+    if (kinds == SEEN_NUMBER && evidence->refuted_marks)
         precedent->marks |= PQ_ANY_MARK & ~evidence->refuted_marks;
     if (kinds == SEEN_DATE && is_single(orders)) precedent->orders |= orders;
 }
