@@ -25,6 +25,7 @@ endif()
 if(PQFMT_SANITIZE)
     add_compile_options(-fsanitize=${PQFMT_SANITIZE} -fno-sanitize-recover=all
                         -fno-omit-frame-pointer)
+    add_compile_definitions(PQ_SANITIZED)
     add_link_options(-fsanitize=${PQFMT_SANITIZE})
 endif()
 

@@ -50,12 +50,15 @@ pq_status pq_context_new(const pq_context_options *options, pq_context **context
     /* The rest is for code, stacks, the codecs and the kernel's buffers. */
     (*context)->memory_limit =
         given.memory_limit ? given.memory_limit : pq_machine_memory("") / 4 * 3;
+    pq_region_init(&(*context)->region, (*context)->memory_limit);
     return PQ_OK;
 }
 
 void pq_context_free(pq_context *context)
 {
-    if (context) free(context->temp_dir);
+    if (!context) return;
+    pq_region_free(&context->region);
+    free(context->temp_dir);
     free(context);
 }
 

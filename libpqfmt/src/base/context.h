@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/read_log.h"
+#include "base/region.h"
 #include "base/temp_file.h"
 #include "pqfmt/context.h"
 
@@ -13,6 +14,7 @@ struct pq_context {
     uint64_t memory_limit;
     _Atomic uint64_t memory_used, memory_peak;
     atomic_bool cancelled;
+    pq_region region;
     char *temp_dir;
     pq_temp_file temp_file;
     pq_read_log read_log;

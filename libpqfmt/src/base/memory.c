@@ -3,11 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/context.h"
 
-enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
+enum { ALIGNMENT = 64 };
 
 /* Lies in the ALIGNMENT bytes before each block. */
 typedef struct {
@@ -39,15 +38,13 @@ void *pq_alloc(pq_context *context, size_t count, size_t size, pq_error *err)
                      context->memory_limit, (double)count * (double)size);
         return NULL;
     }
-    /* One huge page replaces 512 page faults, which often cost more than the work on the block. */
-    bool huge = total >= HUGE_PAGE;
-    void *start;
-    if (posix_memalign(&start, huge ? HUGE_PAGE : ALIGNMENT, total) != 0) {
+    void *start = pq_region_take(&context->region, total, ALIGNMENT);
+    if (!start) start = pq_system_alloc(total, ALIGNMENT);
+    if (!start) {
         atomic_fetch_sub(&context->memory_used, total);
         pq_error_set(err, PQ_NO_MEMORY, "out of memory (%zu more bytes were needed)", total);
         return NULL;
     }
-    if (huge) (void)madvise(start, total, MADV_HUGEPAGE);
     *(header *)start = (header){context, total};
     return (uint8_t *)start + ALIGNMENT;
 }
@@ -63,5 +60,5 @@ void pq_free(void *block)
     if (!block) return;
     header *start = (header *)((uint8_t *)block - ALIGNMENT);
     atomic_fetch_sub(&start->context->memory_used, start->charged);
-    free(start);
+    if (!pq_region_holds(&start->context->region, start)) free(start);
 }
