@@ -10,7 +10,8 @@ uint64_t pq_plan_max_rows(const pq_plan *plan);
 /* How many of its input's rows a limit needs. Neither number is past INT64_MAX, if it is set. */
 static inline uint64_t pq_limit_end(const pq_plan *limit)
 {
-    return limit->limit.count == PQ_NO_LIMIT ? PQ_NO_LIMIT : limit->limit.count + limit->limit.offset;
+    return limit->limit.count == PQ_NO_LIMIT ? PQ_NO_LIMIT
+                                             : limit->limit.count + limit->limit.offset;
 }
 
 /* Whether no two rows are equal in all of these. Expressions other than columns prove nothing. */
@@ -54,7 +55,8 @@ static inline bool pq_join_drops_unmatched(const pq_plan *join, size_t side)
 pq_status pq_join_with_side(pq_planner *planner, const pq_plan *join, size_t side,
                             const pq_plan *input, const pq_plan **result, pq_error *err);
 
-/* One input of a join with the join's outputs: the other's columns are NULL, and a mark is FALSE. */
+/* One input of a join with the join's outputs: the other's columns are NULL, and a mark is FALSE.
+ */
 pq_status pq_join_unmatched(pq_planner *planner, const pq_plan *join, const pq_plan *input,
                             const pq_plan **result, pq_error *err);
 
@@ -64,6 +66,12 @@ bool pq_expr_can_inline(const pq_expr *expr, const pq_expr_map *definitions);
 
 /* Whether it is proven that a predicate is not TRUE where the column is NULL. */
 bool pq_rejects_null_of(const pq_expr *predicate, const pq_expr *column);
+
+/* Whether a node takes its inputs' columns by position, and so needs all of each. */
+static inline bool pq_plan_is_positional(const pq_plan *plan)
+{
+    return plan->kind == PQ_PLAN_UNION || plan->kind == PQ_PLAN_SHARED;
+}
 
 /* Marks in a bit array, by id, each column that one node's expressions use. */
 void pq_plan_mark_used(const pq_plan *plan, uint64_t *used);

@@ -2,7 +2,8 @@
  *
  * Ids are unique, so one bit array serves the whole plan: going down, each node marks what its live
  * expressions use. The second form of the rule runs last, and also puts a projection wherever a
- * join, sort, window or union would carry columns for nothing; earlier, those would be in the way. */
+ * join, sort, window or union would carry columns for nothing; earlier, those would be in the way.
+ */
 #include "optimize/properties.h"
 #include "optimize/rules.h"
 
@@ -83,10 +84,10 @@ static pq_status prune_node(const pruner *p, const pq_plan *plan, const pq_plan 
     if (plan->kind == PQ_PLAN_PROJECT) PQ_TRY(keep_used(p, plan->outputs, &draft.projections));
     if (plan->kind == PQ_PLAN_VALUES) PQ_TRY(prune_values(p, plan, &draft));
     if (plan->kind == PQ_PLAN_AGGREGATE)
-        PQ_TRY(keep_used(p,
-                         pq_exprs_slice(plan->outputs, plan->aggregate.keys.count,
-                                        plan->aggregate.calls.count),
-                         &draft.aggregate.calls));
+        PQ_TRY(keep_used(
+            p,
+            pq_exprs_slice(plan->outputs, plan->aggregate.keys.count, plan->aggregate.calls.count),
+            &draft.aggregate.calls));
     if (plan->kind == PQ_PLAN_WINDOW) {
         *result = plan->inputs[0];
         if (!draft.outputs.count) return PQ_OK;
@@ -134,11 +135,15 @@ static pq_status prune(pq_planner *planner, void *self, const pq_plan *plan, con
     pruner *p = self;
     if (plan->kind == PQ_PLAN_UNION) return prune_union(p, plan, result);
     const pq_plan *pruned;
+    if (plan->kind == PQ_PLAN_SHARED) {
+        PQ_TRY(prune_to(p, plan->inputs[0], plan->outputs, &pruned));
+        return pq_plan_with_inputs(planner, plan, &pruned, result, err);
+    }
     PQ_TRY(prune_node(p, plan, &pruned));
     if (pruned->size < plan->size) return prune(planner, p, pruned, result, err);
     pq_plan_mark_used(pruned, p->used);
-    bool carries = plan->kind == PQ_PLAN_JOIN || plan->kind == PQ_PLAN_SORT ||
-                   plan->kind == PQ_PLAN_WINDOW;
+    bool carries =
+        plan->kind == PQ_PLAN_JOIN || plan->kind == PQ_PLAN_SORT || plan->kind == PQ_PLAN_WINDOW;
     return pq_plan_visit_inputs(planner, pruned, p->trims && carries ? prune_trimmed : prune, p,
                                 result, err);
 }

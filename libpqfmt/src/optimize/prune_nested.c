@@ -4,6 +4,7 @@
  *
  * Going down, each column gathers the paths into it that are used. Coming up, scans get narrower
  * types, and the expressions above them are typed again. A map is read whole. */
+#include "optimize/properties.h"
 #include "optimize/rules.h"
 #include "plan/function.h"
 
@@ -112,7 +113,7 @@ static pq_status gather(pruner *p, const pq_plan *plan)
         PQ_TRY(note_use(p, plan->projections.items[i],
                         &p->columns[plan->outputs.items[i]->column.id]));
     for (size_t i = 0; i < plan->input_count; i++) {
-        if (plan->kind == PQ_PLAN_UNION) note_outputs(p, plan->inputs[i]);
+        if (pq_plan_is_positional(plan)) note_outputs(p, plan->inputs[i]);
         PQ_TRY(gather(p, plan->inputs[i]));
     }
     return PQ_OK;

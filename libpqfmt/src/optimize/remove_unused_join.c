@@ -31,7 +31,7 @@ static pq_status visit(pq_planner *planner, void *used, const pq_plan *plan, con
     if (plan->kind == PQ_PLAN_JOIN) PQ_TRY(find_kept(planner->arena, plan, used, &kept, err));
     if (kept) return visit(planner, used, kept, result, err);
     pq_plan_mark_used(plan, used);
-    for (size_t i = 0; plan->kind == PQ_PLAN_UNION && i < plan->input_count; i++)
+    for (size_t i = 0; pq_plan_is_positional(plan) && i < plan->input_count; i++)
         pq_exprs_mark_used(plan->inputs[i]->outputs, used);
     return pq_plan_visit_inputs(planner, plan, visit, used, result, err);
 }

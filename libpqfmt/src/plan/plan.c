@@ -104,7 +104,8 @@ static pq_status derive_outputs(pq_arena *arena, pq_plan *node, pq_error *err)
     switch (node->kind) {
     case PQ_PLAN_FILTER:
     case PQ_PLAN_SORT:
-    case PQ_PLAN_LIMIT: break;
+    case PQ_PLAN_LIMIT:
+    case PQ_PLAN_SHARED: break;
     case PQ_PLAN_WINDOW: {
         size_t count = node->window.calls.count;
         added = pq_exprs_slice(node->outputs, node->outputs.count - count, count);

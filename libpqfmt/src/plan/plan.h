@@ -28,7 +28,10 @@ typedef enum {
     PQ_PLAN_WINDOW,
     PQ_PLAN_UNION, /* ALL, by position. Each input has the union's types. */
     PQ_PLAN_SORT,  /* With a limit, it is top N. */
-    PQ_PLAN_LIMIT
+    PQ_PLAN_LIMIT,
+    /* Its input could give other rows if it ran again, and it stands in several places. Of the
+     * nodes with one `shared_key`, only one input may run; all then give its rows, by position. */
+    PQ_PLAN_SHARED
 } pq_plan_kind;
 
 #define PQ_NO_LIMIT UINT64_MAX
@@ -151,11 +154,12 @@ struct pq_plan {
         struct {
             uint64_t count, offset;
         } limit;
+        const void *shared_key;
     };
     /* pq_plan_make derives the rest. */
     const pq_expr *predicate; /* A filter's or a join's conditions, as one AND. */
-    uint32_t depth; /* At most PQ_MAX_PLAN_DEPTH, so recursion is safe. */
-    uint32_t size; /* Nodes, counting shared ones each time. */
+    uint32_t depth;           /* At most PQ_MAX_PLAN_DEPTH, so recursion is safe. */
+    uint32_t size;            /* Nodes, counting shared ones each time. */
     struct {
         const uint64_t *bits;
         pq_column_id first, end;
@@ -173,8 +177,8 @@ pq_status pq_planner_column_for(pq_planner *planner, const pq_expr *expr, const 
                                 pq_error *err);
 
 /* Makes a node from a draft, which may be a changed copy of another. Its `inputs` array is copied,
- * and other arrays are borrowed. The outputs of a filter, join, sort or limit are derived, and so
- * are those that a window passes on. */
+ * and other arrays are borrowed. The outputs of a filter, join, sort, limit or shared node are
+ * derived, and so are those that a window passes on. */
 pq_status pq_plan_make(pq_planner *planner, const pq_plan *draft, const pq_plan **plan,
                        pq_error *err);
 

@@ -191,9 +191,9 @@ pq_status pq_tree_indent(const pq_tree_place *place, pq_buffer *text, pq_error *
 static pq_status put_tree(const pq_plan *plan, const pq_tree_place *place, pq_buffer *text,
                           pq_error *err)
 {
-    static const char *const names[] = {"Relation", "LocalRelation", "Range", "EmptyRelation",
-                                        "Filter",   "Project",       "Join",  "Aggregate",
-                                        "Window",   "Union",         "Sort",  "Limit"};
+    static const char *const names[] = {
+        "Relation",  "LocalRelation", "Range", "EmptyRelation", "Filter", "Project", "Join",
+        "Aggregate", "Window",        "Union", "Sort",          "Limit",  "Shared"};
     bool is_top_n = plan->kind == PQ_PLAN_SORT && plan->sort.limit != PQ_NO_LIMIT;
     PQ_TRY(pq_tree_indent(place, text, err));
     PQ_TRY(pq_buffer_printf(text, err, "%s ", is_top_n ? "TakeOrdered" : names[plan->kind]));

@@ -150,7 +150,7 @@ static pq_status bind_view_statement(pq_binder *binder, const pq_ast *ast, pq_st
         return pq_arena_printf(binder->arena, &statement->view.sql, binder->err, "%.*s",
                                length_of(query->span), query->span.start);
     return pq_arena_printf(binder->arena, &statement->view.sql, binder->err,
-                           "SELECT * FROM (%.*s) AS v%.*s", length_of(query->span),
+                           "SELECT * FROM (%.*s) AS v(%.*s)", length_of(query->span),
                            query->span.start, length_of(columns->span), columns->span.start);
 }
 

@@ -120,4 +120,4 @@ more than one row
 -- The join keeps the row on which the cast fails.
 SELECT t.id FROM t JOIN u ON t.id = u.id WHERE CAST(u.s AS INT) > 5
 ---- bad data
-cast
+'four' is not a valid INT
