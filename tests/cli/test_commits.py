@@ -9,6 +9,8 @@ import signal
 import subprocess
 from collections import Counter
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -40,6 +42,13 @@ def contents(root):
         for path in root.rglob("*")
         if path.is_file()
     )
+
+
+@pytest.fixture
+def tmp_path():
+    """In memory where possible, since these tests flush thousands of times."""
+    with TemporaryDirectory(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None) as name:
+        yield Path(name)
 
 
 @pytest.fixture
@@ -116,6 +125,7 @@ def test_a_fault_at_any_step_leaves_the_old_dataset_or_the_new(table, tmp_path, 
 
 @needs_strace
 def test_a_file_that_lands_in_the_old_directory_survives_a_crash(table, tmp_path):
+    pqwrite(*MODES["append"])  # From here on, each append takes the same steps.
     assert traced(MODES["append"]).returncode == 0
     before_swap = (tmp_path / "trace").read_text().partition("RENAME_EXCHANGE")[0]
     directory = os.open(table / "day=3", os.O_RDONLY)

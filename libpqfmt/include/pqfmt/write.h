@@ -43,7 +43,7 @@ PQ_API pq_status pq_layout_add_hilbert_key(pq_layout *layout, const char *column
  * left out of the files. Any order holds within each partition. */
 PQ_API pq_status pq_layout_add_partition_key(pq_layout *layout, const char *column, pq_error *err);
 
-/* More partitions than this are PQ_LIMIT, before anything is written. 0 asks for 10,000. */
+/* More partitions than this are PQ_LIMIT. 0 asks for 10,000. */
 PQ_API void pq_layout_set_max_partitions(pq_layout *layout, uint64_t partitions);
 
 /* Splits the output, or each partition, into `count` files by Spark's hash of the column. */
@@ -102,8 +102,8 @@ typedef struct {
 } pq_write_summary;
 
 /* Receives the totals so far, one call at a time, after each row group. */
-typedef void pq_progress_function(void *user, const pq_write_summary *written);
-PQ_API void pq_layout_on_progress(pq_layout *layout, pq_progress_function *progress, void *user);
+typedef void pq_written_function(void *user, const pq_write_summary *written);
+PQ_API void pq_layout_on_progress(pq_layout *layout, pq_written_function *progress, void *user);
 
 /* Call this before opening the input. It refuses now an output that writing would refuse. It also
  * reserves a directory until it is written or the layout is freed: other writers are refused, and

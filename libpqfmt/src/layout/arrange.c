@@ -10,7 +10,6 @@ enum { SMALL_PART_ROWS = 64 << 10, SMALL_PART_BYTES = 4 << 20 };
 static pq_status open_in_order(const pq_write_job *job, const pq_pile *pile, pq_stream **rows,
                                pq_error *err)
 {
-    if (job->ordering == PQ_UNORDERED) return pq_pile_stream(pile, rows, err);
     if (job->ordering != PQ_SORTED) return pq_curve_sort(job, pile, rows, err);
     pq_pile_order order = {job->order_keys, job->order_count, .limit = UINT64_MAX};
     return pq_pile_sort(pile, &order, rows, NULL, err);
@@ -30,6 +29,7 @@ pq_status pq_arrange_rows(const pq_write_job *job, pq_stream *rows, pq_stream **
 }
 
 typedef struct {
+    pq_pile pile;
     pq_stream *rows;
     size_t users; /* Changes only in a claim. */
 } open_part;
@@ -37,16 +37,14 @@ typedef struct {
 typedef struct {
     open_part *part;
     bool is_alone;
-    int64_t index;
-    pq_vector *columns;
+    pq_labeller labeller;
 } part_reader;
 
 typedef struct {
     pq_stream stream;
     const pq_write_job *job;
-    const pq_parts *parts;
+    pq_parts *parts;
     pq_arena arena;
-    pq_type schema;
     open_part *opened; /* One for each part. */
     open_part *shared; /* The large part that may have tasks left. */
     size_t next_part;
@@ -76,16 +74,16 @@ static pq_status claim_part(pq_stream *stream, int worker, bool *found, pq_error
             if (*found) break;
             leave(&self->shared);
         }
-        *found = self->next_part < self->parts->count;
+        *found = self->next_part < pq_parts_count(self->parts);
         if (!*found) return PQ_OK;
-        const pq_pile *pile = self->parts->parts[self->next_part].pile;
+        const pq_pile *pile = &self->opened[self->next_part].pile;
         reader->is_alone = pile->rows <= SMALL_PART_ROWS && pile->bytes <= SMALL_PART_BYTES;
         if (reader->is_alone) continue;
         join(&self->shared, &self->opened[self->next_part]);
         PQ_TRY(open_in_order(self->job, pile, &self->shared->rows, err));
     }
-    reader->index = (int64_t)self->next_part - 1;
-    join(&reader->part, &self->opened[reader->index]);
+    reader->labeller.label = pq_part_label(pq_parts_at(self->parts, self->next_part - 1));
+    join(&reader->part, &self->opened[self->next_part - 1]);
     return PQ_OK;
 }
 
@@ -98,7 +96,7 @@ static pq_status next_alone(parts_stream *self, int worker, pq_batch *batch, pq_
     if (*rows)
         PQ_TRY((*rows)->ops->next(*rows, worker, batch, err));
     else
-        PQ_TRY(open_in_order(self->job, self->parts->parts[reader->index].pile, rows, err));
+        PQ_TRY(open_in_order(self->job, &reader->part->pile, rows, err));
     for (bool found = true; found && !batch->count;) {
         PQ_TRY((*rows)->ops->claim(*rows, worker, &found, err));
         if (found) PQ_TRY((*rows)->ops->next(*rows, worker, batch, err));
@@ -113,9 +111,7 @@ static pq_status next_of_part(pq_stream *stream, int worker, pq_batch *batch, pq
     pq_stream *rows = reader->part->rows;
     PQ_TRY(reader->is_alone ? next_alone(self, worker, batch, err)
                             : rows->ops->next(rows, worker, batch, err));
-    if (!batch->count) return PQ_OK;
-    memcpy(reader->columns, batch->columns, self->job->stored.field_count * sizeof(pq_vector));
-    batch->columns = reader->columns;
+    pq_labeller_apply(&reader->labeller, self->job, batch);
     return PQ_OK;
 }
 
@@ -130,36 +126,29 @@ static void close_parts(pq_stream *stream)
 
 static pq_status set_up(parts_stream *self, pq_error *err)
 {
-    size_t count = self->job->stored.field_count;
-    const pq_type *index_type = pq_type_of(PQ_TYPE_INT64);
-    pq_field *fields;
-    PQ_ARENA_NEW(self->opened, &self->arena, self->parts->count, err);
-    PQ_ARENA_ARRAY(fields, &self->arena, count + 1, err);
-    memcpy(fields, self->job->stored.fields, count * sizeof *fields);
-    fields[count] = (pq_field){"", .type = index_type};
-    self->schema = (pq_type){PQ_TYPE_STRUCT, .fields = fields, .field_count = count + 1};
-    for (part_reader *reader = self->readers;
-         reader < self->readers + self->stream.context->threads; reader++) {
-        PQ_ARENA_ARRAY(reader->columns, &self->arena, count + 1, err);
-        reader->columns[count] = (pq_vector){index_type, PQ_CONSTANT, .values = &reader->index};
+    PQ_ARENA_NEW(self->opened, &self->arena, pq_parts_count(self->parts), err);
+    for (size_t i = 0; i < pq_parts_count(self->parts); i++) {
+        const pq_part *part = pq_parts_at(self->parts, i);
+        self->opened[i].pile = pq_parts_pile(self->parts, &part->blocks, &self->job->stored);
+        self->stream.row_limit += part->rows;
     }
-    for (size_t i = 0; i < self->parts->count; i++)
-        self->stream.row_limit += self->parts->parts[i].pile->rows;
+    for (int i = 0; i < self->stream.context->threads; i++)
+        PQ_TRY(pq_labeller_init(&self->readers[i].labeller, self->job, &self->arena, err));
     return PQ_OK;
 }
 
-pq_status pq_arrange_parts(const pq_write_job *job, const pq_parts *parts, pq_stream **arranged,
-                           pq_error *err)
+pq_status pq_arrange_parts(pq_parts *parts, pq_stream **arranged, pq_error *err)
 {
     static const pq_stream_ops ops = {
         .claim = claim_part, .next = next_of_part, .close = close_parts};
+    const pq_write_job *job = parts->job;
     pq_context *context = job->context;
     *arranged = NULL;
     parts_stream *self = pq_alloc_zeroed(
         context, 1, sizeof *self + (size_t)context->threads * sizeof(part_reader), err);
     if (!self) return PQ_NO_MEMORY;
     self->stream = (pq_stream){
-        .ops = &ops, .context = context, .schema = &self->schema, .task_limit = SIZE_MAX};
+        .ops = &ops, .context = context, .schema = &job->labelled, .task_limit = SIZE_MAX};
     self->job = job;
     self->parts = parts;
     self->arena.context = context;

@@ -9,7 +9,8 @@
 
 typedef struct {
     const pq_entry *entry;
-    pq_part family;
+    const char *directory;
+    int bucket;
 } candidate;
 
 typedef struct {
@@ -41,8 +42,8 @@ static bool is_small(const compaction *self, const pq_entry *entry)
 
 static int compare_families(const candidate *a, const candidate *b)
 {
-    int order = strcmp(a->family.directory, b->family.directory);
-    return order ? order : a->family.bucket - b->family.bucket;
+    int order = strcmp(a->directory, b->directory);
+    return order ? order : a->bucket - b->bucket;
 }
 
 static int compare_candidates(const void *first, const void *second)
@@ -71,8 +72,8 @@ static pq_status find_candidates(compaction *self, pq_error *err)
         if (!wanted) continue;
         const char *name = pq_entry_name(entry);
         candidate *added = &self->candidates[self->candidate_count++];
-        *added = (candidate){entry, {.bucket = pq_bucket_of_name(name)}};
-        PQ_TRY(pq_arena_printf(&self->arena, &added->family.directory, err, "%.*s",
+        *added = (candidate){entry, .bucket = pq_bucket_of_name(name)};
+        PQ_TRY(pq_arena_printf(&self->arena, &added->directory, err, "%.*s",
                                (int)(name - 1 - entry->path), entry->path));
     }
     qsort(self->candidates, self->candidate_count, sizeof(candidate), compare_candidates);
@@ -122,7 +123,8 @@ static pq_status merge_files(compaction *self, const candidate *files, size_t co
     PQ_TRY(pq_write_job_init(&merge->job, &merge->layout, merge->rows, err));
     PQ_TRY(keep_partition_types(merge, err));
     PQ_TRY(pq_arrange_rows(&merge->job, g_steal_pointer(&merge->rows), &merge->rows, err));
-    return pq_write_files(&merge->job, merge->rows, &files->family, &self->destination, err);
+    return pq_write_part(&merge->job, merge->rows, files->directory, files->bucket,
+                         &self->destination, err);
 }
 
 static pq_status merge_family(compaction *self, const candidate *files, size_t count, pq_error *err)

@@ -11,6 +11,7 @@ enum {
     /* If the other keys are constant, one key's ranks must still tell pages apart. */
     ROWS_PER_RANK = 2048,
     LEAST_RANK_BITS = 10,
+    SPREAD_STEPS = 4,
     SAMPLES_PER_RANK = 8,
     SAMPLE_SHARE = 16 /* Of the memory limit, at most. */
 };
@@ -22,7 +23,7 @@ typedef struct {
     unsigned bits;
     pq_column samples[PQ_MAX_CURVE_KEYS];
     const pq_ranks *ranks[PQ_MAX_CURVE_KEYS];
-    uint64_t spread[256]; /* Each byte with room between its bits for the other keys'. */
+    uint64_t spread_masks[SPREAD_STEPS];
     pq_arena arena;
 } curve;
 
@@ -65,8 +66,9 @@ static pq_status fit_curve(curve *self, const pq_pile *pile, pq_error *err)
     unsigned wanted =
         PQ_MAX(pq_bit_width(pile->rows / ROWS_PER_RANK / 2), (unsigned)LEAST_RANK_BITS);
     self->bits = PQ_MIN(wanted, PQ_MIN(63 / keys, (unsigned)PQ_MAX_RANK_BITS));
-    for (unsigned byte = 1; byte < 256; byte++)
-        self->spread[byte] = self->spread[byte >> 1] << keys | (byte & 1);
+    for (unsigned step = 0; step < SPREAD_STEPS; step++)
+        for (unsigned bit = 0; bit < self->bits; bit++)
+            self->spread_masks[step] |= (uint64_t)1 << (bit + (bit >> step << step) * (keys - 1));
 
     uint64_t affordable =
         job->context->memory_limit / SAMPLE_SHARE / (pile->bytes / pile->rows + 1);
@@ -116,17 +118,23 @@ PQ_INLINE void to_hilbert_body(axis *axes, size_t keys, unsigned bits, size_t co
 PQ_VOID_KERNEL(to_hilbert, (axis * axes, size_t keys, unsigned bits, size_t count),
                (axes, keys, bits, count))
 
-static void interleave(const curve *self, axis *axes, size_t count, int64_t *places)
+/* A rank's bits move apart in groups of 8, 4, 2 and 1, until the other keys' fit between them. */
+PQ_INLINE void interleave_body(const curve *self, axis *axes, size_t count,
+                               int64_t *restrict places)
 {
     size_t keys = self->job->order_count;
-    size_t high_shift = 8 * keys % 64; /* Eight keys have no high bytes. */
     memset(places, 0, count * sizeof *places);
-    for (size_t key = 0; key < keys; key++)
-        for (size_t i = 0; i < count; i++)
-            places[i] |= (int64_t)((self->spread[axes[key][i] & 0xFF] |
-                                    self->spread[axes[key][i] >> 8] << high_shift)
-                                   << (keys - 1 - key));
+    for (size_t key = 0; key < keys; key++) {
+        for (size_t i = 0; i < count; i++) {
+            uint64_t bits = axes[key][i];
+            for (unsigned step = SPREAD_STEPS; step--;)
+                bits = (bits | bits << ((keys - 1) << step)) & self->spread_masks[step];
+            places[i] |= (int64_t)(bits << (keys - 1 - key));
+        }
+    }
 }
+PQ_VOID_KERNEL(interleave, (const curve *self, axis *axes, size_t count, int64_t *places),
+               (self, axes, count, places))
 
 static void find_places(const void *user, const pq_batch *rows, int64_t *places)
 {

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "write/file.h"
 #include "write/pipeline.h"
 
 #define NAME_START "part-"
@@ -13,13 +12,10 @@ enum { BUCKET_DIGITS = 5, FOOTER_BYTES_PER_CHUNK = 256 };
 
 typedef struct {
     pq_write_job *job;
-    const pq_part *parts, *part;
     const pq_destination *destination;
-    char stamp[24];
-    size_t file_number, groups_in_file;
-    uint64_t counted; /* The open file's bytes that are in the summary. */
-    pq_output *output;
-    pq_file_writer *writer;
+    pq_parts *parts; /* NULL if there is only one. */
+    pq_part *part;   /* The latest. */
+    bool is_last;
 } dealer;
 
 /* Spark finds a bucket's files by the same digits. */
@@ -31,99 +27,111 @@ int pq_bucket_of_name(const char *name)
     return found ? (int)strtol(digits, NULL, 10) : PQ_NO_BUCKET;
 }
 
-static pq_status begin_file(dealer *self, const pq_part *part, pq_error *err)
+/* Where there are files already, names carry the time. They are then never used twice, so a reader
+ * with an old listing fails rather than mixes old rows and new; and later rows are read later. */
+static char *name_file(const pq_staging *staging, const pq_part *part)
 {
-    self->file_number = part == self->part ? self->file_number + 1 : 0;
-    self->part = part;
-    self->groups_in_file = self->counted = 0;
-    self->output = self->destination->output;
-    if (!self->output) {
-        char bucket[16] = "";
-        if (part->bucket != PQ_NO_BUCKET)
-            g_snprintf(bucket, sizeof bucket, "_%0*d", BUCKET_DIGITS, part->bucket);
-        g_autofree char *path =
-            g_strdup_printf("%s/" NAME_START "%s%05zu%s.parquet", part->directory, self->stamp,
-                            self->file_number, bucket);
-        PQ_TRY(pq_staging_create(self->destination->staging, path, &self->output, err));
-    }
+    GString *path = g_string_new(part->directory);
+    g_string_append(path, "/" NAME_START);
+    if (staging->old.count > 1) g_string_append_printf(path, "%" PRId64 "-", staging->opened_at);
+    g_string_append_printf(path, "%05zu", part->file.files_begun);
+    if (part->bucket != PQ_NO_BUCKET)
+        g_string_append_printf(path, "_%0*d", BUCKET_DIGITS, part->bucket);
+    return g_string_free(g_string_append(path, ".parquet"), false);
+}
+
+static pq_status begin_file(const dealer *self, pq_part *part, pq_error *err)
+{
+    pq_staging *staging = self->destination->staging;
+    pq_part_file *file = &part->file;
+    g_autofree char *path = staging ? name_file(staging, part) : NULL;
+    *file = (pq_part_file){self->destination->output, .files_begun = file->files_begun + 1};
+    if (staging) PQ_TRY(pq_staging_create(staging, path, &file->output, err));
     self->destination->summary->files++;
-    return pq_file_writer_new(&self->job->plan, self->output, &self->writer, err);
+    return pq_file_writer_new(&self->job->plan, file->output, &file->writer, err);
 }
 
-static void count_bytes(dealer *self)
+static void count_bytes(const dealer *self, pq_part_file *file)
 {
-    self->destination->summary->bytes += pq_output_size(self->output) - self->counted;
-    self->counted = pq_output_size(self->output);
+    self->destination->summary->bytes += pq_output_size(file->output) - file->counted;
+    file->counted = pq_output_size(file->output);
 }
 
-static void close_file(dealer *self)
+static void close_file(const dealer *self, pq_part_file *file)
 {
-    pq_file_writer_free(self->writer);
-    if (self->destination->staging) pq_output_close(self->output);
-    self->writer = NULL;
-    self->output = NULL;
+    pq_file_writer_free(g_steal_pointer(&file->writer));
+    if (self->destination->staging) pq_output_close(g_steal_pointer(&file->output));
 }
 
-static pq_status end_file(dealer *self, pq_error *err)
+static pq_status end_file(const dealer *self, pq_part_file *file, pq_error *err)
 {
-    if (!self->writer) return PQ_OK;
-    PQ_TRY(pq_file_writer_finish(self->writer, err));
-    count_bytes(self);
-    if (self->destination->staging) PQ_TRY(pq_output_commit(self->output, err));
-    close_file(self);
+    if (!file->writer) return PQ_OK;
+    PQ_TRY(pq_file_writer_finish(file->writer, err));
+    count_bytes(self, file);
+    if (self->destination->staging) PQ_TRY(pq_output_commit(file->output, err));
+    close_file(self, file);
     return PQ_OK;
 }
 
 /* No file but a part's last is under half the target, so compaction finds nothing to do. */
-static bool is_full(const dealer *self, const pq_encoded_group *group)
+static bool is_full(const dealer *self, const pq_part_file *file, const pq_encoded_group *group)
 {
     uint64_t target = pq_layout_file_size(self->job->layout);
     uint64_t footer =
-        (self->groups_in_file + 1) * self->job->plan.schema.leaf_count * FOOTER_BYTES_PER_CHUNK;
-    return self->destination->staging && 2 * self->counted >= target &&
-           self->counted + pq_encoded_group_size(group) + footer > target;
+        (file->groups + 1) * self->job->plan.schema.leaf_count * FOOTER_BYTES_PER_CHUNK;
+    return self->destination->staging && 2 * file->counted >= target &&
+           file->counted + pq_encoded_group_size(group) + footer > target;
 }
 
 static pq_status deal_group(void *user, const pq_encoded_group *group, const pq_batch *first_row,
                             pq_error *err)
 {
     dealer *self = user;
-    const pq_write_job *job = self->job;
-    const pq_part *part = self->parts;
-    if (pq_write_job_has_parts(job))
-        part += (size_t)pq_vector_get(&first_row->columns[job->stored.field_count], 0).integer;
-    if (part != self->part || is_full(self, group)) {
-        PQ_TRY(end_file(self, err));
-        PQ_TRY(begin_file(self, part, err));
+    if (self->parts) {
+        pq_value label = pq_vector_get(&first_row->columns[self->job->stored.field_count], 0);
+        pq_part *part = pq_part_labelled(self->parts, (int64_t)label.integer);
+        if (self->is_last && self->part && self->part != part)
+            PQ_TRY(end_file(self, &self->part->file, err));
+        self->part = part;
     }
-    PQ_TRY(pq_file_writer_add(self->writer, group, err));
-    count_bytes(self);
-    self->groups_in_file++;
+    pq_part_file *file = &self->part->file;
+    if (is_full(self, file, group)) PQ_TRY(end_file(self, file, err));
+    if (!file->writer) PQ_TRY(begin_file(self, self->part, err));
+    PQ_TRY(pq_file_writer_add(file->writer, group, err));
+    count_bytes(self, file);
+    file->groups++;
     pq_write_summary *summary = self->destination->summary;
     summary->rows += pq_encoded_group_rows(group);
     summary->row_groups++;
-    if (job->layout->progress) job->layout->progress(job->layout->progress_user, summary);
+    const pq_layout *layout = self->job->layout;
+    if (layout->progress) layout->progress(layout->progress_user, summary);
     return PQ_OK;
 }
 
 static pq_status deal_all(dealer *self, pq_stream *rows, pq_error *err)
 {
-    pq_group_sink sink = {
-        .take = deal_group, .self = self, .has_parts = pq_write_job_has_parts(self->job)};
-    PQ_TRY(pq_encode_stream(&self->job->plan, rows, &sink, err));
-    if (!self->part && !sink.has_parts) PQ_TRY(begin_file(self, self->parts, err));
-    return end_file(self, err);
+    pq_group_sink sink = {.take = deal_group, .self = self, .has_parts = self->parts};
+    return pq_encode_stream(&self->job->plan, rows, &sink, err);
 }
 
-pq_status pq_write_files(pq_write_job *job, pq_stream *rows, const pq_part *parts,
+pq_status pq_write_part(pq_write_job *job, pq_stream *rows, const char *directory, int bucket,
+                        const pq_destination *destination, pq_error *err)
+{
+    pq_part part = {directory, .bucket = bucket};
+    dealer self = {job, destination, .part = &part};
+    pq_status status = deal_all(&self, rows, err);
+    if (status == PQ_OK && !part.file.writer) status = begin_file(&self, &part, err);
+    if (status == PQ_OK) status = end_file(&self, &part.file, err);
+    close_file(&self, &part.file);
+    return status;
+}
+
+pq_status pq_write_parts(pq_write_job *job, pq_stream *rows, pq_parts *parts, bool last,
                          const pq_destination *destination, pq_error *err)
 {
-    dealer self = {.job = job, .parts = parts, .destination = destination};
-    /* Names are never used twice, so a reader with an old listing fails rather than mixes old rows
-     * and new. They ascend, so later rows are read later. */
-    if (destination->staging && destination->staging->old.count > 1)
-        g_snprintf(self.stamp, sizeof self.stamp, "%" PRId64 "-", (int64_t)g_get_real_time());
-    pq_status status = deal_all(&self, rows, err);
-    close_file(&self);
-    return status;
+    dealer self = {job, destination, parts, .is_last = last};
+    PQ_TRY(deal_all(&self, rows, err));
+    for (size_t i = 0; last && i < pq_parts_count(parts); i++)
+        PQ_TRY(end_file(&self, &pq_parts_at(parts, i)->file, err));
+    return PQ_OK;
 }

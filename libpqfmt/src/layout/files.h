@@ -1,8 +1,8 @@
-/* Dealing row groups into files: one at a time, each filled to the size target. */
+/* Dealing row groups into files: each filled to the size target. */
 #ifndef PQ_LAYOUT_FILES_H
 #define PQ_LAYOUT_FILES_H
 
-#include "layout/partition.h"
+#include "layout/parts.h"
 #include "layout/staging.h"
 
 typedef struct {
@@ -11,10 +11,16 @@ typedef struct {
     pq_write_summary *summary; /* Is added to. */
 } pq_destination;
 
-/* Drains the rows, which are arranged, and leaves the stream open. For a job with parts, the
- * stream's last column picks among `parts`. Otherwise there is one, and it gets a file even without
- * rows, so that the columns are on record. The one file is finished, but not committed. */
-pq_status pq_write_files(pq_write_job *job, pq_stream *rows, const pq_part *parts,
+/* These drain the rows, and leave the stream open.
+ *
+ * Rows of one part get a file even if there are none, so that the columns are on record. The
+ * destination's one file is finished, but not committed. */
+pq_status pq_write_part(pq_write_job *job, pq_stream *rows, const char *directory, int bucket,
+                        const pq_destination *destination, pq_error *err);
+
+/* Labelled rows. The parts' files stay open, unless these are the `last` rows, which come part by
+ * part. */
+pq_status pq_write_parts(pq_write_job *job, pq_stream *rows, pq_parts *parts, bool last,
                          const pq_destination *destination, pq_error *err);
 
 /* The bucket that a file's name gives it, or PQ_NO_BUCKET. */

@@ -57,7 +57,7 @@ static pq_status index_directory(indexing *self, const char *input, pq_error *er
         PQ_TRY(pq_staging_create(self->target.staging, path + root_length, &self->output, err));
         PQ_TRY(index_file(self, path, err));
     }
-    return pq_target_commit(&self->target, NULL, NULL, err);
+    return pq_target_commit(&self->target, NULL, err);
 }
 
 static pq_status check_options(const pq_layout *layout, pq_error *err)

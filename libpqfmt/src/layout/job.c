@@ -20,7 +20,7 @@ static pq_status blame(pq_status status, const char *purpose, pq_error *err)
 static bool is_partition_column(const pq_write_job *job, size_t column)
 {
     for (size_t i = 0; i < job->partition_count; i++)
-        if (job->partition_keys[i].column == column) return true;
+        if (job->input_columns[job->stored.field_count + i] == column) return true;
     return false;
 }
 
@@ -36,7 +36,9 @@ static bool names_a_partition(const pq_write_job *job, const char *name)
 static pq_status resolve_partitions(pq_write_job *job, pq_error *err)
 {
     size_t count = pq_layout_count(job->layout, PQ_SET_PARTITION_KEY);
-    PQ_ARENA_NEW(job->partition_keys, &job->arena, count, err);
+    size_t columns = job->input->field_count;
+    PQ_ARENA_ARRAY(job->input_columns, &job->arena, columns + count, err);
+    job->stored = (pq_type){PQ_TYPE_STRUCT, .field_count = columns - PQ_MIN(count, columns)};
     PQ_ARENA_ARRAY(job->partition_fields, &job->arena, count, err);
     PQ_EACH_SETTING(setting, job->layout, PQ_SET_PARTITION_KEY) {
         size_t column;
@@ -49,24 +51,29 @@ static pq_status resolve_partitions(pq_write_job *job, pq_error *err)
                            field->name, pq_type_label(field->type).text);
         job->partition_fields[job->partition_count] =
             (pq_field){setting->inherited ? setting->column : field->name, .type = field->type};
-        job->partition_keys[job->partition_count++].column = column;
+        job->input_columns[job->stored.field_count + job->partition_count++] = column;
     }
     if (job->partition_count && job->partition_count == job->input->field_count)
         return PQ_FAIL(err, PQ_USAGE, "no column would be left for the files");
     return PQ_OK;
 }
 
-static pq_status choose_stored_columns(pq_write_job *job, pq_error *err)
+static pq_status make_schemas(pq_write_job *job, pq_error *err)
 {
-    pq_field *fields;
-    PQ_ARENA_ARRAY(fields, &job->arena, job->input->field_count, err);
-    PQ_ARENA_ARRAY(job->stored_columns, &job->arena, job->input->field_count, err);
-    job->stored = (pq_type){PQ_TYPE_STRUCT, .fields = fields};
-    for (size_t column = 0; column < job->input->field_count; column++) {
-        if (is_partition_column(job, column)) continue;
-        job->stored_columns[job->stored.field_count] = column;
-        fields[job->stored.field_count++] = job->input->fields[column];
-    }
+    size_t count = job->input->field_count;
+    size_t stored = 0;
+    for (size_t column = 0; column < count; column++)
+        if (!is_partition_column(job, column)) job->input_columns[stored++] = column;
+    pq_field *split;
+    pq_field *labelled;
+    PQ_ARENA_ARRAY(split, &job->arena, count, err);
+    PQ_ARENA_ARRAY(labelled, &job->arena, count + 1, err);
+    for (size_t i = 0; i < count; i++)
+        split[i] = labelled[i] = job->input->fields[job->input_columns[i]];
+    labelled[stored] = (pq_field){"", .type = pq_type_of(PQ_TYPE_INT64)};
+    job->stored.fields = split;
+    job->split = (pq_type){PQ_TYPE_STRUCT, .fields = split, .field_count = count};
+    job->labelled = (pq_type){PQ_TYPE_STRUCT, .fields = labelled, .field_count = stored + 1};
     return PQ_OK;
 }
 
@@ -93,9 +100,7 @@ static pq_status resolve_bucket(pq_write_job *job, pq_error *err)
     if (!job->layout->buckets) return PQ_OK;
     if (names_a_partition(job, name))
         return PQ_FAIL(err, PQ_USAGE, "'%s' is a partition key", name);
-    PQ_TRY(find_key(job, name, &job->bucket_key, &leaf, err));
-    job->bucket_key.column = job->stored_columns[job->bucket_key.column];
-    return PQ_OK;
+    return find_key(job, name, &job->bucket_key, &leaf, err);
 }
 
 pq_status pq_write_job_note(pq_write_job *job, const char *key, const char *key_end, pq_bytes value,
@@ -272,7 +277,7 @@ pq_status pq_write_job_init(pq_write_job *job, const pq_layout *layout, const pq
     *job = (pq_write_job){.context = context, .layout = layout, .arena = {.context = context}};
     PQ_TRY(pq_type_copy(rows->schema, &job->arena, &job->input, err));
     PQ_TRY(blame(resolve_partitions(job, err), "partition keys", err));
-    PQ_TRY(choose_stored_columns(job, err));
+    PQ_TRY(make_schemas(job, err));
     PQ_TRY(pq_write_plan_init(&job->plan, context, &job->stored, err));
     PQ_TRY(keep_properties(job, rows->properties, rows->property_count, err));
     PQ_TRY(note_partition_types(job, err));

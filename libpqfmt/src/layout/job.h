@@ -10,16 +10,15 @@ typedef struct {
     const pq_layout *layout;
     const pq_type *input;
 
-    /* These number the input's columns. */
-    pq_sort_key *partition_keys;
+    pq_type stored;        /* The columns in the files, which the keys below number. */
+    pq_type split;         /* Those, then the partition keys. */
+    pq_type labelled;      /* Those, then an INT64 that names the row's part. */
+    size_t *input_columns; /* Where each of the split columns is in the input. */
+
     pq_field *partition_fields; /* Named as in the directories. */
     size_t partition_count;
     pq_sort_key bucket_key; /* If the layout has buckets. */
-    size_t *stored_columns; /* Those that are not partition keys. */
-
-    /* These number the stored columns. */
-    pq_type stored;
-    pq_ordering ordering; /* What is left to do to the rows. A curve has at least two keys. */
+    pq_ordering ordering;   /* What is left to do to the rows. A curve has at least two keys. */
     pq_sort_key *order_keys;
     size_t order_count;
     pq_sort_key curve_key; /* The place on the curve, after the last column. */

@@ -205,7 +205,7 @@ void pq_layout_on_warning(pq_layout *layout, pq_warning_function *warn, void *us
     layout->warn_user = user;
 }
 
-void pq_layout_on_progress(pq_layout *layout, pq_progress_function *progress, void *user)
+void pq_layout_on_progress(pq_layout *layout, pq_written_function *progress, void *user)
 {
     layout->progress = progress;
     layout->progress_user = user;

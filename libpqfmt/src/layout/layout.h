@@ -3,8 +3,8 @@
  * From a stream to files:
  *
  *     job.h        the layout checked against the stream's columns
- *     partition.h  rows split into a pile for each partition and bucket
- *     arrange.h    each pile put in order (curve.h), and all of them joined in one stream
+ *     split.h      rows split among partitions and buckets (parts.h)
+ *     arrange.h    each part put in order (curve.h), and all of them joined in one stream
  *     files.h      its row groups dealt into files
  *     target.h     what the mode allows and removes
  *     staging.h    the new files published in one step */
@@ -17,11 +17,12 @@
 
 /* Footer properties, by which a rewrite learns what the format has no field for. */
 #define PQ_OWN_KEY "pqfmt."
-#define PQ_ZORDER_KEY "pqfmt.zorder"        /* Percent-encoded names, with commas between. */
-#define PQ_HILBERT_KEY "pqfmt.hilbert"      /* The same. */
-#define PQ_BLOOM_FPP_KEY "pqfmt.bloom_fpp." /* Followed by a leaf's name; absent for the default.  \
-                                             */
-#define PQ_FILE_SIZE_KEY "pqfmt.file_size"  /* The target that the file was cut to. */
+#define PQ_ZORDER_KEY "pqfmt.zorder"   /* Percent-encoded names, with commas between. */
+#define PQ_HILBERT_KEY "pqfmt.hilbert" /* The same. */
+#define PQ_BLOOM_FPP_KEY                                                                           \
+    "pqfmt.bloom_fpp."                     /* Followed by a leaf's name; absent for the default.   \
+                                            */
+#define PQ_FILE_SIZE_KEY "pqfmt.file_size" /* The target that the file was cut to. */
 
 typedef enum { PQ_UNORDERED, PQ_SORTED, PQ_ZORDER, PQ_HILBERT } pq_ordering;
 
@@ -55,7 +56,7 @@ struct pq_layout {
     pq_write_mode mode;
     bool verify;
     pq_warning_function *warn;
-    pq_progress_function *progress;
+    pq_written_function *progress;
     void *warn_user, *progress_user;
     struct pq_staging *reserved;
 };

@@ -131,6 +131,7 @@ static pq_status set_up(pq_staging *self, pq_error *err)
     PQ_TRY(pq_refuse_logged_table(self->name, err));
     PQ_TRY(find_paths(self, err));
     PQ_TRY(take_lock(self, err));
+    self->opened_at = g_get_real_time();
     PQ_TRY(pq_staging_reset(self, err));
     PQ_TRY(pq_tree_scan(self->live, &self->arena, &self->old, err));
     struct stat about;

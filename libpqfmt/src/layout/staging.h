@@ -15,8 +15,9 @@ typedef struct pq_staging {
     char *name; /* As the caller spelled it. */
     char *live; /* Resolved. It need not exist. */
     char *work, *staged;
-    int lock;    /* -1 once unlocked. */
-    pq_tree old; /* What `live` held when it was locked. */
+    int lock;          /* -1 once unlocked. */
+    pq_tree old;       /* What `live` held when it was locked. */
+    int64_t opened_at; /* Microseconds since 1970. */
     pq_arena arena;
 } pq_staging;
 

@@ -250,22 +250,16 @@ pq_status pq_target_check_columns(pq_target *target, const pq_type *columns, pq_
 
 typedef struct {
     pq_target *target;
-    const pq_write_job *job;
     const pq_parts *parts;
     pq_buffer directory;
     pq_error failure;
 } replacement;
 
-static int compare_to_part(const void *directory, const void *part)
-{
-    return strcmp(directory, ((const pq_part *)part)->directory);
-}
-
 /* Other writers escape and spell values otherwise, as in "month=01", so each is read and named
  * afresh. A value that is not of the key's type is no partition of ours. */
 static pq_status is_in_written_part(replacement *self, const char *path, bool *found, pq_error *err)
 {
-    const pq_write_job *job = self->job;
+    const pq_write_job *job = self->parts->job;
     *found = false;
     self->directory.size = 0;
     for (size_t i = 0; i < job->partition_count; i++) {
@@ -284,8 +278,7 @@ static pq_status is_in_written_part(replacement *self, const char *path, bool *f
         PQ_TRY(pq_hive_append(field, &value, &self->directory, err));
         path = end;
     }
-    *found = bsearch(self->directory.data, self->parts->parts, self->parts->count, sizeof(pq_part),
-                     compare_to_part);
+    *found = pq_parts_have_directory(self->parts, (const char *)self->directory.data);
     return PQ_OK;
 }
 
@@ -309,10 +302,9 @@ static pq_status report_failure(void *user, pq_error *err)
     return self->failure.code;
 }
 
-pq_status pq_target_commit(pq_target *target, const pq_write_job *job, const pq_parts *parts,
-                           pq_error *err)
+pq_status pq_target_commit(pq_target *target, const pq_parts *parts, pq_error *err)
 {
-    replacement self = {target, job, parts, .directory = {.context = target->staging->context}};
+    replacement self = {target, parts, .directory = {.context = target->staging->context}};
     pq_status status =
         pq_staging_commit(target->staging, &(pq_removal){is_replaced, report_failure, &self}, err);
     pq_buffer_free(&self.directory);

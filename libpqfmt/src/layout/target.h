@@ -2,7 +2,7 @@
 #ifndef PQ_LAYOUT_TARGET_H
 #define PQ_LAYOUT_TARGET_H
 
-#include "layout/partition.h"
+#include "layout/parts.h"
 #include "layout/staging.h"
 
 typedef struct {
@@ -28,10 +28,8 @@ void pq_target_close(pq_target *target);
 /* Refuses columns that could not be read together with those already there. */
 pq_status pq_target_check_columns(pq_target *target, const pq_type *columns, pq_error *err);
 
-/* Publishes a directory. `job` and `parts` say which partitions were written, and may be NULL
- * unless those are to be replaced. */
-pq_status pq_target_commit(pq_target *target, const pq_write_job *job, const pq_parts *parts,
-                           pq_error *err);
+/* Publishes a directory. `parts` may be NULL unless their partitions are to be replaced. */
+pq_status pq_target_commit(pq_target *target, const pq_parts *parts, pq_error *err);
 
 /* Whether it is another system's copy of the footers, which any change makes false. */
 bool pq_entry_is_summary(const pq_entry *entry);

@@ -3,6 +3,7 @@
 
 #include "layout/arrange.h"
 #include "layout/files.h"
+#include "layout/split.h"
 #include "layout/target.h"
 
 typedef struct {
@@ -13,21 +14,36 @@ typedef struct {
     pq_destination destination;
 } writing;
 
-static pq_status arrange(writing *self, pq_error *err)
+static pq_status write_whole(writing *self, pq_error *err)
 {
-    pq_stream *rows = g_steal_pointer(&self->rows);
-    if (!pq_write_job_has_parts(&self->job))
-        return pq_arrange_rows(&self->job, rows, &self->rows, err);
-    PQ_TRY(pq_parts_split(&self->parts, &self->job, rows, err));
-    return pq_arrange_parts(&self->job, &self->parts, &self->rows, err);
+    PQ_TRY(pq_arrange_rows(&self->job, g_steal_pointer(&self->rows), &self->rows, err));
+    return pq_write_part(&self->job, self->rows, "", PQ_NO_BUCKET, &self->destination, err);
 }
 
-static void warn_of_parts(const writing *self)
+static pq_status write_in_parts(writing *self, pq_error *err)
 {
-    if (pq_write_job_has_parts(&self->job) && !self->parts.count)
+    pq_parts *parts = &self->parts;
+    PQ_TRY(pq_parts_init(parts, &self->job, err));
+    PQ_TRY(pq_split_open(parts, g_steal_pointer(&self->rows), &self->rows, err));
+    PQ_TRY(pq_write_parts(&self->job, self->rows, parts, false, &self->destination, err));
+    PQ_TRY(pq_split_finish(self->rows, err));
+    if (self->job.ordering != PQ_UNORDERED) {
+        pq_stream_close(self->rows);
+        PQ_TRY(pq_arrange_parts(parts, &self->rows, err));
+    }
+    PQ_TRY(pq_write_parts(&self->job, self->rows, parts, true, &self->destination, err));
+    pq_stream_close(g_steal_pointer(&self->rows));
+    /* The commit may flush the whole file system, which should not take in the temporary file. */
+    pq_spill_free(g_steal_pointer(&parts->spill));
+    return PQ_OK;
+}
+
+static void warn_of_parts(writing *self)
+{
+    if (pq_write_job_has_parts(&self->job) && !pq_parts_count(&self->parts))
         pq_layout_warn(self->job.layout, "there are no rows, and so no files");
-    for (size_t i = 0; i < self->parts.count; i++) {
-        const char *directory = self->parts.parts[i].directory;
+    for (size_t i = 0; i < pq_parts_count(&self->parts); i++) {
+        const char *directory = pq_parts_at(&self->parts, i)->directory;
         if (!g_str_has_suffix(directory, "=") && !strstr(directory, "=/")) continue;
         pq_layout_warn(self->job.layout,
                        "the partition %s holds the empty string, for which Spark has no name; to "
@@ -40,7 +56,6 @@ static void warn_of_parts(const writing *self)
 static pq_status write_stream(writing *self, const char *path, const pq_layout *layout,
                               pq_error *err)
 {
-    static const pq_part whole = {"", PQ_NO_BUCKET, NULL};
     pq_context *context = self->rows->context;
     pq_target *target = &self->target;
     PQ_TRY(
@@ -51,14 +66,10 @@ static pq_status write_stream(writing *self, const char *path, const pq_layout *
     if (!target->staging)
         PQ_TRY(pq_output_create(context, path, target->layout.mode == PQ_WRITE_OVERWRITE,
                                 &self->destination.output, err));
-    PQ_TRY(arrange(self, err));
-    PQ_TRY(pq_write_files(&self->job, self->rows,
-                          pq_write_job_has_parts(&self->job) ? self->parts.parts : &whole,
-                          &self->destination, err));
+    PQ_TRY(pq_write_job_has_parts(&self->job) ? write_in_parts(self, err) : write_whole(self, err));
     pq_stream_close(g_steal_pointer(&self->rows));
-    pq_piles_free(&self->parts.piles);
     PQ_TRY(pq_check_cancelled(context, err));
-    PQ_TRY(target->staging ? pq_target_commit(target, &self->job, &self->parts, err)
+    PQ_TRY(target->staging ? pq_target_commit(target, &self->parts, err)
                            : pq_output_commit(self->destination.output, err));
     warn_of_parts(self);
     pq_write_job_warn(&self->job);

@@ -1,11 +1,22 @@
 #include "vector/block.h"
 
+#include "vector/narrow.h"
+
 enum { ALIGNMENT = 16 };
 
-typedef struct {
+/* Each list's elements follow those of the list before. */
+typedef struct pq_packed_column {
+    void *values;
+    pq_narrowing narrowing;
+    uint64_t *validity;
+    struct pq_packed_column *children;
+    size_t child_rows;
+} packed_column;
+
+struct pq_block {
     uintptr_t address; /* Where the block was when its pointers were set. */
-    _Alignas(ALIGNMENT) pq_vector columns[];
-} block_header;
+    packed_column columns[];
+};
 
 /* Measuring and packing are one walk, so they cannot disagree. */
 typedef struct {
@@ -21,7 +32,7 @@ static void *take_room(packer *self, size_t size)
     return self->block ? self->block + offset : NULL;
 }
 
-static const uint64_t *pack_validity(packer *self, const pq_vector *vector, pq_selection rows)
+static uint64_t *pack_validity(packer *self, const pq_vector *vector, pq_selection rows)
 {
     if (!vector->validity || !rows.count) return NULL;
     size_t words = pq_bit_words(rows.count);
@@ -87,95 +98,129 @@ static pq_status select_elements(const pq_vector *lists, pq_selection rows, pq_a
     return PQ_OK;
 }
 
+static pq_status pack_flat(packer *self, const pq_vector *vector, pq_selection rows,
+                           packed_column *packed, pq_error *err)
+{
+    pq_storage storage = pq_type_storage(vector->type);
+    size_t width = packed->narrowing.width;
+    if (!self->block || !rows.count) {
+        packed->values = take_room(self, rows.count * width);
+        if (storage == PQ_STORAGE_STRING) take_room(self, long_string_bytes(vector, rows));
+        return PQ_OK;
+    }
+    const void *values = vector->values;
+    pq_arena_mark mark = pq_arena_save(self->scratch);
+    if (vector->form != PQ_FLAT || rows.rows) {
+        void *gathered = pq_arena_alloc(self->scratch, rows.count, width, err);
+        if (!gathered) return PQ_NO_MEMORY;
+        pq_vector_copy_values(vector, rows, gathered);
+        values = gathered;
+    }
+    packed->narrowing = pq_narrow(storage, values, rows.count, self->block + self->size);
+    packed->values = take_room(self, rows.count * packed->narrowing.width);
+    pq_arena_restore(self->scratch, mark);
+    if (storage == PQ_STORAGE_STRING)
+        pack_strings(self, packed->values, packed->validity, rows.count);
+    return PQ_OK;
+}
+
 /* `packed` is NULL while measuring. */
 static pq_status pack_fields(packer *self, const pq_type *parent, const pq_vector *vectors,
-                             pq_selection rows, pq_vector *packed, pq_error *err)
+                             pq_selection rows, packed_column *packed, pq_error *err)
 {
     for (size_t i = 0; i < parent->field_count; i++) {
         const pq_vector *vector = &vectors[i];
         const pq_type *type = parent->fields[i].type;
-        pq_storage storage = pq_type_storage(type);
-        void *values = take_room(self, rows.count * pq_storage_width(storage));
-        pq_vector copy = {.type = type, .values = values};
-        copy.validity = pack_validity(self, vector, rows);
+        packed_column column = {.narrowing = {.width = pq_type_width(type)},
+                                .validity = pack_validity(self, vector, rows)};
         if (pq_type_is_nested(type)) {
             pq_selection inner = rows;
-            if (storage == PQ_STORAGE_LIST) {
-                PQ_TRY(select_elements(vector, rows, self->scratch, values, &inner, err));
-                copy.entry_count = (uint32_t)inner.count;
-            }
-            pq_vector *children = take_room(self, type->field_count * sizeof *children);
-            PQ_TRY(pack_fields(self, type, vector->children, inner, children, err));
-            copy.children = children;
-        } else if (values && rows.count) {
-            pq_vector_copy_values(vector, rows, values);
-            if (storage == PQ_STORAGE_STRING) pack_strings(self, values, copy.validity, rows.count);
-        } else if (storage == PQ_STORAGE_STRING) {
-            take_room(self, long_string_bytes(vector, rows));
+            column.values = take_room(self, rows.count * column.narrowing.width);
+            if (type->id != PQ_TYPE_STRUCT)
+                PQ_TRY(select_elements(vector, rows, self->scratch, column.values, &inner, err));
+            column.child_rows = inner.count;
+            column.children = take_room(self, type->field_count * sizeof column);
+            PQ_TRY(pack_fields(self, type, vector->children, inner, column.children, err));
+        } else {
+            PQ_TRY(pack_flat(self, vector, rows, &column, err));
         }
-        if (packed) packed[i] = copy;
+        if (packed) packed[i] = column;
     }
     return PQ_OK;
 }
 
-static pq_status pack_block(packer *self, const pq_type *schema, const pq_vector *columns,
-                            pq_selection rows, pq_error *err)
+pq_status pq_block_pack(const pq_type *schema, const pq_vector *columns, pq_selection rows,
+                        pq_arena *scratch, pq_block *block, size_t *size, pq_error *err)
 {
-    block_header *header = take_room(self, sizeof *header + schema->field_count * sizeof *columns);
-    if (header) header->address = (uintptr_t)header;
-    return pack_fields(self, schema, columns, rows, header ? header->columns : NULL, err);
+    packer self = {.block = (uint8_t *)block, .scratch = scratch};
+    take_room(&self, sizeof *block + schema->field_count * sizeof(packed_column));
+    if (block) block->address = (uintptr_t)block;
+    PQ_TRY(pack_fields(&self, schema, columns, rows, block ? block->columns : NULL, err));
+    *size = self.size;
+    return PQ_OK;
 }
 
 pq_status pq_block_measure(const pq_type *schema, const pq_vector *columns, pq_selection rows,
                            pq_arena *scratch, size_t *size, pq_error *err)
 {
-    packer self = {.scratch = scratch};
-    PQ_TRY(pack_block(&self, schema, columns, rows, err));
-    *size = self.size;
-    return PQ_OK;
+    return pq_block_pack(schema, columns, rows, scratch, NULL, size, err);
 }
 
-pq_status pq_block_pack(const pq_type *schema, const pq_vector *columns, pq_selection rows,
-                        pq_arena *scratch, void *block, pq_error *err)
+static void *moved(pq_block *block, const void *old)
 {
-    return pack_block(&(packer){.block = block, .scratch = scratch}, schema, columns, rows, err);
+    return old ? (uint8_t *)block + ((uintptr_t)old - block->address) : NULL;
 }
 
-static void *moved(block_header *header, const void *old)
-{
-    return old ? (uint8_t *)header + ((uintptr_t)old - header->address) : NULL;
-}
-
-static void relocate_fields(block_header *header, const pq_type *parent, pq_vector *vectors,
+static void relocate_fields(pq_block *block, const pq_type *parent, packed_column *columns,
                             size_t rows)
 {
-    for (pq_vector *vector = vectors; vector < vectors + parent->field_count; vector++) {
-        pq_storage storage = pq_type_storage(vector->type);
-        pq_vector *children = moved(header, vector->children);
-        void *values = moved(header, vector->values);
-        vector->values = values;
-        vector->validity = moved(header, vector->validity);
-        vector->children = children;
-        if (children)
-            relocate_fields(header, vector->type, children,
-                            storage == PQ_STORAGE_LIST ? vector->entry_count : rows);
-        pq_string *strings = storage == PQ_STORAGE_STRING ? values : NULL;
-        for (size_t i = 0; strings && i < rows; i++)
-            if (strings[i].size > PQ_STRING_INLINE)
-                strings[i].data = moved(header, strings[i].data);
+    for (size_t i = 0; i < parent->field_count; i++) {
+        const pq_type *type = parent->fields[i].type;
+        packed_column *column = &columns[i];
+        column->values = moved(block, column->values);
+        column->validity = moved(block, column->validity);
+        column->children = moved(block, column->children);
+        if (column->children) relocate_fields(block, type, column->children, column->child_rows);
+        if (pq_type_storage(type) != PQ_STORAGE_STRING) continue;
+        pq_string *strings = column->values;
+        for (size_t row = 0; row < rows; row++)
+            if (strings[row].size > PQ_STRING_INLINE)
+                strings[row].data = moved(block, strings[row].data);
     }
 }
 
-void pq_block_relocate(const pq_type *schema, size_t rows, void *block)
+void pq_block_relocate(const pq_type *schema, size_t rows, pq_block *block)
 {
-    block_header *header = block;
-    relocate_fields(header, schema, header->columns, rows);
-    header->address = (uintptr_t)header;
+    relocate_fields(block, schema, block->columns, rows);
+    block->address = (uintptr_t)block;
 }
 
-const pq_vector *pq_block_columns(const void *block)
+pq_block_slice pq_block_rows(const pq_block *block, size_t first, size_t count)
 {
-    return ((const block_header *)block)->columns;
+    return (pq_block_slice){block->columns, first, count};
+}
+
+pq_status pq_block_view(const pq_type *schema, pq_block_slice whole, size_t column, pq_arena *arena,
+                        pq_vector *vector, pq_error *err)
+{
+    const pq_type *type = schema->fields[column].type;
+    const packed_column *packed = &whole.columns[column];
+    *vector = (pq_vector){type, .values = packed->values, .validity = packed->validity};
+    if (packed->narrowing.width != pq_type_width(type)) {
+        void *values = pq_arena_alloc(arena, whole.count, pq_type_width(type), err);
+        if (!values) return PQ_NO_MEMORY;
+        pq_widen(pq_type_storage(type), packed->narrowing, packed->values, 0, whole.count, values);
+        vector->values = values;
+    }
+    if (!packed->children) return PQ_OK;
+    pq_vector *children;
+    PQ_ARENA_ARRAY(children, arena, type->field_count, err);
+    vector->children = children;
+    if (type->id != PQ_TYPE_STRUCT) vector->entry_count = (uint32_t)packed->child_rows;
+    pq_block_slice inner = {packed->children, 0, packed->child_rows};
+    for (size_t i = 0; i < type->field_count; i++)
+        PQ_TRY(pq_block_view(type, inner, i, arena, &children[i], err));
+    return PQ_OK;
 }
 
 static pq_status join_validity(const pq_block_slice *slices, size_t slice_count, size_t column,
@@ -234,9 +279,12 @@ pq_status pq_block_join(const pq_type *schema, const pq_block_slice *slices, siz
         void *values = pq_arena_alloc(arena, rows, width, err);
         if (!values) return PQ_NO_MEMORY;
         uint8_t *to = values;
-        for (size_t i = 0; i < slice_count; to += slices[i++].count * width)
-            memcpy(to, (const uint8_t *)slices[i].columns[column].values + slices[i].first * width,
-                   slices[i].count * width);
+        pq_storage storage = pq_type_storage(type);
+        for (size_t i = 0; i < slice_count; to += slices[i++].count * width) {
+            const packed_column *packed = &slices[i].columns[column];
+            pq_widen(storage, packed->narrowing, packed->values, slices[i].first, slices[i].count,
+                     to);
+        }
         columns[column] = (pq_vector){.type = type, .values = values};
         PQ_TRY(join_validity(slices, slice_count, column, rows, arena, &columns[column], err));
         if (pq_type_is_nested(type))

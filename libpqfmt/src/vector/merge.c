@@ -1,7 +1,5 @@
 #include "vector/merge.h"
 
-#include "vector/block.h"
-
 #define NO_RUN SIZE_MAX
 
 typedef struct pq_stretch {
@@ -92,39 +90,56 @@ bool pq_merge_claim(pq_merge *merge, int worker)
     return true;
 }
 
-static pq_status read_block(const pq_merge *merge, size_t run, size_t block, pq_arena *arena,
-                            pq_batch *batch, pq_error *err)
+static pq_status fetch_block(const pq_merge *merge, size_t run, size_t block, pq_arena *arena,
+                             pq_block_slice *rows, pq_error *err)
 {
-    return pq_spill_read(merge->runs[run].spill, &merge->runs[run].blocks[block], arena, batch,
-                         err);
+    return pq_spill_fetch(merge->runs[run].spill, &merge->runs[run].blocks[block], arena, rows,
+                          err);
+}
+
+/* A vector for each column, of which only those with keys are set. */
+static pq_status view_keys(const pq_merge *merge, pq_block_slice block, pq_arena *arena,
+                           const pq_vector **viewed, pq_error *err)
+{
+    const pq_type *schema = merge->runs->schema;
+    pq_vector *columns;
+    PQ_ARENA_ARRAY(columns, arena, schema->field_count, err);
+    for (const pq_sort_key *key = merge->keys; key < merge->keys + merge->key_count; key++)
+        PQ_TRY(pq_block_view(schema, block, key->column, arena, &columns[key->column], err));
+    *viewed = columns;
+    return PQ_OK;
 }
 
 static pq_status read_fence(const pq_merge *merge, size_t run, const size_t *passed,
                             pq_arena *arena, fence *found, pq_error *err)
 {
-    pq_batch batch = {0};
-    if (run != NO_RUN) PQ_TRY(read_block(merge, run, passed[run], arena, &batch, err));
-    *found = (fence){run, batch.columns};
-    return PQ_OK;
+    *found = (fence){.run = run};
+    if (run == NO_RUN) return PQ_OK;
+    pq_block_slice block;
+    PQ_TRY(fetch_block(merge, run, passed[run], arena, &block, err));
+    return view_keys(merge, block, arena, &found->columns, err);
 }
 
 /* How many rows come before a fence, in the last block of a run that starts before it. */
-static size_t rows_before(const pq_merge *merge, const fence *bound, size_t run,
-                          const pq_batch *block)
+static pq_status count_before(const pq_merge *merge, const fence *bound, size_t run,
+                              pq_block_slice block, pq_arena *arena, size_t *count, pq_error *err)
 {
-    if (bound->run == run || bound->run == NO_RUN) return block->count;
-    size_t low = 1;
-    size_t high = block->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        int order = pq_order_compare(merge->keys, merge->key_count, block->columns, middle,
-                                     bound->columns, 0);
+    *count = block.count;
+    if (bound->run == run || bound->run == NO_RUN) return PQ_OK;
+    pq_arena_mark mark = pq_arena_save(arena);
+    const pq_vector *columns;
+    PQ_TRY(view_keys(merge, block, arena, &columns, err));
+    for (size_t low = 1; low < *count;) {
+        size_t middle = (low + *count) / 2;
+        int order =
+            pq_order_compare(merge->keys, merge->key_count, columns, middle, bound->columns, 0);
         if (order < 0 || (order == 0 && run < bound->run))
             low = middle + 1;
         else
-            high = middle;
+            *count = middle;
     }
-    return low;
+    pq_arena_restore(arena, mark);
+    return PQ_OK;
 }
 
 typedef struct {
@@ -151,10 +166,12 @@ static pq_status slice_stretch(const pq_merge *merge, int worker, pq_arena *aren
 
     for (size_t run = 0; run < merge->run_count; run++) {
         for (size_t i = from[run] ? from[run] - 1 : 0; i < to[run]; i++) {
-            pq_batch block;
-            PQ_TRY(read_block(merge, run, i, arena, &block, err));
-            size_t first = i < from[run] ? rows_before(merge, &start, run, &block) : 0;
-            size_t last = i + 1 == to[run] ? rows_before(merge, &end, run, &block) : block.count;
+            pq_block_slice block;
+            PQ_TRY(fetch_block(merge, run, i, arena, &block, err));
+            size_t first = 0;
+            size_t last = block.count;
+            if (i < from[run]) PQ_TRY(count_before(merge, &start, run, block, arena, &first, err));
+            if (i + 1 == to[run]) PQ_TRY(count_before(merge, &end, run, block, arena, &last, err));
             found->rows_before += first;
             found->rows += last - first;
             if (first < last)
@@ -166,16 +183,13 @@ static pq_status slice_stretch(const pq_merge *merge, int worker, pq_arena *aren
 }
 
 pq_status pq_merge_load(const pq_merge *merge, int worker, pq_arena *arena, pq_vector *columns,
-                        pq_selection *rows, pq_error *err)
+                        size_t *rows, size_t *wanted, pq_error *err)
 {
     contents found;
-    *rows = (pq_selection){0};
+    *rows = *wanted = 0;
     PQ_TRY(slice_stretch(merge, worker, arena, &found, err));
     if (found.rows_before >= merge->limit) return PQ_OK;
-    uint32_t *order;
-    PQ_TRY(pq_block_join(merge->runs->schema, found.slices, found.count, arena, columns, err));
-    PQ_ARENA_ARRAY(order, arena, found.rows, err);
-    PQ_TRY(pq_order_rows(merge->keys, merge->key_count, columns, found.rows, arena, order, err));
-    *rows = (pq_selection){order, PQ_MIN(found.rows, merge->limit - found.rows_before)};
-    return PQ_OK;
+    *rows = found.rows;
+    *wanted = PQ_MIN(found.rows, merge->limit - found.rows_before);
+    return pq_block_join(merge->runs->schema, found.slices, found.count, arena, columns, err);
 }

@@ -35,8 +35,9 @@ void pq_merge_end(pq_merge *merge);
 /* Gives the worker the next stretch, if any. One worker calls at a time. */
 bool pq_merge_claim(pq_merge *merge, int worker);
 
-/* The worker's stretch, as a flat vector for each column and their rows in order, maybe none. */
+/* Joins the worker's stretch into a flat vector for each column. Once its `rows` are stably sorted,
+ * the first `wanted` of them come next in the merge. There may be none. */
 pq_status pq_merge_load(const pq_merge *merge, int worker, pq_arena *arena, pq_vector *columns,
-                        pq_selection *rows, pq_error *err);
+                        size_t *rows, size_t *wanted, pq_error *err);
 
 #endif

@@ -1,9 +1,5 @@
 #include "vector/pile.h"
 
-#include "vector/block.h"
-
-enum { TASK_ROWS = 8 * PQ_BATCH_ROWS };
-
 typedef struct {
     pq_spill_block block;
     size_t pile, task;
@@ -113,10 +109,8 @@ pq_status pq_pile_load(const pq_pile *pile, size_t first, size_t count, pq_arena
     PQ_ARENA_ARRAY(slices, arena, count, err);
     *rows = 0;
     for (size_t i = 0; i < count; i++) {
-        pq_batch batch;
-        PQ_TRY(pq_spill_read(pile->spill, &pile->blocks[first + i], arena, &batch, err));
-        slices[i] = (pq_block_slice){batch.columns, 0, batch.count};
-        *rows += batch.count;
+        PQ_TRY(pq_spill_fetch(pile->spill, &pile->blocks[first + i], arena, &slices[i], err));
+        *rows += slices[i].count;
     }
     return pq_block_join(pile->schema, slices, count, arena, columns, err);
 }
@@ -124,69 +118,4 @@ pq_status pq_pile_load(const pq_pile *pile, size_t first, size_t count, pq_arena
 void pq_pile_release(const pq_pile *pile, size_t first, size_t count)
 {
     for (size_t i = first; i < first + count; i++) pq_spill_release(pile->spill, &pile->blocks[i]);
-}
-
-typedef struct {
-    size_t next_block, end_block;
-    const pq_spill_block *lent;
-    pq_arena arena;
-} pile_reader;
-
-typedef struct {
-    pq_stream stream;
-    pq_pile pile;
-    size_t next_block;
-    pile_reader readers[];
-} pile_stream;
-
-static pq_status claim_blocks(pq_stream *stream, int worker, bool *found, pq_error *err)
-{
-    (void)err;
-    pile_stream *self = (pile_stream *)stream;
-    pile_reader *reader = &self->readers[worker];
-    reader->next_block = self->next_block;
-    for (size_t rows = 0; rows < TASK_ROWS && self->next_block < self->pile.block_count;)
-        rows += self->pile.blocks[self->next_block++].rows;
-    reader->end_block = self->next_block;
-    *found = reader->next_block < reader->end_block;
-    return PQ_OK;
-}
-
-static pq_status next_block(pq_stream *stream, int worker, pq_batch *batch, pq_error *err)
-{
-    pile_stream *self = (pile_stream *)stream;
-    pile_reader *reader = &self->readers[worker];
-    if (reader->lent) pq_spill_release(self->pile.spill, reader->lent);
-    reader->lent = NULL;
-    batch->count = 0;
-    if (reader->next_block == reader->end_block) return PQ_OK;
-    reader->lent = &self->pile.blocks[reader->next_block++];
-    pq_arena_reset(&reader->arena);
-    return pq_spill_read(self->pile.spill, reader->lent, &reader->arena, batch, err);
-}
-
-static void close_pile(pq_stream *stream)
-{
-    pile_stream *self = (pile_stream *)stream;
-    for (int i = 0; i < stream->context->threads; i++) pq_arena_free(&self->readers[i].arena);
-    pq_free(self);
-}
-
-pq_status pq_pile_stream(const pq_pile *pile, pq_stream **stream, pq_error *err)
-{
-    static const pq_stream_ops ops = {
-        .claim = claim_blocks, .next = next_block, .close = close_pile};
-    pq_context *context = pile->context;
-    pile_stream *self = pq_alloc_zeroed(
-        context, 1, sizeof *self + (size_t)context->threads * sizeof(pile_reader), err);
-    *stream = (pq_stream *)self;
-    if (!self) return PQ_NO_MEMORY;
-    self->stream = (pq_stream){.ops = &ops,
-                               .context = context,
-                               .schema = pile->schema,
-                               .task_limit = (pile->rows + TASK_ROWS - 1) / TASK_ROWS,
-                               .row_limit = pile->rows};
-    self->pile = *pile;
-    for (int i = 0; i < context->threads; i++) self->readers[i].arena.context = context;
-    return PQ_OK;
 }

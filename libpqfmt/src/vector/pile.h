@@ -50,8 +50,4 @@ pq_status pq_pile_load(const pq_pile *pile, size_t first, size_t count, pq_arena
 /* Gives back the room of blocks that will not be read again. */
 void pq_pile_release(const pq_pile *pile, size_t first, size_t count);
 
-/* Streams the pile, and releases its blocks as it goes. It must have blocks of
- * at most PQ_BATCH_ROWS rows, and outlive the stream. */
-pq_status pq_pile_stream(const pq_pile *pile, pq_stream **stream, pq_error *err);
-
 #endif

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     pq_arena arena, batch_arena;
     pq_vector *columns;
-    pq_selection rows;
+    size_t rows, rows_taken; /* Of the columns, which are in order. */
     bool loaded;
     size_t first_block, block_count; /* Of the input, while runs are made. */
 } sort_worker;
@@ -86,26 +86,86 @@ static void choose_sizes(pile_sort *self, const pq_pile *pile)
     self->fan_in = PQ_MIN(self->fan_in, (size_t)4 * USUAL_RUNS);
 }
 
+/* Whole columns are gathered one at a time, so that each is in the cache while it is read at
+ * random. A column's old array takes the next column of its width. */
+static pq_status permute(const pq_type *parent, pq_vector *vectors, pq_selection order,
+                         void **spare, pq_arena *arena, pq_error *err)
+{
+    for (pq_vector *vector = vectors; vector < vectors + parent->field_count; vector++) {
+        size_t width = pq_type_width(vector->type);
+        if (vector->validity) {
+            uint64_t *validity;
+            PQ_ARENA_NEW(validity, arena, pq_bit_words(order.count), err);
+            pq_gather_bits(vector->validity, order.rows, order.count, validity, 0);
+            vector->validity = validity;
+        }
+        if (!width) {
+            PQ_TRY(permute(vector->type, (pq_vector *)vector->children, order, spare, arena, err));
+            continue;
+        }
+        void *values = spare[width] ? spare[width] : pq_arena_alloc(arena, order.count, width, err);
+        if (!values) return PQ_NO_MEMORY;
+        pq_gather(width, vector->values, order.rows, order.count, values);
+        spare[width] = (void *)vector->values;
+        vector->values = values;
+    }
+    return PQ_OK;
+}
+
+/* Sorts the worker's columns, and keeps the first `wanted` of their `count` rows. */
+static pq_status sort_loaded(const pile_sort *self, sort_worker *worker, const pq_type *kept,
+                             size_t count, size_t wanted, pq_error *err)
+{
+    void *spare[sizeof(pq_string) + 1] = {0};
+    uint32_t *order;
+    worker->rows = wanted;
+    worker->rows_taken = 0;
+    if (!wanted) return PQ_OK;
+    PQ_ARENA_ARRAY(order, &worker->arena, count, err);
+    PQ_TRY(pq_order_rows(self->order.keys, self->order.key_count, worker->columns, count,
+                         &worker->arena, order, err));
+    return permute(kept, worker->columns, (pq_selection){order, wanted}, spare, &worker->arena,
+                   err);
+}
+
+/* Views the next rows of the worker's columns, up to `most`. */
+static pq_status take_rows(sort_worker *worker, const pq_type *schema, size_t most, pq_batch *batch,
+                           pq_error *err)
+{
+    batch->count = PQ_MIN(worker->rows - worker->rows_taken, most);
+    if (!batch->count) return PQ_OK;
+    pq_vector *columns;
+    pq_arena_reset(&worker->batch_arena);
+    PQ_ARENA_ARRAY(columns, &worker->batch_arena, schema->field_count, err);
+    for (size_t i = 0; i < schema->field_count; i++)
+        PQ_TRY(pq_vector_slice(&worker->columns[i], worker->rows_taken, batch->count,
+                               &worker->batch_arena, &columns[i], err));
+    batch->columns = columns;
+    worker->rows_taken += batch->count;
+    return PQ_OK;
+}
+
 /* Adds the worker's rows to the end of a run. */
 static pq_status write_rows(pile_sort *self, size_t run, const pq_task *task, pq_error *err)
 {
     sort_worker *worker = &self->workers[task->worker];
-    pq_selection rows = worker->rows;
-    if (!rows.count) return PQ_OK;
+    if (!worker->rows) return PQ_OK;
     size_t block_rows = (size_t)((double)self->block_bytes / self->row_bytes) + 1;
     uint32_t *fence_rows;
     pq_vector *fence_columns;
-    PQ_ARENA_ARRAY(fence_rows, &worker->arena, rows.count / block_rows + 2, err);
+    PQ_ARENA_ARRAY(fence_rows, &worker->arena, worker->rows / block_rows + 2, err);
     PQ_ARENA_ARRAY(fence_columns, &worker->arena, self->order.key_count, err);
 
     /* Runs of like rows would have like fences, and so stretches of very unequal size. First blocks
      * of differing sizes spread them out. */
     size_t fence_count = 0;
-    size_t count = block_rows - (block_rows * (run * 40503 % 65536) >> 16);
-    for (size_t done = 0; done < rows.count; done += count, count = block_rows) {
-        pq_selection block = {rows.rows + done, PQ_MIN(count, rows.count - done)};
-        fence_rows[fence_count++] = block.rows[0];
-        PQ_TRY(pq_piles_add(&self->written.rows, run, task, worker->columns, block, err));
+    for (size_t most = block_rows - (block_rows * (run * 40503 % 65536) >> 16);
+         worker->rows_taken < worker->rows; most = block_rows) {
+        pq_batch block;
+        fence_rows[fence_count++] = (uint32_t)worker->rows_taken;
+        PQ_TRY(take_rows(worker, &self->run_schema, most, &block, err));
+        PQ_TRY(pq_piles_add(&self->written.rows, run, task, block.columns,
+                            (pq_selection){.count = block.count}, err));
     }
     for (size_t i = 0; i < self->order.key_count; i++)
         fence_columns[i] = *pq_sort_key_vector(&self->order.keys[i], worker->columns);
@@ -146,11 +206,8 @@ static pq_status make_run(void *user, const pq_task *task, pq_error *err)
         worker->columns[input->schema->field_count] =
             (pq_vector){.type = pq_type_of(PQ_TYPE_INT64), .values = derived};
     }
-    uint32_t *rows;
-    PQ_ARENA_ARRAY(rows, arena, loaded.count, err);
-    PQ_TRY(pq_order_rows(order->keys, order->key_count, loaded.columns, loaded.count, arena, rows,
-                         err));
-    worker->rows = (pq_selection){rows, PQ_MIN(loaded.count, order->limit)};
+    PQ_TRY(sort_loaded(self, worker, &self->run_schema, loaded.count,
+                       PQ_MIN(loaded.count, order->limit), err));
     PQ_TRY(write_rows(self, task->number, task, err));
     pq_pile_release(input, worker->first_block, worker->block_count);
     return PQ_OK;
@@ -188,12 +245,16 @@ static pq_status begin_merge(pile_sort *self, size_t first_run, size_t count, pq
     return pq_merge_begin(&self->merge, self->runs.fences.piles + first_run, err);
 }
 
-static pq_status load_stretch(pile_sort *self, int number, pq_error *err)
+static pq_status load_stretch(pile_sort *self, int number, const pq_type *kept, pq_error *err)
 {
     sort_worker *worker = &self->workers[number];
+    size_t count;
+    size_t wanted;
     pq_arena_reset(&worker->arena);
     worker->loaded = true;
-    return pq_merge_load(&self->merge, number, &worker->arena, worker->columns, &worker->rows, err);
+    PQ_TRY(
+        pq_merge_load(&self->merge, number, &worker->arena, worker->columns, &count, &wanted, err));
+    return sort_loaded(self, worker, kept, count, wanted, err);
 }
 
 static pq_status claim_stretch(pq_stream *stream, int worker, bool *found, pq_error *err)
@@ -214,7 +275,7 @@ static pq_status claim_to_merge(void *user, const pq_task *task, bool *found, pq
 static pq_status merge_stretch(void *user, const pq_task *task, pq_error *err)
 {
     pile_sort *self = user;
-    PQ_TRY(load_stretch(self, task->worker, err));
+    PQ_TRY(load_stretch(self, task->worker, &self->run_schema, err));
     return write_rows(self, self->merged_run, task, err);
 }
 
@@ -259,19 +320,8 @@ static pq_status next_sorted(pq_stream *stream, int number, pq_batch *batch, pq_
 {
     pile_sort *self = (pile_sort *)stream;
     sort_worker *worker = &self->workers[number];
-    if (!worker->loaded) PQ_TRY(load_stretch(self, number, err));
-    batch->count = PQ_MIN(worker->rows.count, (size_t)PQ_BATCH_ROWS);
-    if (!batch->count) return PQ_OK;
-    pq_vector *columns;
-    pq_arena_reset(&worker->batch_arena);
-    PQ_ARENA_ARRAY(columns, &worker->batch_arena, stream->schema->field_count, err);
-    for (size_t i = 0; i < stream->schema->field_count; i++)
-        PQ_TRY(pq_vector_take(&worker->columns[i], worker->rows.rows, batch->count,
-                              &worker->batch_arena, &columns[i], err));
-    batch->columns = columns;
-    worker->rows.rows += batch->count;
-    worker->rows.count -= batch->count;
-    return PQ_OK;
+    if (!worker->loaded) PQ_TRY(load_stretch(self, number, stream->schema, err));
+    return take_rows(worker, stream->schema, PQ_BATCH_ROWS, batch, err);
 }
 
 static void close_sorted(pq_stream *stream)

@@ -1,7 +1,5 @@
 #include "vector/spill.h"
 
-#include "vector/block.h"
-
 /* The largest slab, with the allocator's own bytes, just fills two huge pages. */
 enum { LARGEST_SLAB = (4 << 20) - 512, THREAD_WORKING_MEMORY = 64 << 20 };
 
@@ -83,6 +81,11 @@ static void let_go(pq_spill *spill, slab *held)
     free_slab(spill, held);
 }
 
+void pq_spill_retain(const pq_spill_block *block)
+{
+    block->slab->holders++;
+}
+
 void pq_spill_release(pq_spill *spill, const pq_spill_block *block)
 {
     let_go(spill, block->slab);
@@ -112,55 +115,65 @@ static pq_status new_slab(pq_spill *spill, spill_writer *writer, size_t size, pq
     return PQ_OK;
 }
 
-static pq_status place_block(pq_spill *spill, spill_writer *writer, pq_spill_block *block,
-                             pq_error *err)
-{
-    if (!writer->filling || block->size > writer->filling->capacity - writer->filling->used) {
-        let_go(spill, writer->filling);
-        writer->filling = NULL;
-        PQ_TRY(new_slab(spill, writer, block->size, err));
-    }
-    block->slab = writer->filling;
-    block->offset = block->slab->used;
-    block->slab->used += block->size;
-    block->slab->holders++;
-    return PQ_OK;
-}
-
 pq_status pq_spill_write(pq_spill *spill, int worker, const pq_vector *columns, pq_selection rows,
                          pq_spill_block *block, pq_error *err)
 {
     spill_writer *writer = &spill->writers[worker];
     pq_arena *scratch = &writer->scratch;
-    *block = (pq_spill_block){.rows = rows.count};
+    *block = (pq_spill_block){.rows = (uint32_t)rows.count};
     pq_arena_reset(scratch);
     PQ_TRY(pq_block_measure(spill->schema, columns, rows, scratch, &block->size, err));
     pq_arena_reset(scratch);
-    PQ_TRY(place_block(spill, writer, block, err));
-    if (!block->slab->in_file)
-        return pq_block_pack(spill->schema, columns, rows, scratch,
-                             block->slab->data + block->offset, err);
-    uint8_t *bytes;
-    PQ_ARENA_ARRAY(bytes, scratch, block->size, err);
-    PQ_TRY(pq_block_pack(spill->schema, columns, rows, scratch, bytes, err));
-    spill->file_size += block->size;
-    return pq_temp_write(spill->context, block->slab->file_offset + block->offset,
-                         (pq_bytes){bytes, block->size}, err);
+    if (!writer->filling || block->size > writer->filling->capacity - writer->filling->used) {
+        let_go(spill, writer->filling);
+        writer->filling = NULL;
+        PQ_TRY(new_slab(spill, writer, block->size, err));
+    }
+    slab *home = writer->filling;
+    void *bytes =
+        home->in_file ? pq_arena_alloc(scratch, block->size, 1, err) : home->data + home->used;
+    if (!bytes) return PQ_NO_MEMORY;
+    PQ_TRY(pq_block_pack(spill->schema, columns, rows, scratch, bytes, &block->stored, err));
+    if (home->in_file) {
+        PQ_TRY(pq_temp_write(spill->context, home->file_offset + home->used,
+                             (pq_bytes){bytes, block->stored}, err));
+        spill->file_size += block->stored;
+    }
+    block->slab = home;
+    block->offset = (uint32_t)home->used;
+    home->used += block->stored;
+    home->holders++;
+    /* A slab that was made for one huge block takes no more, so offsets stay small. */
+    if (home->used > PQ_EXTENT) home->used = home->capacity;
+    return PQ_OK;
+}
+
+pq_status pq_spill_fetch(const pq_spill *spill, const pq_spill_block *block, pq_arena *arena,
+                         pq_block_slice *rows, pq_error *err)
+{
+    slab *home = block->slab;
+    void *bytes =
+        home->in_file ? pq_arena_alloc(arena, block->stored, 1, err) : home->data + block->offset;
+    if (!bytes) return PQ_NO_MEMORY;
+    if (home->in_file) {
+        PQ_TRY(pq_temp_read(spill->context, home->file_offset + block->offset, block->stored, bytes,
+                            err));
+        pq_block_relocate(spill->schema, block->rows, bytes);
+    }
+    *rows = pq_block_rows(bytes, 0, block->rows);
+    return PQ_OK;
 }
 
 pq_status pq_spill_read(const pq_spill *spill, const pq_spill_block *block, pq_arena *arena,
                         pq_batch *batch, pq_error *err)
 {
-    uint8_t *bytes;
-    if (block->slab->in_file) {
-        PQ_ARENA_ARRAY(bytes, arena, block->size, err);
-        PQ_TRY(pq_temp_read(spill->context, block->slab->file_offset + block->offset, block->size,
-                            bytes, err));
-        pq_block_relocate(spill->schema, block->rows, bytes);
-    } else {
-        bytes = block->slab->data + block->offset;
-    }
-    *batch = (pq_batch){pq_block_columns(bytes), block->rows};
+    pq_block_slice rows;
+    pq_vector *columns;
+    PQ_TRY(pq_spill_fetch(spill, block, arena, &rows, err));
+    PQ_ARENA_ARRAY(columns, arena, spill->schema->field_count, err);
+    for (size_t i = 0; i < spill->schema->field_count; i++)
+        PQ_TRY(pq_block_view(spill->schema, rows, i, arena, &columns[i], err));
+    *batch = (pq_batch){columns, rows.count};
     return PQ_OK;
 }
 

@@ -6,7 +6,7 @@
 #define PQ_VECTOR_SPILL_H
 
 #include "base/context.h"
-#include "vector/vector.h"
+#include "vector/block.h"
 
 typedef struct pq_spill pq_spill;
 
@@ -19,9 +19,9 @@ typedef enum {
  * with one descriptor. */
 typedef struct {
     struct pq_slab *slab;
-    uint64_t offset;
-    size_t size; /* Bytes. */
-    size_t rows;
+    size_t size;   /* The bytes that the rows take when read. */
+    size_t stored; /* Those that they take now. */
+    uint32_t offset, rows;
 } pq_spill_block;
 
 /* `schema` is borrowed. */
@@ -35,9 +35,16 @@ pq_status pq_spill_write(pq_spill *spill, int worker, const pq_vector *columns, 
                          pq_spill_block *block, pq_error *err);
 
 /* The block's rows as flat vectors, any number of times. They last until the arena is reset or the
- * block is released. A block in memory is not copied. */
+ * block is released. */
 pq_status pq_spill_read(const pq_spill *spill, const pq_spill_block *block, pq_arena *arena,
                         pq_batch *batch, pq_error *err);
+
+/* The same, still packed, to be joined with others. A block in memory is not copied. */
+pq_status pq_spill_fetch(const pq_spill *spill, const pq_spill_block *block, pq_arena *arena,
+                         pq_block_slice *rows, pq_error *err);
+
+/* The block will be released once more. */
+void pq_spill_retain(const pq_spill_block *block);
 
 /* Gives back the room of a block that will not be read again, ahead of pq_spill_free. */
 void pq_spill_release(pq_spill *spill, const pq_spill_block *block);
