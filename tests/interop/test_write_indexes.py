@@ -89,6 +89,15 @@ def test_duckdb_agrees_with_our_bloom_filters(tmp_path, duck, mode):
     assert excluded_groups(duck, path, "real", -0.0) == [False, True, True]
 
 
+@pytest.mark.parametrize("type_", [pa.binary(), pa.binary(16)], ids=str)
+def test_duckdb_finds_binary_values(tmp_path, duck, type_):
+    values = [bytes(range(first, first + 16)) for first in range(0, 256, 16)]
+    path = rewrite(tmp_path, pa.table({"b": pa.array(values, type_)}), "--bloom", "b:fpp=1e-6")
+    for value in values:
+        found = duck.execute(f"FROM {sql_string(path)} WHERE b = ?", [value])
+        assert found.fetchall() == [(value,)]
+
+
 @pytest.mark.parametrize("distinct", [300, 3300, 20000])
 def test_bloom_filters_are_sized_for_the_distinct_values(tmp_path, distinct):
     table = pa.table({"id": np.arange(20000) % distinct * 2})

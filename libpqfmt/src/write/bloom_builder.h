@@ -5,12 +5,15 @@
 #include "format/thrift.h"
 #include "write/plan.h"
 
-/* Starts as `{.leaf = leaf, .hashes = {.context = context}}`; free `hashes` afterwards. */
 typedef struct {
-    const pq_leaf *leaf;
+    const pq_leaf *leaf; /* Set this before each chunk. */
     pq_buffer hashes;
+    pq_buffer aliases; /* Other hashes by which some reader looks for the same values. */
     bool has_zero;
 } pq_bloom_builder;
+
+pq_bloom_builder pq_bloom_builder_new(pq_context *context);
+void pq_bloom_builder_free(pq_bloom_builder *builder);
 
 /* Adds values in the leaf type's storage, which may repeat. `scratch` is left as it was. */
 pq_status pq_bloom_builder_add(pq_bloom_builder *builder, const void *values, size_t count,

@@ -188,12 +188,12 @@ pq_status pq_write_index_only(const pq_file *file, pq_write_plan *plan, pq_outpu
     PQ_NEW(job.copiers, context, (size_t)context->threads, err);
     for (int i = 0; i < context->threads; i++)
         job.copiers[i] = (copier){
-            .builder.hashes = empty, .blooms = empty, .copied = empty, .arena.context = context};
+            .builder = pq_bloom_builder_new(context), .blooms = empty, .copied = empty, .arena.context = context};
 
     pq_status status = copy_file(&job, &digests, err);
     for (copier *own = job.copiers; own < job.copiers + context->threads; own++) {
         pq_chunk_reader_free(&own->reader);
-        pq_buffer_free(&own->builder.hashes);
+        pq_bloom_builder_free(&own->builder);
         pq_thrift_encoder_free(own->thrift);
         pq_buffer_free(&own->blooms);
         pq_buffer_free(&own->copied);

@@ -7,7 +7,7 @@ pq_status pq_chunk_encoder_new(pq_context *context, pq_chunk_encoder **encoder, 
     PQ_NEW(*encoder, context, 1, err);
     pq_buffer empty = {.context = context};
     **encoder = (pq_chunk_encoder){.shredder = pq_shredder_new(context),
-                                   .bloom = {.hashes = empty},
+                                   .bloom = pq_bloom_builder_new(context),
                                    .page = empty,
                                    .compressed = empty,
                                    .summaries = empty,
@@ -26,7 +26,7 @@ void pq_chunk_encoder_free(pq_chunk_encoder *encoder)
     pq_shredder_free(&encoder->shredder);
     pq_codecs_free(&encoder->codecs);
     pq_thrift_encoder_free(encoder->thrift);
-    pq_buffer_free(&encoder->bloom.hashes);
+    pq_bloom_builder_free(&encoder->bloom);
     pq_buffer_free(&encoder->page);
     pq_buffer_free(&encoder->compressed);
     pq_buffer_free(&encoder->summaries);
