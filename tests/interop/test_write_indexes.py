@@ -40,6 +40,26 @@ def test_statistics_are_those_of_the_values(tmp_path):
             assert chunk.has_offset_index and chunk.has_column_index
 
 
+@pytest.mark.parametrize("encoding", ["plain", "dictionary"])
+def test_string_bounds_with_shared_starts(tmp_path, encoding):
+    rng, size = random.Random(5), 40
+
+    def group():
+        start = "https://example.com/"[: rng.randrange(21)]
+        pool = [
+            (start if rng.random() < 0.95 else start[:-3])
+            + "".join(rng.choices("\0aé", k=rng.randrange(14)))
+            for _ in range(30)
+        ]
+        return rng.choices(pool, k=size)
+
+    groups = [group() for _ in range(200)]
+    table = pa.table({"s": [value for values in groups for value in values]})
+    path = rewrite(tmp_path, table, "--row-group-rows", size, f"--column-encoding=s={encoding}")
+    found = [(chunk.statistics.min, chunk.statistics.max) for chunk in chunks(path)]
+    assert found == [(min(values), max(values)) for values in groups]
+
+
 @pytest.mark.parametrize("type_", [pa.float32(), pa.float64()])
 def test_float_bounds_omit_nan_and_cover_both_zeros(tmp_path, type_):
     groups = [[math.nan, 1.5], [0.0, 0.0], [-0.0, -2.0], [math.nan, None]]
