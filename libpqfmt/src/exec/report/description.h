@@ -3,6 +3,7 @@
 #define PQ_EXEC_REPORT_DESCRIPTION_H
 
 #include "exec/report/report.h"
+#include "inspect/report.h"
 
 enum { PQ_MAX_NOTES = 10 };
 
@@ -64,8 +65,5 @@ const char *pq_runtime_filter_kind(const pq_runtime_filter *link);
 
 /* Why a join that has run handed no filter on; NULL if it did. */
 const char *pq_no_filter_reason(const pq_step *join);
-
-/* For people: `pq_size_label(bytes).text`. */
-pq_label pq_size_label(uint64_t bytes);
 
 #endif

@@ -4,16 +4,6 @@
 
 #include "exec/report/description.h"
 
-pq_label pq_size_label(uint64_t bytes)
-{
-    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-    unsigned unit = bytes ? (pq_bit_width(bytes) - 1) / 10 : 0;
-    pq_label label;
-    (void)snprintf(label.text, sizeof label.text, "%.*f %s", unit > 0,
-                   (double)bytes / (double)((uint64_t)1 << (10 * unit)), units[unit]);
-    return label;
-}
-
 const char *pq_runtime_filter_kind(const pq_runtime_filter *link)
 {
     const pq_filter *filter = link->filter;
