@@ -47,6 +47,10 @@ def test_a_pipe_gets_one_file_when_types_change_late(output):
     assert pqinspect("cat", output).out == text
 
 
+def test_a_pipe_cannot_be_verified(source):
+    assert pqwrite.fails(USAGE, source, "-o", "-", "--verify", saying="--verify").raw == b""
+
+
 def test_an_existing_file_is_kept_unless_told(source, output):
     output.write_text("old")
     output.chmod(0o640)

@@ -15,7 +15,6 @@ typedef struct {
     pq_checked_page *pages; /* The data pages. */
     size_t page_count, current;
     pq_bloom bloom; /* Without blocks if there is none to check, or a fault has been found. */
-    pq_bloom_builder hasher;
 } chunk_check;
 
 /* Pages */
@@ -97,10 +96,10 @@ static pq_status check_bloom(chunk_check *self, const pq_vector *values, size_t 
     pq_checker *checker = self->checker;
     uint32_t *present;
     PQ_ARENA_ARRAY(present, &checker->batch, count, err);
-    self->hasher.hashes.size = 0;
-    PQ_TRY(pq_bloom_builder_add(&self->hasher, values->values, count, &checker->batch, err));
-    size_t found =
-        pq_bloom_select(&self->bloom, (const uint64_t *)self->hasher.hashes.data, count, present);
+    uint64_t *hashes;
+    PQ_ARENA_ARRAY(hashes, &checker->batch, count, err);
+    PQ_TRY(pq_bloom_hash_values(self->chunk.leaf, values->values, count, &checker->batch, hashes, err));
+    size_t found = pq_bloom_select(&self->bloom, hashes, count, present);
     if (found == count) return PQ_OK;
 
     size_t missing = 0;
@@ -207,10 +206,8 @@ pq_status pq_check_chunk(pq_checker *checker, const pq_file *file, size_t row_gr
     chunk_check self = {.checker = checker,
                         .cursor = checker->cursor,
                         .chunk = *pq_cursor_chunk(checker->cursor),
-                        .page_memory.context = file->context,
-                        .hasher = {&file->schema.leaves[leaf], {.context = file->context}}};
+                        .page_memory.context = file->context};
     pq_status status = check(&self, err);
-    pq_buffer_free(&self.hasher.hashes);
     pq_buffer_free(&self.page_memory);
     return status;
 }

@@ -49,21 +49,28 @@ static pq_status add_escaped(pq_bloom_builder *builder, pq_bytes value, pq_arena
     return size > value.size ? pq_buffer_append(&builder->aliases, &hash, sizeof hash, err) : PQ_OK;
 }
 
+pq_status pq_bloom_hash_values(const pq_leaf *leaf, const void *values, size_t count,
+                               pq_arena *scratch, uint64_t *hashes, pq_error *err)
+{
+    if (leaf->physical == PQ_PHYSICAL_BYTE_ARRAY) {
+        pq_bloom_hash_strings(values, count, hashes);
+        return PQ_OK;
+    }
+    pq_arena_mark mark = pq_arena_save(scratch);
+    const uint8_t *plain;
+    PQ_TRY(pq_plain_values(leaf, values, count, scratch, &plain, err));
+    pq_bloom_hash_fixed(plain, PQ_MAX(leaf->width, (size_t)1), count, hashes);
+    pq_arena_restore(scratch, mark);
+    return PQ_OK;
+}
+
 pq_status pq_bloom_builder_add(pq_bloom_builder *builder, const void *values, size_t count,
                                pq_arena *scratch, pq_error *err)
 {
     const pq_leaf *leaf = builder->leaf;
     PQ_TRY(pq_buffer_reserve(&builder->hashes, count * sizeof(uint64_t), err));
     uint64_t *hashes = (uint64_t *)(builder->hashes.data + builder->hashes.size);
-    if (leaf->physical == PQ_PHYSICAL_BYTE_ARRAY) {
-        pq_bloom_hash_strings(values, count, hashes);
-    } else {
-        pq_arena_mark mark = pq_arena_save(scratch);
-        const uint8_t *plain;
-        PQ_TRY(pq_plain_values(leaf, values, count, scratch, &plain, err));
-        pq_bloom_hash_fixed(plain, PQ_MAX(leaf->width, (size_t)1), count, hashes);
-        pq_arena_restore(scratch, mark);
-    }
+    PQ_TRY(pq_bloom_hash_values(leaf, values, count, scratch, hashes, err));
     builder->hashes.size += count * sizeof *hashes;
     builder->has_zero |= holds_zero(pq_type_storage(leaf->type), values, count);
     for (size_t i = 0; leaf->type->id == PQ_TYPE_BINARY && i < count; i++)

@@ -5,6 +5,10 @@
 #include "format/thrift.h"
 #include "write/plan.h"
 
+/* The format's hashes of values in the leaf type's storage. `scratch` is left as it was. */
+pq_status pq_bloom_hash_values(const pq_leaf *leaf, const void *values, size_t count,
+                               pq_arena *scratch, uint64_t *hashes, pq_error *err);
+
 typedef struct {
     const pq_leaf *leaf; /* Set this before each chunk. */
     pq_buffer hashes;
@@ -15,7 +19,7 @@ typedef struct {
 pq_bloom_builder pq_bloom_builder_new(pq_context *context);
 void pq_bloom_builder_free(pq_bloom_builder *builder);
 
-/* Adds values in the leaf type's storage, which may repeat. `scratch` is left as it was. */
+/* Adds such values, which may repeat. */
 pq_status pq_bloom_builder_add(pq_bloom_builder *builder, const void *values, size_t count,
                                pq_arena *scratch, pq_error *err);
 

@@ -21,6 +21,7 @@ typedef struct {
 pq_status pq_file_writer_new(const pq_write_plan *plan, pq_output *output, pq_file_writer **writer,
                              pq_error *err)
 {
+    if (plan->verify) PQ_TRY(pq_verify_is_possible(output, err));
     PQ_NEW(*writer, plan->context, 1, err);
     **writer = (pq_file_writer){.plan = plan,
                                 .output = output,

@@ -181,6 +181,7 @@ static pq_status copy_file(copying *job, pq_buffer *digests, pq_error *err)
 pq_status pq_write_index_only(const pq_file *file, pq_write_plan *plan, pq_output *output,
                               pq_error *err)
 {
+    if (plan->verify) PQ_TRY(pq_verify_is_possible(output, err));
     PQ_TRY(check_leaves(file, plan, err));
     pq_context *context = file->context;
     pq_buffer empty = {.context = context}, digests = empty;

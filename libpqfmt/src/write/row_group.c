@@ -97,8 +97,7 @@ static uint64_t weigh_strings(const pq_vector *vector, const pq_row_run *rows)
 {
     const pq_string *strings = vector->values;
     uint64_t weight = 0;
-    for (size_t i = rows->first; i < rows->first + rows->count; i++) {
-        size_t row = rows->order ? rows->order[i] : i;
+    for (size_t row = rows->first; row < rows->first + rows->count; row++) {
         uint32_t size = strings[pq_vector_slot(vector, row)].size;
         weight += size & (0U - ((size > PQ_STRING_INLINE) & !pq_vector_is_null(vector, row)));
     }
@@ -118,8 +117,7 @@ static uint64_t weigh_vector(const pq_type *type, const pq_vector *vector, const
 
     /* Lists usually lie end to end, so their elements are weighed together. */
     pq_row_run elements = {0};
-    for (size_t i = rows->first; i < rows->first + rows->count; i++) {
-        size_t row = rows->order ? rows->order[i] : i;
+    for (size_t row = rows->first; row < rows->first + rows->count; row++) {
         pq_span span = ((const pq_span *)vector->values)[row];
         if (!span.length || pq_vector_is_null(vector, row)) continue;
         if (span.offset != elements.first + elements.count) {

@@ -4,11 +4,9 @@
 
 #include "write/plan.h"
 
-/* Borrowed rows, of any number: first to first + count of the vectors or, if `order` is not NULL,
- * order[first] and so on. They are gathered a leaf at a time, straight into the encoder. */
+/* Borrowed rows, of any number. They are gathered a leaf at a time, straight into the encoder. */
 typedef struct {
     const pq_vector *columns; /* The plan's, in any form. Any after those are ignored. */
-    const uint32_t *order;
     size_t first, count;
 } pq_row_run;
 

@@ -174,25 +174,22 @@ static pq_status add_nullable(shredding *job, const pq_vector *vector, size_t co
 }
 
 static pq_status shred_block(shredding *job, const pq_node *node, const pq_vector *vector,
-                             const pq_row_run *run, pq_error *err)
+                             size_t first, size_t count, pq_error *err)
 {
-    pq_selection rows = {run->order ? run->order + run->first : NULL, run->count};
-    size_t first = run->order ? 0 : run->first;
-    pq_vector slice;
     if (!pq_type_is_nested(node->field->type)) {
-        PQ_TRY(pq_vector_slice(vector, first, rows.count, &job->memory->scratch, &slice, err));
+        pq_vector slice;
+        PQ_TRY(pq_vector_slice(vector, first, count, &job->memory->scratch, &slice, err));
         if (!slice.validity) {
-            job->data->entries += rows.count;
-            return add_values(job, &slice, rows, err);
+            job->data->entries += count;
+            return add_values(job, &slice, (pq_selection){.count = count}, err);
         }
-        if (node->defined_level && !rows.rows && slice.form != PQ_CONSTANT)
-            return add_nullable(job, &slice, rows.count, err);
+        if (node->defined_level && slice.form != PQ_CONSTANT)
+            return add_nullable(job, &slice, count, err);
     }
 
     entry_block block;
-    PQ_TRY(new_block(&job->memory->scratch, rows.count, &block, err));
-    for (size_t i = 0; i < block.count; i++)
-        block.slots[i] = (uint32_t)(first + pq_selection_row(rows, i));
+    PQ_TRY(new_block(&job->memory->scratch, count, &block, err));
+    for (size_t i = 0; i < count; i++) block.slots[i] = (uint32_t)(first + i);
     for (;;) {
         PQ_TRY(pass_nulls(node, vector, &block, err));
         const pq_type *type = node->field->type;
@@ -211,12 +208,10 @@ static pq_status shred_runs(shredding *job, const pq_schema *schema, const pq_ro
     size_t column = pq_child_towards(&schema->root, job->leaf_index);
     for (const pq_row_run *run = runs; run < runs + run_count; run++) {
         for (size_t done = 0; done < run->count; done += BLOCK_ROWS) {
-            pq_row_run rows = *run;
-            rows.first += done;
-            rows.count = PQ_MIN(run->count - done, (size_t)BLOCK_ROWS);
+            size_t count = PQ_MIN(run->count - done, (size_t)BLOCK_ROWS);
             pq_arena_reset(&job->memory->scratch);
-            PQ_TRY(shred_block(job, &schema->root.children[column], &run->columns[column], &rows,
-                               err));
+            PQ_TRY(shred_block(job, &schema->root.children[column], &run->columns[column],
+                               run->first + done, count, err));
             if (job->data->entries > PQ_MAX_WRITTEN_CHUNK_ENTRIES)
                 return PQ_FAIL(err, PQ_LIMIT,
                                "a row group would hold over %d values; lower --row-group-rows",

@@ -95,10 +95,16 @@ static pq_status compare(const pq_file *file, const pq_buffer *expected, pq_buff
     return PQ_OK;
 }
 
+pq_status pq_verify_is_possible(const pq_output *output, pq_error *err)
+{
+    if (pq_output_draft(output)) return PQ_OK;
+    return PQ_FAIL(err, PQ_USAGE, "%s: only a file can be read back; leave out --verify",
+                   pq_output_name(output));
+}
+
 pq_status pq_verify_output(const pq_output *output, const pq_buffer *digests, pq_error *err)
 {
     const char *name = pq_output_name(output), *draft = pq_output_draft(output);
-    if (!draft) return PQ_FAIL(err, PQ_USAGE, "%s: only a file can be read back to verify it", name);
     pq_file *file = NULL;
     pq_buffer found = {.context = digests->context};
     pq_status status = pq_file_open_path(digests->context, draft, &file, err);

@@ -12,6 +12,9 @@ uint64_t pq_leaf_digest(const pq_leaf_data *data);
 /* The digest of each chunk, row group by row group. Reading also verifies the pages' checksums. */
 pq_status pq_file_digests(const pq_file *file, pq_buffer *digests, pq_error *err);
 
+/* Call this before writing. PQ_USAGE for an output such as a pipe. */
+pq_status pq_verify_is_possible(const pq_output *output, pq_error *err);
+
 /* PQ_BAD_DATA unless the output, which is not yet committed, reads back with those digests. */
 pq_status pq_verify_output(const pq_output *output, const pq_buffer *digests, pq_error *err);
 
