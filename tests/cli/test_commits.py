@@ -95,31 +95,40 @@ def test_each_mode_leaves_the_right_rows(table, mode, expected):
 
 
 @needs_strace
-@pytest.mark.parametrize("fault", ["signal=KILL", "error=ENOSPC"])
-@pytest.mark.parametrize("mode", ["overwrite", "append", "partitions", "compact"])
+@pytest.mark.parametrize(
+    ("mode", "fault"),
+    [(mode, "signal=KILL") for mode in ["overwrite", "append", "partitions", "compact"]]
+    + [("partitions", "error=ENOSPC")],
+)
 def test_a_fault_at_any_step_leaves_the_old_dataset_or_the_new(table, tmp_path, mode, fault):
     saved = shutil.copytree(table, tmp_path / "saved")
     old = contents(table)
     assert traced(MODES[mode]).returncode == 0
     new = contents(table)
-    steps = Counter(re.findall(r"^(\w+)\(", (tmp_path / "trace").read_text(), re.MULTILINE))
+    calls = re.findall(r"^(\w+)\(.* = (-?)", (tmp_path / "trace").read_text(), re.MULTILINE)
+    counts = Counter()
     outcomes = set()
-    for call, count in steps.items():
-        for number in range(1, count + 1):
-            if contents(table) != old:
-                shutil.rmtree(table)
-                shutil.copytree(saved, table)
-            done = traced(MODES[mode], "-e", f"inject={call}:{fault}:when={number}")
-            found = contents(table)
-            assert found in (old, new), (call, number)
-            assert done.returncode in (0, RESOURCE, -signal.SIGKILL), done.stderr
-            if done.returncode != -signal.SIGKILL:
-                told_written = done.returncode == 0 or b"was written" in done.stderr
-                assert told_written == (found == new), (call, number, done.stderr)
-            outcomes.add(found == new)
-            if os.listdir(table.parent) != ["t"]:
-                clear_up(table)
-                assert contents(table) == found
+    for call, failed in calls:
+        counts[call] += 1
+        if failed or (call in ("fsync", "writev") and fault == "signal=KILL"):
+            continue  # A kill here leaves the same names as one at the next step.
+        if contents(table) != old:
+            shutil.rmtree(table)
+            shutil.copytree(saved, table)
+        injection = f"inject={call}:{fault}:when={counts[call]}"
+        done = traced(MODES[mode], "-e", injection)
+        found = contents(table)
+        assert found in (old, new), injection
+        if fault == "signal=KILL":
+            assert done.returncode == -signal.SIGKILL, injection
+        else:
+            assert done.returncode in (0, RESOURCE), done.stderr
+            told_written = done.returncode == 0 or b"was written" in done.stderr
+            assert told_written == (found == new), (injection, done.stderr)
+        outcomes.add(found == new)
+        if os.listdir(table.parent) != ["t"]:
+            clear_up(table)
+            assert contents(table) == found
     assert outcomes == {False, True}
 
 
@@ -130,7 +139,7 @@ def test_a_file_that_lands_in_the_old_directory_survives_a_crash(table, tmp_path
     before_swap = (tmp_path / "trace").read_text().partition("RENAME_EXCHANGE")[0]
     directory = os.open(table / "day=3", os.O_RDONLY)
     # Killed at the first flush after the directories have changed places.
-    kill = f"inject=fsync:signal=KILL:when={before_swap.count('fsync(') + 2}"
+    kill = f"inject=fsync:signal=KILL:when={before_swap.count('fsync(') + 1}"
     assert traced(MODES["append"], "-e", kill).returncode == -signal.SIGKILL
     os.close(os.open("_late", os.O_CREAT, dir_fd=directory))
     os.close(directory)

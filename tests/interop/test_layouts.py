@@ -260,6 +260,18 @@ def test_a_rewrite_keeps_filters_and_order_unless_told(rewrite, tmp_path, duck, 
     assert b"pqfmt.zorder" not in (pq.read_metadata(tmp_path / "told").metadata or {})
 
 
+@pytest.mark.parametrize(
+    ("keys", "is_claimed"),
+    [([None, 1, 2, 3], True), ([1, 3, 2, 4], False), ([None, 1, None, 2], False)],
+)
+def test_an_order_that_holds_only_within_row_groups_is_not_imposed(tmp_path, keys, is_claimed):
+    claim = [pq.SortingColumn(0, nulls_first=True)]
+    pq.write_table(pa.table({"k": keys}), tmp_path / "in", row_group_size=2, sorting_columns=claim)
+    pqwrite(tmp_path / "in", "-o", tmp_path / "out")
+    assert pq.read_table(tmp_path / "out")["k"].to_pylist() == keys
+    assert bool(pq.read_metadata(tmp_path / "out").row_group(0).sorting_columns) == is_claimed
+
+
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("args", [["--sort", "k"], ["--partition-by", "p", "--zorder", "k,id"]])
 def test_rows_past_the_memory_limit(rewrite, tmp_path, args):

@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "dataset/listing.h"
+#include "format/statistics.h"
 #include "layout/layout.h"
 #include "layout/tree.h"
 
@@ -75,6 +76,39 @@ static pq_status inherit_curve(pq_layout *layout, pq_ordering curve, const char 
     return status;
 }
 
+static bool overlap(const pq_leaf *leaf, pq_sorting_column key, const pq_bounds *earlier,
+                    const pq_bounds *later)
+{
+    if (key.nulls_first ? earlier->may_have_value && later->may_have_null
+                        : earlier->may_have_null && later->may_have_value)
+        return true;
+    if (!earlier->may_have_value || !later->may_have_value) return false;
+    const pq_bounds *low = key.descending ? later : earlier;
+    const pq_bounds *high = key.descending ? earlier : later;
+    /* Shortened bounds may overlap though the values do not. */
+    const pq_value *top = low->max_is_exact ? &low->max : &low->min;
+    const pq_value *bottom = high->min_is_exact ? &high->min : &high->max;
+    return low->has_min && low->has_max && high->has_min && high->has_max &&
+           pq_value_compare(pq_type_storage(leaf->type), top, bottom) > 0;
+}
+
+/* A file claims an order only within each row group. Where those overlap, sorting would not keep
+ * the order of its rows but change it. */
+static pq_status is_sorted_throughout(const pq_file *file, pq_sorting_column key, pq_arena *arena,
+                                      bool *sorted, pq_error *err)
+{
+    pq_bounds earlier = {0};
+    *sorted = true;
+    for (size_t group = 0; group < file->metadata.row_groups.count && *sorted; group++) {
+        pq_chunk chunk;
+        PQ_TRY(pq_file_chunk(file, group, (size_t)key.column_idx, arena, &chunk, err));
+        pq_bounds later = pq_chunk_bounds(&chunk);
+        *sorted = !overlap(chunk.leaf, key, &earlier, &later);
+        earlier = later;
+    }
+    return PQ_OK;
+}
+
 static pq_status inherit_order(pq_layout *layout, const pq_file *file, pq_arena *arena,
                                pq_error *err)
 {
@@ -88,6 +122,9 @@ static pq_status inherit_order(pq_layout *layout, const pq_file *file, pq_arena 
     for (size_t i = 0; file->metadata.row_groups.count && i < group->sorting_columns.count; i++) {
         pq_sorting_column sorting = group->sorting_columns.items[i];
         if ((size_t)sorting.column_idx >= file->schema.leaf_count) break;
+        bool sorted = true;
+        if (i == 0) PQ_TRY(is_sorted_throughout(file, sorting, arena, &sorted, err));
+        if (!sorted) break;
         pq_setting key = {PQ_SET_ORDER_KEY, file->schema.leaves[sorting.column_idx].name,
                           .inherited = true, .descending = sorting.descending,
                           .nulls_first = sorting.nulls_first};

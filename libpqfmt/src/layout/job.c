@@ -86,9 +86,8 @@ static pq_status find_key(pq_write_job *job, const char *name, pq_sort_key *key,
     size_t length = 0;
     PQ_ARENA_NEW(path, &job->arena, job->plan.schema.leaves[*leaf].path.count, err);
     for (const pq_node *node = &job->plan.schema.root; node->field->type->id == PQ_TYPE_STRUCT;
-         length++)
-        for (node = node->children; node->first_leaf + node->leaf_count <= *leaf; node++)
-            path[length]++;
+         node = &node->children[path[length++]])
+        path[length] = pq_child_towards(node, *leaf);
     *key = (pq_sort_key){.column = path[0], .path = path + 1, .depth = length - 1};
     return pq_sort_check_key(key, &job->stored, err);
 }
