@@ -43,6 +43,27 @@ static void every_width_unpacks_from_any_start(void **state)
     }
 }
 
+static void running_sums_wrap_around(void **state)
+{
+    fixture *f = *state;
+    enum { MOST = 300 };
+    uint64_t *bits = fixture_alloc(f, MOST, sizeof *bits), sums[MOST];
+    for (size_t i = 0; i < MOST; i++) bits[i] = random_bits(f);
+    for (unsigned width = 0; width <= 64; width++) {
+        for (size_t size = 4; size <= 8; size += 4) {
+            size_t first = random_below(f, 9), count = random_below(f, MOST - first);
+            pq_running_sum sum = {random_bits(f), random_bits(f), size};
+            uint64_t total = sum.total;
+            pq_unpack_sums((const uint8_t *)bits, width, first, count, &sum, sums);
+            for (size_t i = 0; i < count; i++) {
+                total += sum.step + number_at(bits, width, first + i);
+                assert_memory_equal((uint8_t *)sums + i * size, &total, size);
+            }
+            assert_int_equal(sum.total, total);
+        }
+    }
+}
+
 static void hybrid_runs_are_read_picked_and_skipped(void **state)
 {
     fixture *f = *state;
@@ -139,6 +160,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(every_width_unpacks_from_any_start),
+        FIXTURE_TEST(running_sums_wrap_around),
         FIXTURE_TEST(hybrid_runs_are_read_picked_and_skipped),
         FIXTURE_TEST(old_levels_start_at_the_most_significant_bit),
         FIXTURE_TEST(integers_decode_as_the_specification_shows),

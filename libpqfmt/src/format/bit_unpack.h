@@ -20,4 +20,15 @@ void pq_unpack32(const uint8_t *packed, unsigned width, uint64_t first, size_t c
 void pq_unpack64(const uint8_t *packed, unsigned width, uint64_t first, size_t count,
                  uint64_t *numbers);
 
+/* Sums wrap around, so one of 4 bytes is the low half of the same sum in 8. */
+typedef struct {
+    uint64_t total;
+    uint64_t step; /* Added with each number. */
+    size_t size;   /* Of each sum written: 4 or 8 bytes. */
+} pq_running_sum;
+
+/* Adds each number, of 0 to 64 bits, to the sum, and writes the total after each. */
+void pq_unpack_sums(const uint8_t *packed, unsigned width, uint64_t first, size_t count,
+                    pq_running_sum *sum, void *sums);
+
 #endif

@@ -3,9 +3,6 @@
 #include <inttypes.h>
 
 #include "base/memory.h"
-#include "format/bit_unpack.h"
-
-enum { BLOCK = 256 }; /* Deltas unpacked at once, on the stack. */
 
 static pq_status cut_short(pq_error *err)
 {
@@ -27,7 +24,7 @@ pq_status pq_delta_start(pq_delta_decoder *decoder, pq_bytes bytes, pq_error *er
                                   .miniblock_length = block_length / miniblocks,
                                   .miniblocks_in_block = miniblocks,
                                   .left = count,
-                                  .last = (uint64_t)pq_zigzag_decode(first),
+                                  .sum = {.total = (uint64_t)pq_zigzag_decode(first)},
                                   .at_start = true,
                                   .position = block_length / miniblocks};
     return PQ_OK;
@@ -40,7 +37,7 @@ static pq_status next_miniblock(pq_delta_decoder *decoder, pq_error *err)
         uint64_t min_delta;
         if (!pq_varint_take(rest, &min_delta) || rest->size < decoder->miniblocks_in_block)
             return cut_short(err);
-        decoder->min_delta = (uint64_t)pq_zigzag_decode(min_delta);
+        decoder->sum.step = (uint64_t)pq_zigzag_decode(min_delta);
         decoder->widths = (pq_bytes){rest->data, decoder->miniblocks_in_block};
         pq_bytes_skip(rest, decoder->widths.size);
     }
@@ -57,46 +54,23 @@ static pq_status next_miniblock(pq_delta_decoder *decoder, pq_error *err)
     return PQ_OK;
 }
 
-/* Sums wrap around, so a 32-bit number is the low half of the same sum. */
-static inline void put(size_t size, uint8_t *numbers, size_t index, uint64_t number)
-{
-    memcpy(numbers + index * size, &number, size);
-}
-
-static inline void add_up(pq_delta_decoder *decoder, size_t count, size_t size, uint8_t *numbers)
-{
-    uint64_t last = decoder->last, min_delta = decoder->min_delta;
-#define ADD_UP(delta_type, unpack)                                                                 \
-    delta_type deltas[BLOCK];                                                                      \
-    unpack(decoder->packed, decoder->width, decoder->position, count, deltas);                     \
-    _Pragma("GCC unroll 8") for (size_t i = 0; i < count; i++)                                     \
-        put(size, numbers, i, last += deltas[i] + min_delta)
-    if (decoder->width <= 32) {
-        ADD_UP(uint32_t, pq_unpack32);
-    } else {
-        ADD_UP(uint64_t, pq_unpack64);
-    }
-    decoder->last = last;
-}
-
 pq_status pq_delta_read(pq_delta_decoder *decoder, size_t count, size_t size, void *numbers,
                         pq_error *err)
 {
     if (count > decoder->left) return cut_short(err);
     size_t done = 0;
+    decoder->sum.size = size;
     if (count && decoder->at_start) {
-        put(size, numbers, done++, decoder->last);
+        memcpy(numbers, &decoder->sum.total, size);
+        done++;
         decoder->at_start = false;
         decoder->left--;
     }
     while (done < count) {
         if (decoder->position == decoder->miniblock_length) PQ_TRY(next_miniblock(decoder, err));
         size_t taken = PQ_MIN(count - done, decoder->miniblock_length - decoder->position);
-        taken = PQ_MIN(taken, (size_t)BLOCK);
-        if (size == 4)
-            add_up(decoder, taken, 4, (uint8_t *)numbers + 4 * done);
-        else
-            add_up(decoder, taken, 8, (uint8_t *)numbers + 8 * done);
+        pq_unpack_sums(decoder->packed, decoder->width, decoder->position, taken, &decoder->sum,
+                       (uint8_t *)numbers + size * done);
         decoder->position += taken;
         decoder->left -= taken;
         done += taken;

@@ -2,18 +2,17 @@
 #ifndef PQ_FORMAT_DELTA_DECODER_H
 #define PQ_FORMAT_DELTA_DECODER_H
 
-#include "base/bytes.h"
 #include "base/error.h"
+#include "format/bit_unpack.h"
 
 typedef struct {
     pq_bytes rest;
     uint64_t miniblock_length, miniblocks_in_block;
     uint64_t left; /* Numbers not yet read. */
-    uint64_t last; /* The number read last or, before any, the first. */
+    /* The number read last or, before any, the first; and the current block's least delta. */
+    pq_running_sum sum;
     bool at_start;
-    /* The current block. */
-    uint64_t min_delta;
-    pq_bytes widths; /* Of its miniblocks that are yet to come. */
+    pq_bytes widths; /* Of the block's miniblocks that are yet to come. */
     /* The current miniblock. */
     const uint8_t *packed;
     unsigned width;

@@ -10,6 +10,13 @@ static pq_status cut_short(pq_error *err)
     return PQ_FAIL(err, PQ_BAD_DATA, "a byte array runs past the end of the page");
 }
 
+/* Columns mostly hold strings of one kind, so the branch is predicted and saves the masking. */
+static inline pq_string view_of(const uint8_t *data, uint32_t size)
+{
+    if (size <= PQ_STRING_INLINE) return pq_string_of_padded(data, size);
+    return (pq_string){.words = {size | (uint64_t)pq_load32(data) << 32, (uintptr_t)data}};
+}
+
 static pq_status start_sizes(pq_delta_decoder *sizes, pq_bytes *bytes, pq_error *err)
 {
     PQ_TRY(pq_delta_start(sizes, *bytes, err));
@@ -34,7 +41,7 @@ static pq_status read_plain(pq_bytes *rest, size_t count, pq_string *strings, pq
     for (size_t i = 0; i < count; i++) {
         uint32_t size = pq_load32(at);
         if ((size_t)size + 4 > (size_t)(end - at)) return cut_short(err);
-        strings[i] = pq_string_of_padded(at + 4, size);
+        strings[i] = view_of(at + 4, size);
         at += (size_t)size + 4;
     }
     *rest = (pq_bytes){at, (size_t)(end - at)};
@@ -114,7 +121,7 @@ pq_status pq_string_decoder_read(pq_string_decoder *decoder, size_t count, pq_ar
         if (decoder->encoding == PQ_ENCODING_DELTA_BYTE_ARRAY)
             PQ_TRY(add_prefixes(decoder, taken, sizes, &bytes, arena, err));
         for (size_t i = 0; i < taken; bytes.data += sizes[i++])
-            strings[done + i] = pq_string_of_padded(bytes.data, sizes[i]);
+            strings[done + i] = view_of(bytes.data, sizes[i]);
     }
     return PQ_OK;
 }
