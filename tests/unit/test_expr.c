@@ -125,11 +125,12 @@ static void vector_casts_agree_with_value_casts(void **state)
                               pq_timestamp_type(PQ_MILLIS, true),
                               pq_timestamp_type(PQ_NANOS, false),
                               pq_decimal_type(9, 2),
+                              pq_decimal_type(6, 1),
                               pq_decimal_type(18, 0),
                               pq_decimal_type(18, 5),
                               pq_decimal_type(38, 5),
                               pq_decimal_type(38, 30)};
-    static const unsigned widths[] = {3, 7, 16, 31, 53, 54, 63, 126};
+    static const unsigned widths[] = {3, 7, 16, 31, 50, 53, 54, 63, 126};
     for (size_t from = 0; from < PQ_COUNT_OF(types); from++)
         for (size_t to = 0; to < PQ_COUNT_OF(types); to++)
             for (size_t i = 0; i < PQ_COUNT_OF(widths) && pq_cast_exists(types[from], types[to]);

@@ -48,8 +48,11 @@ CAST_LOOP(scale_128_128, pq_int128, pq_uint128, pq_uint128, ((pq_uint128)x * fac
 CAST_LOOP(widen_32_64, int32_t, int64_t, int, x)
 CAST_LOOP(widen_64_128, int64_t, pq_int128, int, x)
 CAST_LOOP(micros_to_days, int64_t, int32_t, int, pq_floor_div(x, MICROS_PER_DAY))
-CAST_LOOP(floor_64_32, int64_t, int32_t, int64_t, pq_floor_div(x, factor))
-CAST_LOOP(floor_64_64, int64_t, int64_t, int64_t, pq_floor_div(x, factor))
+/* Below 2^51 a double divides closely enough to be truncated, and it divides in SIMD. */
+#define HALF_UP(x)                                                                                 \
+    (int64_t)(((double)((x) % (INT64_C(1) << 51)) + ((x) < 0 ? -0.5 : 0.5) * factor) / factor)
+CAST_LOOP(round_32_32, int32_t, int32_t, double, HALF_UP(x))
+CAST_LOOP(round_64_64, int64_t, int64_t, double, HALF_UP(x))
 CAST_LOOP(int32_to_double, int32_t, double, int, x)
 CAST_LOOP(int64_to_double, int64_t, double, int, x)
 CAST_LOOP(float_to_double, float, double, int, x)
@@ -79,12 +82,29 @@ static cast_loop *scaling_loop(const pq_cast_plan *plan, loop_terms *terms)
         if (plan->multiplier == 1 && loop == scale_32_64) return widen_32_64;
         return plan->multiplier == 1 && loop == scale_64_128 ? widen_64_128 : loop;
     }
-    if (plan->rounding != PQ_ROUND_DOWN || from != PQ_STORAGE_INT64 || to == PQ_STORAGE_INT128)
-        return NULL;
-    terms->factor = plan->divisor;
-    narrow_terms(terms, plan->least * plan->divisor, plan->greatest * plan->divisor);
-    if (to == PQ_STORAGE_INT64) return floor_64_64;
-    return plan->divisor == MICROS_PER_DAY ? micros_to_days : floor_64_32;
+    if (plan->rounding == PQ_ROUND_HALF_UP && from == to && to != PQ_STORAGE_INT128 &&
+        plan->divisor < INT32_MAX) {
+        pq_int128 largest = PQ_MIN(plan->greatest * plan->divisor, (INT64_C(1) << 51) - 1);
+        terms->factor = plan->divisor;
+        narrow_terms(terms, -largest, largest);
+        return to == PQ_STORAGE_INT32 ? round_32_32 : round_64_64;
+    }
+    return from == PQ_STORAGE_INT64 && plan->divisor == MICROS_PER_DAY ? micros_to_days : NULL;
+}
+
+static bool divide_all(const pq_cast_plan *plan, const void *from, size_t count, void *to)
+{
+    const pq_cast_plan terms = *plan;
+    pq_storage from_storage = pq_type_storage(plan->from);
+    pq_storage to_storage = pq_type_storage(plan->to);
+    bool fit = true;
+    for (size_t i = 0; i < count; i++) {
+        pq_int128 value = pq_divide_rounding(pq_integer_load(from_storage, from, i), terms.divisor,
+                                             terms.rounding);
+        fit &= (value >= terms.least) & (value <= terms.greatest);
+        pq_integer_store(to_storage, value, to, i);
+    }
+    return fit;
 }
 
 static cast_loop *double_loop(const pq_cast_plan *plan, loop_terms *terms)
@@ -113,7 +133,8 @@ static bool cast_by_loop(const pq_cast_plan *plan, const void *from, size_t coun
     if (!to_double && plan->route != PQ_ROUTE_SCALE) return false;
     pq_type_range(plan->from, &terms.least, &terms.greatest);
     cast_loop *loop = to_double ? double_loop(plan, &terms) : scaling_loop(plan, &terms);
-    return loop && loop(from, to, count, &terms);
+    if (loop && loop(from, to, count, &terms)) return true;
+    return plan->divisor > 1 && divide_all(plan, from, count, to);
 }
 
 typedef struct {
@@ -136,6 +157,24 @@ static pq_status cast_row(caster *c, const pq_cast_plan *plan, const pq_vector *
     return pq_arena_copy(c->arena, pq_buffer_bytes(&c->scratch), &value->bytes, c->err);
 }
 
+/* Any stored number can be printed, so this too ignores validity. */
+static pq_status format_numbers(caster *c, const pq_vector *vector, size_t count,
+                                pq_string *strings)
+{
+    pq_storage storage = pq_type_storage(vector->type);
+    char text[PQ_PUT_ROOM] = {0};
+    for (size_t row = 0; row < count; row++) {
+        pq_value value = pq_storage_is_real(storage)
+                             ? pq_value_load(storage, vector->values, row)
+                             : (pq_value){.integer = pq_integer_load(storage, vector->values, row)};
+        pq_bytes bytes = {(const uint8_t *)text,
+                          (size_t)(pq_put_value(text, vector->type, &value) - text)};
+        if (bytes.size > PQ_STRING_INLINE) PQ_TRY(pq_arena_copy(c->arena, bytes, &bytes, c->err));
+        strings[row] = pq_string_of_padded(bytes.data, (uint32_t)bytes.size);
+    }
+    return PQ_OK;
+}
+
 /* `wanted` marks the rows that matter, or is NULL for all. The others come out NULL. */
 static pq_status cast_flat(caster *c, const pq_cast_plan *plan, const pq_vector *vector,
                            size_t count, const uint64_t *wanted, pq_vector *result)
@@ -145,6 +184,8 @@ static pq_status cast_flat(caster *c, const pq_cast_plan *plan, const pq_vector 
     PQ_ARENA_ARRAY(values, c->arena, count * pq_storage_width(storage), c->err);
     *result = (pq_vector){.type = plan->to, .values = values, .validity = vector->validity};
     if (cast_by_loop(plan, vector->values, count, values)) return PQ_OK;
+    if (plan->route == PQ_ROUTE_FORMAT && pq_type_storage(plan->from) < PQ_STORAGE_STRING)
+        return format_numbers(c, vector, count, (pq_string *)values);
 
     uint64_t *validity;
     PQ_ARENA_NEW(validity, c->arena, pq_bit_words(count), c->err);

@@ -72,15 +72,10 @@ static void plan_scaling(pq_cast_plan *plan)
 
 bool pq_cast_scale(const pq_cast_plan *plan, pq_int128 value, pq_int128 *result)
 {
-    if (plan->divisor == 1) {
-        if (__builtin_mul_overflow(value, plan->multiplier, result)) return false;
-    } else {
-        pq_int128 rest = value % plan->divisor;
-        *result = value / plan->divisor;
-        if (plan->rounding == PQ_ROUND_DOWN) *result -= rest < 0;
-        if (plan->rounding == PQ_ROUND_HALF_UP)
-            *result += (rest >= plan->divisor / 2) - (rest <= -plan->divisor / 2);
-    }
+    if (plan->divisor > 1)
+        *result = pq_divide_rounding(value, plan->divisor, plan->rounding);
+    else if (__builtin_mul_overflow(value, plan->multiplier, result))
+        return false;
     return *result >= plan->least && *result <= plan->greatest;
 }
 

@@ -3,6 +3,7 @@
 #define PQ_VECTOR_CAST_PLAN_H
 
 #include "vector/cast.h"
+#include "vector/integers.h"
 
 typedef enum {
     PQ_ROUTE_NONE,
@@ -19,8 +20,6 @@ typedef enum {
     PQ_ROUTE_REPARSE, /* Formatted, then parsed. */
     PQ_ROUTE_NESTED
 } pq_cast_route;
-
-typedef enum { PQ_ROUND_HALF_UP, PQ_ROUND_TO_ZERO, PQ_ROUND_DOWN } pq_rounding;
 
 typedef struct {
     const pq_type *from, *to;

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+import re
 import shlex
 import subprocess
 from collections import Counter
@@ -16,10 +17,15 @@ import duckdb
 from interop.random_sql.queries import Queries, Relation
 from interop.random_sql.tables import random_table, write_table
 from support.peers import connect_duckdb
-from support.tools import BAD_DATA, OK, SANITIZER_OPTIONS, pqquery, table_options
+from support.tools import BAD_DATA, OK, ROOT, SANITIZER_OPTIONS, pqquery, table_options
 
 NAIVE = ["--disable-rule", "all", "--no-prune", "all", "--threads", "1"]
 SKIPS = ["partition", "stats", "bloom", "dictionary", "page", "runtime"]
+RULES = sorted(
+    name
+    for path in (ROOT / "libpqfmt/src/optimize").glob("*.c")
+    for name in re.findall(r'const pq_rule \w+ = {\s*\.name = "(\w+)"', path.read_text())
+)
 MOST_ROWS = 20_000
 
 Rows = Counter[tuple[Any, ...]]
@@ -46,15 +52,15 @@ class Trial:
         self.random = Random(seed)
         self.tally: Counter[str] = Counter()
         self.duck = connect_duckdb(threads=1, memory_limit="1GB")
-        sizes = {"t": [60, 300, 300, 5000], "u": [12, 40], "v": [0, 1, 5, 25, 25, 25]}
+        sizes = {"t": [60, 300, 300, 5000], "u": [12, 40, 40, 150], "v": [0, 1, 5, 25, 25, 25]}
         self.tables = {name: directory / f"{name}{seed}" for name in sizes}
         for name, path in self.tables.items():
             table = random_table(self.random, self.random.choice(sizes[name]))
             write_table(self.random, table, path)
-            # DuckDB's functions cut nanoseconds to microseconds, and the values have none.
-            self.duck.from_arrow(table).select("* REPLACE (CAST(ts AS TIMESTAMP) AS ts)").create(
-                name
-            )
+            # The same values, in types that all DuckDB's functions take.
+            self.duck.from_arrow(table).select(
+                "* REPLACE (CAST(ts AS TIMESTAMP) AS ts, CAST(k AS BIGINT) AS k)"
+            ).create(name)
 
     def reference(self, query: Relation, optimized: bool) -> Rows | None:
         """None if there are too many rows, or DuckDB fails, as its narrower types may."""
@@ -69,6 +75,10 @@ class Trial:
         options = ["--threads", str(self.random.choice([1, 3, 8]))]
         if skips := self.random.sample(SKIPS, self.random.randint(0, 3)):
             options += ["--no-prune", ",".join(skips)]
+        if rules := self.random.sample(RULES, self.random.choice([0, 1, 4, len(RULES) // 2])):
+            options += ["--disable-rule", ",".join(rules)]
+        if self.random.random() < 0.2:
+            options += ["--runtime-filter-size", "64"]
         return options
 
     def check(self, query: Relation, varied: list[str]) -> str | None:

@@ -9,7 +9,16 @@ from interop.random_sql.tables import COLUMN_KINDS
 
 JOINS = ["JOIN"] * 5 + ["LEFT JOIN"] * 2 + ["RIGHT JOIN", "FULL JOIN"]
 FILTERING_JOINS = ["LEFT SEMI JOIN ~~ SEMI JOIN", "LEFT ANTI JOIN ~~ ANTI JOIN"]
-SET_OPERATIONS = ["UNION ALL", "UNION ALL", "UNION", "INTERSECT", "EXCEPT"]
+SET_OPERATIONS = [
+    "UNION ALL",
+    "UNION ALL",
+    "UNION",
+    "INTERSECT",
+    "EXCEPT",
+    "INTERSECT ALL",
+    "EXCEPT ALL",
+]
+GROUPINGS = ["{0}"] * 6 + ["ROLLUP ({0})", "CUBE ({0})", "GROUPING SETS (({0}), ({1}))"]
 FRAMES = [
     "",
     "ROWS BETWEEN 2 PRECEDING AND 1 FOLLOWING",
@@ -96,20 +105,34 @@ class Queries:
             left = Relation(text, left.columns + ([] if how in FILTERING_JOINS else right.columns))
         return left
 
-    def subquery_test(self, outer: Relation) -> Sql:
-        inner = self.source(0, False)
+    def subquery_rows(self, outer: Relation) -> Relation:
+        """A subquery's FROM and WHERE, which may use the outer query's columns."""
+        inner = self.source(self.random.choice([0, 0, 1]), False)
         correlated = self.chance(0.6)
-        where = self.join_condition(outer, inner, ["="]) if correlated else self.over(inner).test(1)
-        rows = sql("FROM {} WHERE {}", inner.text, where)
-        mine, theirs = self.key_pair(outer, inner)
-        numbers = [self.over(side).column("int") for side in (outer, inner)]
+        where = (
+            self.join_condition(outer, inner, ["="] * 5 + ["<"])
+            if correlated
+            else self.over(inner).test(1)
+        )
+        return Relation(sql("FROM {} WHERE {}", inner.text, where), inner.columns)
+
+    def scalar_subquery(self, outer: Relation) -> Output:
+        inner = self.subquery_rows(outer)
+        value, kind = self.aggregate(inner, computed=False)
+        return sql("(SELECT {} {})", value, inner.text), kind
+
+    def subquery_test(self, outer: Relation) -> Sql:
         negation = self.random.choice(["", "NOT "])
-        return self.random.choice([
-            sql("({}EXISTS (SELECT 1 {}))", negation, rows),
-            sql("({} {}IN (SELECT {} {}))", mine, negation, theirs, rows),
-            sql("({} <= (SELECT max({}) {}))", *numbers, rows),
-            sql("((SELECT count(*) {}) = 0)", rows),
-        ])  # fmt: skip
+        if self.chance(0.3):
+            value, kind = self.scalar_subquery(outer)
+            return sql(
+                "({} {} {})", self.over(outer).value(kind, 0), self.random.choice("<=>"), value
+            )
+        inner = self.subquery_rows(outer)
+        if self.chance(0.5):
+            return sql("({}EXISTS (SELECT 1 {}))", negation, inner.text)
+        mine, theirs = self.key_pair(outer, inner)
+        return sql("({} {}IN (SELECT {} {}))", mine, negation, theirs, inner.text)
 
     def rows(self, depth: int, first: bool) -> Relation:
         """FROM and WHERE."""
@@ -136,10 +159,20 @@ class Queries:
         ]
         return Relation(sql("SELECT {}{} FROM {}", quantifier, joined(items), rest), columns)
 
-    def aggregate(self, source: Relation) -> Output:
-        value, kind = self.outputs(source)[0]
+    def aggregate(self, source: Relation, computed: bool) -> Output:
+        column = self.random.choice(source.columns)
+        value, kind = self.outputs(source)[0] if computed else (sql(column.name), column.kind)
         usual = [("count(*)", "int"), ("count({})", "int"), ("min({})", kind), ("max({})", kind)]
         template, result = self.random.choice(usual + AGGREGATES.get(kind, []) * 2)
+        if (
+            "sum({} %" not in template
+            and "FILTER" not in template
+            and computed
+            and self.chance(0.3)
+        ):
+            return sql(
+                "{} FILTER (WHERE {})", sql(template, value), self.over(source).test(0)
+            ), result
         return sql(template, value), result
 
     def order(self, columns: list[Column]) -> Sql:
@@ -149,27 +182,79 @@ class Queries:
     def plain(self, depth: int, first: bool, kinds: list[str] | None = None) -> Relation:
         source = self.rows(depth, first)
         quantifier = "DISTINCT " if self.chance(0.15) else ""
-        return self.select(self.outputs(source, kinds), source.text, quantifier)
+        outputs = self.outputs(source, kinds)
+        if not kinds and self.chance(0.12):
+            outputs.append(
+                self.scalar_subquery(source)
+                if self.chance(0.6)
+                else (self.subquery_test(source), "bool")
+            )
+        return self.select(outputs, source.text, quantifier)
 
     def grouped(self, depth: int, first: bool) -> Relation:
-        source = self.rows(depth, first)
+        return self.group(self.rows(depth, first))
+
+    def group(self, source: Relation) -> Relation:
         count = min(self.random.randint(0, 3), len(source.columns))
         keys = [(sql(c.name), c.kind) for c in self.random.sample(source.columns, count)]
-        aggregates = [self.aggregate(source) for _ in range(self.random.randint(1, 3))]
+        aggregates = [
+            self.aggregate(source, self.chance(0.5)) for _ in range(self.random.randint(1, 3))
+        ]
         rest = source.text
         if keys:
-            template = "{} GROUP BY ROLLUP ({})" if self.chance(0.15) else "{} GROUP BY {}"
+            names = [key.ours for key, _ in keys]
+            grouping = self.random.choice(GROUPINGS).format(", ".join(names), names[0])
             # Over no rows, DuckDB's ROLLUP gives a grand total and Spark's does not.
+            having = self.random.choice(["", "", "0", "1"] if grouping[0] == "q" else "001")
             rest = sql(
-                template + " HAVING count(*) > {}",
-                rest,
-                joined([key for key, _ in keys]),
-                self.random.choice("0001"),
+                "{} GROUP BY {}{}", rest, grouping, having and f" HAVING count(*) > {having}"
             )
         return self.select(keys + aggregates, rest)
 
+    def star(self, depth: int, first: bool) -> Relation:
+        """Filtered dimensions, joined with commas to the first table or to one another."""
+        sources = [self.source(depth - 1, first)]
+        terms = []
+        for _ in range(self.random.randint(1, 3)):
+            dimension = self.source(depth - 1, False)
+            terms.append(
+                sql(
+                    "{} = {}", *self.key_pair(self.random.choice([sources[0], *sources]), dimension)
+                )
+            )
+            terms += [self.over(dimension).test(0)] * self.random.randint(0, 1)
+            sources.append(dimension)
+        used = self.random.sample(sources, self.random.randint(1, len(sources)))
+        self.random.shuffle(sources)
+        rows = sql(
+            "{} WHERE {}", joined([source.text for source in sources]), joined(terms, " AND ")
+        )
+        source = Relation(rows, [column for source in used for column in source.columns])
+        return self.group(source) if self.chance(0.6) else self.select(self.outputs(source), rows)
+
+    def deduplicated(self, depth: int, first: bool) -> Relation:
+        """A left join to a unique key, which can go if none of its columns is used."""
+        left, inner = self.source(depth - 1, first), self.source(0, False)
+        mine, key = self.key_pair(left, inner)
+        alias = self.name("q")
+        unique = sql(
+            "(SELECT {0} AS key, count(*) AS n FROM {1} GROUP BY 1) {2}", key, inner.text, alias
+        )
+        rows = sql("{} LEFT JOIN {} ON {} = {}.key", left.text, unique, mine, alias)
+        columns = left.columns + [Column(f"{alias}.n", "int")] * self.random.choice([0, 8])
+        return self.select(self.outputs(Relation(rows, columns)), rows)
+
+    def counted(self, depth: int, first: bool) -> Relation:
+        """Which rows an unordered LIMIT keeps is open, but not how many."""
+        inner = self.query(depth - 1, first)
+        limit = f"LIMIT {self.random.choice([1, 7, 4500])} OFFSET {self.random.choice([0, 3])}"
+        rows = sql(
+            "(SELECT * FROM ({}) {} {}) {}", inner.text, self.name("q"), limit, self.name("q")
+        )
+        return self.select([(sql("count(*)"), "int")], rows)
+
     def windowed(self, depth: int, first: bool) -> Relation:
-        """Ordered by every column, so rows that tie are the same."""
+        """Where order matters it is by every column, so rows that tie are the same."""
         inner = self.query(depth - 1, first)
         columns = self.random.sample(inner.columns, len(inner.columns))
         keys = ", ".join(column.name for column in columns[: self.random.randint(0, 2)])
@@ -177,16 +262,27 @@ class Queries:
         last = columns[-1]
         ranks = ["row_number()", "rank()", "dense_rank()", "ntile(3)"]
         framed = [f"{name}({last.name})" for name in ("count", "min", "max")]
+        framed += [f"sum({last.name})"] * 3 * (last.kind in ("decimal", "real"))
         function = self.random.choice(
             [*ranks, *framed, f"lag({last.name})", f"lead({last.name}, 2)"]
         )
         kind = "int" if function in [*ranks, framed[0]] else last.kind
         frame = self.random.choice(FRAMES) if function in framed else ""
-        call = sql(
-            "{} OVER ({} ORDER BY {} {})", function, partition, self.order(columns[::-1]), frame
+        window = sql("{} ORDER BY {} {}", partition, self.order(columns[::-1]), frame)
+        if function in framed + ranks[1:3] and self.chance(0.5):  # These treat all peers alike.
+            spans = function in framed and last.kind == "decimal" and self.chance(0.5)
+            frame = "RANGE BETWEEN 1 PRECEDING AND 2 FOLLOWING" if spans else ""
+            window = sql("{} ORDER BY {} {}", partition, self.order([last]), frame)
+            window = sql(partition) if function in framed and self.chance(0.4) else window
+        outputs = [(sql(column.name), column.kind) for column in columns]
+        outputs.append((sql("{} OVER ({})", function, window), kind))
+        result = self.select(outputs, sql("({}) {}", inner.text, self.name("q")))
+        if function not in ranks or self.chance(0.4):
+            return result
+        best = f"{result.columns[-1].name} {self.random.choice(['<= 2', '= 1', '< 4'])}"
+        return Relation(
+            sql("SELECT * FROM ({}) {} WHERE {}", result.text, self.name("q"), best), result.columns
         )
-        outputs = [(sql(column.name), column.kind) for column in columns] + [(call, kind)]
-        return self.select(outputs, sql("({}) {}", inner.text, self.name("q")))
 
     def combined(self, depth: int, first: bool) -> Relation:
         kinds = self.random.choices(KINDS, k=self.random.randint(1, 3))
@@ -208,8 +304,16 @@ class Queries:
         shapes: list[Callable[[int, bool], Relation]] = (
             [self.plain] * 4 + [self.grouped] * 2 + [self.limited]
         )
+        shapes += [self.star] * 2
         if depth > 0:
-            shapes += [self.windowed, self.combined]
+            shapes += [
+                self.windowed,
+                self.windowed,
+                self.combined,
+                self.combined,
+                self.deduplicated,
+                self.counted,
+            ]
         relation = self.random.choice(shapes)(depth, first)
         self.parts.append(relation)
         return relation

@@ -54,7 +54,7 @@ def random_table(random: Random, rows: int) -> pa.Table:
     absent = pa.array(draw(random, [False, False, False, True], rows), pa.bool_()).fill_null(True)
     return pa.table({
         "id": pa.array(range(rows), pa.int64()),
-        "k": column(list(range(25)), pa.int32(), pa.int64(), pa.int16(), pa.uint8(), pa.uint32()),
+        "k": column(list(range(25)), pa.int32(), pa.int64(), pa.int16(), pa.uint8(), pa.uint32(), pa.uint64()),
         "j": column(SPARSE, pa.int64()),
         "a": column([-128, -2, -1, 0, 1, 2, 3, 5, 127], pa.int8(), pa.int16()),
         "m": column(DECIMALS, pa.decimal128(9, 2), pa.decimal128(12, 2)),

@@ -5,6 +5,7 @@
 
 #include "plan/functions/decimal.h"
 #include "plan/functions/kernel.h"
+#include "vector/integers.h"
 #include "vector/value_text.h"
 
 typedef enum { ADD, SUBTRACT, MULTIPLY, DIVIDE, QUOTIENT, REMAINDER, POSITIVE_REMAINDER } operation;
@@ -37,6 +38,8 @@ PQ_BINARY_LOOP(multiply_small_64, int64_t, int64_t, uint64_t,
                (out[i] = (int64_t)(int32_t)a * (int32_t)b, awkward |= EXCESS_32(a) | EXCESS_32(b)))
 PQ_BINARY_LOOP(multiply_64, int64_t, int64_t, unsigned,
                awkward |= __builtin_mul_overflow(a, b, &out[i]))
+PQ_BINARY_LOOP(add_64_to_128, int64_t, pq_int128, bool, out[i] = (pq_int128)a + b)
+PQ_BINARY_LOOP(subtract_64_to_128, int64_t, pq_int128, bool, out[i] = (pq_int128)a - b)
 PQ_BINARY_LOOP(multiply_64_to_128, int64_t, pq_int128, bool, out[i] = (pq_int128)a * b)
 PQ_BINARY_LOOP(multiply_128, pq_int128, pq_int128, unsigned,
                (out[i] = (pq_int128)(int64_t)a * (int64_t)b,
@@ -143,13 +146,17 @@ static bool run_loop(const pq_invocation *call, const pq_vector *a, const pq_vec
         [PQ_STORAGE_INT128] = {add_128, subtract_128, multiply_128},
         [PQ_STORAGE_FLOAT] = {add_float, subtract_float, multiply_float},
         [PQ_STORAGE_DOUBLE] = {add_double, subtract_double, multiply_double, divide_double}};
+    static pq_binary_loop *const widening_loops[] = {add_64_to_128, subtract_64_to_128,
+                                                     multiply_64_to_128};
     const pq_type *type = call->expr->type;
-    pq_binary_loop *loop = loops[pq_type_storage(a->type)][operation_of(call->expr->function)];
-    if (pq_type_width(a->type) != pq_type_width(type))
-        loop = loop == multiply_64 ? multiply_64_to_128 : NULL;
-    if (loop == multiply_64 && pq_run_binary_loop(call, multiply_small_64, a, b)) return true;
+    operation op = operation_of(call->expr->function);
+    pq_binary_loop *loop = loops[pq_type_storage(a->type)][op];
+    size_t width = pq_type_width(type);
+    if (pq_type_width(a->type) != width) loop = op <= MULTIPLY ? widening_loops[op] : NULL;
+    if (loop == multiply_64 && pq_run_binary_loop(call, multiply_small_64, a, b, width))
+        return true;
     bool loop_sees_overflow = type->id != PQ_TYPE_INT8 && type->id != PQ_TYPE_INT16;
-    return loop && loop_sees_overflow && pq_run_binary_loop(call, loop, a, b);
+    return loop && loop_sees_overflow && pq_run_binary_loop(call, loop, a, b, width);
 }
 
 /* The type that operand `index` must have for a loop, which neither rescales nor rounds; or NULL.
@@ -159,12 +166,40 @@ static const pq_type *aligned_type(const pq_invocation *call, size_t index)
     const pq_type *type = call->expr->type;
     const pq_type *left = call->args[0].type;
     const pq_type *right = call->args[1].type;
-    operation op = operation_of(call->expr->function);
-    if (op <= SUBTRACT) return type->scale == PQ_MAX(left->scale, right->scale) ? type : NULL;
-    if (op != MULTIPLY || type->scale != left->scale + right->scale) return NULL;
-    int widest = PQ_MAX(left->precision, right->precision);
+    bool multiplies = operation_of(call->expr->function) == MULTIPLY;
+    if (type->scale !=
+        (multiplies ? left->scale + right->scale : PQ_MAX(left->scale, right->scale)))
+        return NULL;
+    int widest = multiplies ? PQ_MAX(left->precision, right->precision) : type->precision - 1;
     int precision = widest > 18 ? PQ_MAX_DECIMAL_DIGITS : PQ_MIN(type->precision, 18);
-    return pq_decimal_type(precision, call->args[index].type->scale);
+    return pq_decimal_type(precision, multiplies ? call->args[index].type->scale : type->scale);
+}
+
+/* True if every dividend, once scaled, still fits the result, and so every quotient does. */
+static bool divide_decimals(const pq_invocation *call)
+{
+    const pq_vector a = call->args[0];
+    const pq_vector b = call->args[1];
+    int places = call->expr->type->scale - a.type->scale + b.type->scale;
+    if (places > PQ_MAX_DECIMAL_DIGITS) return false;
+    const pq_storage storages[] = {pq_type_storage(a.type), pq_type_storage(b.type),
+                                   pq_type_storage(call->expr->type)};
+    const pq_int128 factor = pq_power_of_ten(places);
+    const pq_int128 largest = (pq_power_of_ten(call->expr->type->precision) - 1) / factor;
+    void *out = call->out;
+    PQ_EACH_ROW(row, call->live, call->count)
+    {
+        pq_int128 dividend = pq_integer_load(storages[0], a.values, pq_vector_slot(&a, row));
+        pq_int128 divisor = pq_integer_load(storages[1], b.values, pq_vector_slot(&b, row));
+        if (dividend > largest || dividend < -largest || !divisor || divisor == PQ_INT128_MIN)
+            return false;
+        dividend *= divisor < 0 ? -factor : factor;
+        pq_integer_store(
+            storages[2],
+            pq_divide_rounding(dividend, divisor < 0 ? -divisor : divisor, PQ_ROUND_HALF_UP), out,
+            row);
+    }
+    return true;
 }
 
 static pq_status decimal_loop(pq_invocation *call, bool *done)
@@ -184,10 +219,16 @@ static pq_status decimal_loop(pq_invocation *call, bool *done)
 static pq_status arithmetic(pq_invocation *call)
 {
     bool done = false;
-    if (call->args[0].type->id == PQ_TYPE_DECIMAL && operation_of(call->expr->function) <= DIVIDE)
+    operation op = operation_of(call->expr->function);
+    bool is_decimal = call->args[0].type->id == PQ_TYPE_DECIMAL;
+    if (is_decimal && op == DIVIDE) {
+        pq_clear_dead_rows(call);
+        done = divide_decimals(call);
+    } else if (is_decimal && op < DIVIDE) {
         PQ_TRY(decimal_loop(call, &done));
-    else
+    } else {
         done = run_loop(call, &call->args[0], &call->args[1]);
+    }
     if (done) return PQ_OK;
     return pq_type_is_real(call->expr->type) ? real_rows(call) : exact_rows(call);
 }

@@ -58,7 +58,7 @@ static int compare_rows(const pq_vector *a, size_t a_row, const pq_vector *b, si
 static void compare_strings(const pq_invocation *call, const pq_vector *a, const pq_vector *b,
                             bool less)
 {
-    if (!less && pq_run_binary_loop(call, equal_views, a, b)) return;
+    if (!less && pq_run_binary_loop(call, equal_views, a, b, 1)) return;
     const pq_string *lefts = a->values;
     const pq_string *rights = b->values;
     size_t left_step = a->form == PQ_FLAT;
@@ -81,7 +81,7 @@ static void test_order(const pq_invocation *call, const pq_vector *a, const pq_v
         {equal_128, less_128}, {equal_float, less_float}, {equal_double, less_double}};
     pq_storage storage = pq_type_storage(a->type);
     if (storage < PQ_STORAGE_STRING) {
-        (void)pq_run_binary_loop(call, loops[storage][less], a, b);
+        (void)pq_run_binary_loop(call, loops[storage][less], a, b, 1);
     } else if (storage == PQ_STORAGE_STRING) {
         compare_strings(call, a, b, less);
     } else {
@@ -198,22 +198,29 @@ static pq_status in_list(pq_invocation *call)
                          &call->result.validity, call->err);
 }
 
-/* The variant is 1 for the greatest and -1 for the least. NULLs are skipped. */
-static pq_status extreme_row(pq_invocation *call, size_t row)
+/* The variant is true for the greatest. NULLs are skipped. */
+static pq_status extreme(pq_invocation *call)
 {
-    pq_storage storage = pq_type_storage(call->expr->type);
-    pq_value best = {.is_null = true};
-    for (size_t i = 0; i < call->expr->arg_count; i++) {
-        pq_value value = pq_vector_get(&call->args[i], row);
-        if (value.is_null) continue;
-        if (best.is_null ||
-            (pq_value_compare(storage, &value, &best) > 0) == (call->expr->function->variant > 0))
-            best = value;
+    bool greatest = call->expr->function->variant;
+    size_t count = call->count;
+    pq_arena *arena = call->arena;
+    pq_vector beats = {.type = pq_type_of(PQ_TYPE_BOOLEAN), .values = call->out};
+    pq_vector best;
+    PQ_TRY(pq_vector_flatten(&call->args[0], count, arena, &best, call->err));
+    for (size_t i = 1; i < call->expr->arg_count; i++) {
+        pq_vector_part parts[] = {{best, NULL}, {call->args[i], NULL}};
+        const uint64_t *beaten;
+        test_order(call, &parts[!greatest].vector, &parts[greatest].vector, true);
+        PQ_TRY(pq_rows_where(call->live, &beats, true, count, arena, &beaten, call->err));
+        PQ_TRY(pq_rows_valid(beaten, &call->args[i], count, arena, &beaten, call->err));
+        PQ_TRY(pq_rows_valid(call->live, &best, count, arena, &parts[0].mask, call->err));
+        PQ_TRY(pq_rows_minus(parts[0].mask, beaten, count, arena, &parts[0].mask, call->err));
+        PQ_TRY(pq_rows_minus(call->live, parts[0].mask, count, arena, &parts[1].mask, call->err));
+        PQ_TRY(pq_vector_blend(best.type, parts, 2, count, arena, &best, call->err));
     }
-    pq_value_store(storage, &best, call->out, row);
-    return best.is_null ? pq_give_null(call, row) : PQ_OK;
+    call->result = best;
+    return PQ_OK;
 }
-PQ_ROW_KERNEL(extreme)
 
 static pq_status resolve_extreme(pq_binding *b)
 {
@@ -224,9 +231,9 @@ static pq_status resolve_extreme(pq_binding *b)
 #define COMPARISON(names, op_)                                                                     \
     PQ_FUNCTION(names, "XX>B", compare, .op = (op_), .flags = PQ_FN_INFIX,                         \
                 .resolve = resolve_comparison)
-#define EXTREME(names, sign)                                                                       \
-    PQ_FUNCTION(names, "XX*", extreme, .flags = PQ_FN_TAKES_NULL | PQ_FN_GIVES_NULL,               \
-                .variant = (sign), .resolve = resolve_extreme)
+#define EXTREME(names, greatest)                                                                   \
+    PQ_FUNCTION(names, "XX*", extreme, .flags = PQ_FN_TAKES_NULL, .variant = (greatest),           \
+                .resolve = resolve_extreme)
 
 const pq_function pq_comparison_functions[] = {
     COMPARISON("= ==", PQ_OP_EQ),
@@ -241,7 +248,7 @@ const pq_function pq_comparison_functions[] = {
     PQ_FUNCTION("in", "XX*>B", in_list, .op = PQ_OP_IN, .resolve = resolve_in,
                 .prepare = prepare_in),
     PQ_FUNCTION("between", "XXX", NULL, .resolve = resolve_between),
-    EXTREME("greatest", 1),
-    EXTREME("least", -1),
+    EXTREME("greatest", true),
+    EXTREME("least", false),
     {0},
 };

@@ -15,7 +15,7 @@ static const char *const day_names[] = {"Monday", "Tuesday",  "Wednesday", "Thur
                                         "Friday", "Saturday", "Sunday",    NULL};
 static const char *const half_day_names[] = {"AM", "PM", NULL};
 
-/* A run of one pattern letter, or else plain text. */
+/* A run of one pattern letter, or else a byte of plain text. */
 typedef struct {
     char letter;
     size_t width;
@@ -107,33 +107,38 @@ static int64_t value_of(const field *f, int64_t days, pq_date date, int64_t micr
     }
 }
 
-static pq_status append_field(pq_invocation *call, const field *f, int64_t value)
+static uint8_t *put_number(uint8_t *to, int64_t value, size_t width)
 {
-    const char *const *names = names_of(f);
-    if (names) return pq_scratch_append(call, spelling(f, names[value - 1]));
-    char digits[PQ_PUT_ROOM];
-    size_t size = (size_t)(pq_put_int64(digits, llabs(value)) - digits);
-    if (value < 0) PQ_TRY(pq_scratch_append(call, pq_bytes_of("-")));
-    if (size < f->width)
-        PQ_TRY(pq_scratch_append(call, pq_bytes_part(pq_bytes_of("00000000"), 0, f->width - size)));
-    return pq_scratch_append(call, (pq_bytes){(const uint8_t *)digits, size});
+    if (value < 0) *to++ = '-';
+    size_t digits = 1;
+    for (int64_t rest = value / 10; rest; rest /= 10) digits++;
+    uint8_t *end = to + PQ_MAX(digits, width);
+    for (uint8_t *at = end; at > to; value /= 10) *--at = (uint8_t)('0' + llabs(value % 10));
+    return end;
 }
 
 static pq_status format_row(pq_invocation *call, size_t row)
 {
+    enum { LONGEST_FIELD = 10 };
     const pattern *p = call->prepared;
-    int64_t micros = PQ_ARG(int64_t, call, 0, row);
-    int64_t days = pq_floor_div(micros, PQ_MICROS_PER_DAY);
+    int64_t days = pq_floor_div(PQ_ARG(int64_t, call, 0, row), PQ_MICROS_PER_DAY);
+    int64_t micros = pq_floor_mod(PQ_ARG(int64_t, call, 0, row), PQ_MICROS_PER_DAY);
     pq_date date = pq_date_of_days(days);
+    PQ_TRY(pq_buffer_reserve(call->scratch, LONGEST_FIELD * p->count, call->err));
+    uint8_t *to = call->scratch->data;
     for (const field *f = p->fields; f < p->fields + p->count; f++) {
-        if (f->letter == 'X' || f->letter == 'Z')
-            PQ_TRY(pq_scratch_append(call, pq_bytes_of(f->letter == 'X' ? "Z" : "+0000")));
-        else
-            PQ_TRY(f->letter ? append_field(
-                                   call, f,
-                                   value_of(f, days, date, pq_floor_mod(micros, PQ_MICROS_PER_DAY)))
-                             : pq_scratch_append(call, f->text));
+        if (!f->letter) {
+            *to++ = f->text.data[0];
+        } else if (f->letter == 'X' || f->letter == 'Z') {
+            to = (uint8_t *)stpcpy((char *)to, f->letter == 'X' ? "Z" : "+0000");
+        } else if (names_of(f)) {
+            pq_bytes name = spelling(f, names_of(f)[value_of(f, days, date, micros) - 1]);
+            to = mempcpy(to, name.data, name.size);
+        } else {
+            to = put_number(to, value_of(f, days, date, micros), f->width);
+        }
     }
+    call->scratch->size = (size_t)(to - call->scratch->data);
     return pq_give_scratch(call, row);
 }
 PQ_ROW_KERNEL(format)

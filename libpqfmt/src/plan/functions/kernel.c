@@ -6,12 +6,12 @@
 enum { RUN = 256 };
 
 bool pq_run_binary_loop(const pq_invocation *call, pq_binary_loop *loop, const pq_vector *left,
-                        const pq_vector *right)
+                        const pq_vector *right, size_t out_width)
 {
     if (call->count == 1 || (left->form == PQ_FLAT && right->form == PQ_FLAT))
         return loop(left->values, right->values, call->out, call->count);
     size_t width = pq_type_width(left->type);
-    size_t out_width = pq_type_width(call->expr->type);
+
     bool left_is_flat = left->form == PQ_FLAT;
     const uint8_t *flat = left_is_flat ? left->values : right->values;
     _Alignas(64) uint8_t copies[RUN * sizeof(pq_int128)];

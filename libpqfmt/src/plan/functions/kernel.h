@@ -33,7 +33,7 @@ typedef bool pq_binary_loop(const void *left, const void *right, void *to, size_
 
 /* Runs a loop into `call->out`, over two vectors of one storage that are flat or constant. */
 bool pq_run_binary_loop(const pq_invocation *call, pq_binary_loop *loop, const pq_vector *left,
-                        const pq_vector *right);
+                        const pq_vector *right, size_t out_width);
 
 /* Gives the rows that are not live a harmless result. */
 void pq_clear_dead_rows(const pq_invocation *call);
@@ -116,7 +116,20 @@ static inline pq_status pq_give_long(pq_invocation *call, size_t row, pq_int128 
 /* Bytes that last as long as the result: an argument's, or the arena's. */
 static inline pq_status pq_give_view(pq_invocation *call, size_t row, pq_bytes bytes)
 {
-    PQ_OUT(pq_string, call, row) = pq_string_of(bytes.data, bytes.size);
+    pq_string *out = &PQ_OUT(pq_string, call, row);
+    if (bytes.size > PQ_STRING_INLINE) {
+        *out = pq_string_of(bytes.data, bytes.size);
+        return PQ_OK;
+    }
+    /* Overlapping words, where a call of memcpy would cost more than the function itself. */
+    *out = (pq_string){.size = (uint32_t)bytes.size};
+    if (bytes.size >= 4) {
+        pq_store32(out->prefix, pq_load32(bytes.data));
+        pq_store32(out->raw + 2 + bytes.size / 2, pq_load32(bytes.data + bytes.size / 2 - 2));
+        pq_store32(out->raw + bytes.size, pq_load32(bytes.data + bytes.size - 4));
+    } else {
+        for (size_t i = 0; i < bytes.size; i++) out->prefix[i] = bytes.data[i];
+    }
     return PQ_OK;
 }
 

@@ -4,46 +4,75 @@
 #include <stdlib.h>
 
 #include "plan/functions/kernel.h"
-#include "vector/cast_plan.h"
 #include "vector/hash.h"
+#include "vector/integers.h"
 
-static pq_value first_value(const pq_invocation *call, size_t row)
+/* What a call on numbers of any storage needs at every row. */
+typedef struct {
+    pq_storage argument, result;
+    pq_int128 least, greatest; /* Of an exact result. */
+    int places;                /* The second argument of round. */
+    double power;              /* 10 to the size of `places`. */
+    pq_int128 unit;            /* What an exact argument is divided by; 0 if past any value. */
+} number_plan;
+
+static int places_of(const pq_expr *const *args, size_t count)
 {
-    return pq_value_load(pq_type_storage(call->args[0].type), call->args[0].values,
-                         pq_arg_slot(call, 0, row));
+    enum { BEYOND_ANY_DOUBLE = 400 };
+    if (count < 2 || !pq_expr_is_value(args[1])) return 0;
+    return (int)PQ_MAX(PQ_MIN(args[1]->value.integer, BEYOND_ANY_DOUBLE), -BEYOND_ANY_DOUBLE);
 }
 
-static pq_status give_real(pq_invocation *call, size_t row, double real)
+static pq_status prepare_numbers(const pq_expr *expr, pq_arena *arena, const void **prepared,
+                                 pq_error *err)
 {
-    if (call->expr->type->id == PQ_TYPE_FLOAT)
+    number_plan *plan;
+    PQ_ARENA_NEW(plan, arena, 1, err);
+    plan->argument = pq_type_storage(expr->args[0]->type);
+    plan->result = pq_type_storage(expr->type);
+    if (pq_type_is_exact(expr->type)) pq_type_range(expr->type, &plan->least, &plan->greatest);
+    plan->places = places_of(expr->args, expr->arg_count);
+    int size = abs(plan->places);
+    plan->power = size <= PQ_MAX_DECIMAL_DIGITS ? (double)pq_power_of_ten(size) : pow(10, size);
+    int dropped = PQ_MAX(expr->args[0]->type->scale - plan->places, 0);
+    if (dropped <= PQ_MAX_DECIMAL_DIGITS) plan->unit = pq_power_of_ten(dropped);
+    *prepared = plan;
+    return PQ_OK;
+}
+
+/* These five serve the functions that prepare_numbers prepares. */
+
+PQ_INLINE const number_plan *plan_of(const pq_invocation *call)
+{
+    return call->prepared;
+}
+
+PQ_INLINE pq_int128 exact_argument(const pq_invocation *call, size_t row)
+{
+    return pq_integer_load(plan_of(call)->argument, call->args[0].values,
+                           pq_arg_slot(call, 0, row));
+}
+
+PQ_INLINE double real_argument(const pq_invocation *call, size_t row)
+{
+    return plan_of(call)->argument == PQ_STORAGE_FLOAT ? PQ_ARG(float, call, 0, row)
+                                                       : PQ_ARG(double, call, 0, row);
+}
+
+PQ_INLINE pq_status give_exact(pq_invocation *call, size_t row, pq_int128 value)
+{
+    const number_plan *plan = plan_of(call);
+    pq_integer_store(plan->result, value, call->out, row);
+    return value >= plan->least && value <= plan->greatest ? PQ_OK : pq_result_overflows(call);
+}
+
+PQ_INLINE pq_status give_real(pq_invocation *call, size_t row, double real)
+{
+    if (plan_of(call)->result == PQ_STORAGE_FLOAT)
         PQ_OUT(float, call, row) = (float)real;
     else
         PQ_OUT(double, call, row) = real;
     return PQ_OK;
-}
-
-typedef struct {
-    pq_int128 least, greatest;
-    pq_storage storage;
-} exact_range;
-
-static pq_status prepare_range(const pq_expr *expr, pq_arena *arena, const void **prepared,
-                               pq_error *err)
-{
-    exact_range *range;
-    PQ_ARENA_NEW(range, arena, 1, err);
-    range->storage = pq_type_storage(expr->type);
-    if (pq_type_is_exact(expr->type)) pq_type_range(expr->type, &range->least, &range->greatest);
-    *prepared = range;
-    return PQ_OK;
-}
-
-/* For a function that is prepared by prepare_range. */
-static pq_status give_exact(pq_invocation *call, size_t row, pq_int128 value)
-{
-    const exact_range *range = call->prepared;
-    pq_value_store(range->storage, &(pq_value){.integer = value}, call->out, row);
-    return value >= range->least && value <= range->greatest ? PQ_OK : pq_result_overflows(call);
 }
 
 static bool result_is_integer(const pq_expr *expr)
@@ -53,17 +82,40 @@ static bool result_is_integer(const pq_expr *expr)
 
 enum { NEGATE, ABSOLUTE };
 
-static pq_status change_sign_row(pq_invocation *call, size_t row)
+#define SIGN_LOOPS(bits)                                                                           \
+    PQ_BINARY_LOOP(negate_##bits, uint##bits##_t, uint##bits##_t, uint##bits##_t,                  \
+                   (out[i] = 0 - a, awkward |= (b & (0 - a)) >> ((bits)-1)))                       \
+    PQ_BINARY_LOOP(absolute_##bits, uint##bits##_t, uint##bits##_t, uint##bits##_t,                \
+                   (out[i] = a >> ((bits)-1) ? 0 - a : a, awkward |= (b & (0 - a)) >> ((bits)-1)))
+
+/* Both operands are the one argument. Only the least value is still negative when negated. */
+SIGN_LOOPS(32)
+SIGN_LOOPS(64)
+
+PQ_INLINE pq_status change_each_sign_row(pq_invocation *call, size_t row)
 {
-    pq_value value = first_value(call, row);
     bool negates = call->expr->function->variant == NEGATE;
-    if (pq_type_is_real(call->expr->type))
-        return give_real(call, row, negates ? -value.real : fabs(value.real));
-    return give_exact(call, row,
-                      negates || value.integer < 0 ? (pq_int128)(0 - (pq_uint128)value.integer)
-                                                   : value.integer);
+    if (pq_storage_is_real(plan_of(call)->argument))
+        return give_real(call, row,
+                         negates ? -real_argument(call, row) : fabs(real_argument(call, row)));
+    pq_int128 value = exact_argument(call, row);
+    pq_uint128 flip = (pq_uint128)((value >> 127) | -(pq_int128)negates);
+    return give_exact(call, row, (pq_int128)(((pq_uint128)value ^ flip) - flip));
 }
-PQ_ROW_KERNEL(change_sign)
+PQ_ROW_KERNEL(change_each_sign)
+
+static pq_status change_sign(pq_invocation *call)
+{
+    static pq_binary_loop *const loops[PQ_STORAGE_STRING][2] = {
+        [PQ_STORAGE_INT32] = {negate_32, absolute_32},
+        [PQ_STORAGE_INT64] = {negate_64, absolute_64}};
+    pq_type_id id = call->expr->type->id;
+    pq_binary_loop *loop = loops[plan_of(call)->result][call->expr->function->variant];
+    const void *values = call->args[0].values;
+    bool done = loop && id != PQ_TYPE_INT8 && id != PQ_TYPE_INT16 &&
+                loop(values, values, call->out, call->count);
+    return done ? PQ_OK : change_each_sign(call);
+}
 
 static pq_status resolve_negate(pq_binding *b)
 {
@@ -75,58 +127,54 @@ static pq_status resolve_negate(pq_binding *b)
     return PQ_OK;
 }
 
-/* Rounds the number as it prints, half away from zero, so 1.005 goes to 1.01. */
-static pq_status round_real(pq_invocation *call, double real, int places, double *result)
+static pq_status round_through_decimal(pq_invocation *call, size_t row, double real, int places)
 {
-    enum { EXACT_POWERS_OF_TEN = 22 };
-    double factor = abs(places) <= PQ_MAX_DECIMAL_DIGITS ? (double)pq_power_of_ten(abs(places))
-                                                         : pow(10, abs(places));
-    double scaled = places < 0 ? real / factor : real * factor;
-    *result = real;
-    if (!(fabs(scaled) < 0x1p56)) return PQ_OK;
-    double whole = round(scaled);
-    bool near_tie = 0.5 - fabs(scaled - whole) <= fabs(scaled) * 0x1p-50;
-    if (places <= 0 || places > PQ_MAX_DECIMAL_DIGITS ||
-        (!near_tie && places <= EXACT_POWERS_OF_TEN)) {
-        *result = whole == 0 ? 0 : places < 0 ? whole * factor : whole / factor;
-        return PQ_OK;
-    }
     const pq_type *binary = pq_type_of(PQ_TYPE_DOUBLE);
     const pq_type *decimal = pq_decimal_type(PQ_MAX_DECIMAL_DIGITS, places);
     pq_value value = {.real = real};
     PQ_TRY(pq_value_cast(binary, &value, decimal, PQ_CAST_STRICT, call->arena, &value, call->err));
     PQ_TRY(pq_value_cast(decimal, &value, binary, PQ_CAST_STRICT, call->arena, &value, call->err));
-    *result = value.real;
-    return PQ_OK;
+    return give_real(call, row, value.real);
 }
 
-static int places_of(const pq_expr *const *args, size_t count)
+/* Rounds the number as it prints, half away from zero, so 1.005 goes to 1.01. */
+PQ_INLINE pq_status round_real(pq_invocation *call, size_t row)
 {
-    enum { BEYOND_ANY_DOUBLE = 400 };
-    return count > 1
-               ? (int)PQ_MAX(PQ_MIN(args[1]->value.integer, BEYOND_ANY_DOUBLE), -BEYOND_ANY_DOUBLE)
-               : 0;
+    enum { EXACT_POWERS_OF_TEN = 22 };
+    int places = plan_of(call)->places;
+    double power = plan_of(call)->power;
+    double real = real_argument(call, row);
+    double scaled = places < 0 ? real / power : real * power;
+    if (!(fabs(scaled) < 0x1p56)) return give_real(call, row, real);
+    int64_t cut = (int64_t)scaled;
+    double rest = scaled - (double)cut;
+    bool near_tie = fabs(fabs(rest) - 0.5) <= fabs(scaled) * 0x1p-50;
+    if (places > 0 && places <= PQ_MAX_DECIMAL_DIGITS && (near_tie || places > EXACT_POWERS_OF_TEN))
+        return round_through_decimal(call, row, real, places);
+    double whole = (double)(cut + (rest >= 0.5) - (rest <= -0.5));
+    return give_real(call, row, whole == 0 ? 0 : places < 0 ? whole * power : whole / power);
 }
 
-static pq_status round_half_up_row(pq_invocation *call, size_t row)
+PQ_INLINE pq_status round_each_row(pq_invocation *call, size_t row)
 {
-    pq_value value = first_value(call, row);
-    int places = places_of(call->expr->args, call->expr->arg_count);
-    if (pq_type_is_real(call->expr->type)) {
-        PQ_TRY(round_real(call, value.real, places, &value.real));
-        return give_real(call, row, value.real);
-    }
-    int dropped = call->args[0].type->scale - places;
-    if (dropped <= 0) return give_exact(call, row, value.integer);
-    if (dropped > PQ_MAX_DECIMAL_DIGITS) return give_exact(call, row, 0);
-    pq_cast_plan plan = {.divisor = pq_power_of_ten(dropped), .rounding = PQ_ROUND_HALF_UP};
-    (void)pq_cast_scale(&plan, value.integer, &value.integer);
-    if (places < 0 &&
-        __builtin_mul_overflow(value.integer, pq_power_of_ten(-places), &value.integer))
+    const number_plan *plan = plan_of(call);
+    if (pq_storage_is_real(plan->argument)) return round_real(call, row);
+    if (!plan->unit) return give_exact(call, row, 0);
+    pq_int128 value = pq_divide_rounding(exact_argument(call, row), plan->unit, PQ_ROUND_HALF_UP);
+    if (plan->places < 0 && __builtin_mul_overflow(value, pq_power_of_ten(-plan->places), &value))
         return pq_result_overflows(call);
-    return give_exact(call, row, value.integer);
+    return give_exact(call, row, value);
 }
-PQ_ROW_KERNEL(round_half_up)
+PQ_ROW_KERNEL(round_each)
+
+static pq_status round_half_up(pq_invocation *call)
+{
+    if (call->expr->type->id != PQ_TYPE_DECIMAL || plan_of(call)->places < 0)
+        return round_each(call);
+    /* The result has a digit to spare, so nothing is clamped. */
+    return pq_vector_cast(&call->args[0], call->count, call->expr->type, PQ_CAST_CLAMP, call->arena,
+                          &call->result, call->err);
+}
 
 static bool round_can_fail(const pq_expr *expr)
 {
@@ -144,22 +192,20 @@ static pq_status resolve_round(pq_binding *b)
     return PQ_OK;
 }
 
-enum { FLOOR, CEILING };
-
-static pq_status to_whole_row(pq_invocation *call, size_t row)
+/* The variant is the pq_rounding. */
+PQ_INLINE pq_status to_whole_row(pq_invocation *call, size_t row)
 {
-    pq_value value = first_value(call, row);
-    bool up = call->expr->function->variant == CEILING;
-    if (pq_type_is_real(call->args[0].type)) {
-        if (!(value.real >= -0x1p63 && value.real < 0x1p63)) return pq_result_overflows(call);
-        int64_t whole = (int64_t)value.real;
-        return pq_give_long(call, row,
-                            up ? whole + ((double)whole < value.real)
-                               : whole - ((double)whole > value.real));
-    }
-    pq_int128 unit = pq_power_of_ten(call->args[0].type->scale);
-    pq_int128 rest = value.integer % unit;
-    return give_exact(call, row, value.integer / unit + (up ? rest > 0 : -(rest < 0)));
+    pq_rounding rounding = (pq_rounding)call->expr->function->variant;
+    if (!pq_storage_is_real(plan_of(call)->argument))
+        return give_exact(
+            call, row,
+            pq_divide_rounding(exact_argument(call, row), plan_of(call)->unit, rounding));
+    double real = real_argument(call, row);
+    if (!(real >= -0x1p63 && real < 0x1p63)) return pq_result_overflows(call);
+    int64_t cut = (int64_t)real;
+    return pq_give_long(call, row,
+                        rounding == PQ_ROUND_UP ? cut + ((double)cut < real)
+                                                : cut - ((double)cut > real));
 }
 PQ_ROW_KERNEL(to_whole)
 
@@ -257,7 +303,8 @@ static pq_status resolve_nanvl(pq_binding *b)
 
 static pq_status named_constant(pq_invocation *call)
 {
-    return give_real(call, 0, call->expr->function->variant ? M_PI : M_E);
+    PQ_OUT(double, call, 0) = call->expr->function->variant ? M_PI : M_E;
+    return PQ_OK;
 }
 
 static pq_status random_fraction(pq_invocation *call)
@@ -272,15 +319,15 @@ enum { BIT_AND, BIT_OR, BIT_XOR, BIT_NOT, SHIFT_LEFT, SHIFT_RIGHT };
 
 static pq_status bitwise_row(pq_invocation *call, size_t row)
 {
-    const exact_range *range = call->prepared;
+    pq_storage storage = plan_of(call)->result;
     size_t last = call->expr->arg_count - 1;
-    int64_t a = (int64_t)first_value(call, row).integer;
-    int64_t b = (int64_t)pq_vector_get(&call->args[last], row).integer;
-    int shift = (int)(b & (range->storage == PQ_STORAGE_INT32 ? 31 : 63));
+    int64_t a = (int64_t)exact_argument(call, row);
+    int64_t b =
+        (int64_t)pq_integer_load(storage, call->args[last].values, pq_arg_slot(call, last, row));
+    int shift = (int)(b & (storage == PQ_STORAGE_INT32 ? 31 : 63));
     const int64_t results[] = {a & b,     a | b, a ^ b, ~a, (int64_t)((uint64_t)a << shift),
                                a >> shift};
-    pq_value_store(range->storage, &(pq_value){.integer = results[call->expr->function->variant]},
-                   call->out, row);
+    pq_integer_store(storage, results[call->expr->function->variant], call->out, row);
     return PQ_OK;
 }
 PQ_ROW_KERNEL(bitwise)
@@ -294,7 +341,7 @@ static pq_status resolve_bitwise(pq_binding *b)
     if (b->function->variant < SHIFT_LEFT) return pq_bind_common(b, NULL);
     PQ_TRY(pq_bind_letter(b, 0, b->args[0]->type->id == PQ_TYPE_INT64 ? 'L' : 'I'));
     b->type = b->args[0]->type;
-    return PQ_OK;
+    return pq_bind_cast(b, 1, b->type);
 }
 
 #define UNARY(names, which)                                                                        \
@@ -303,21 +350,21 @@ static pq_status resolve_bitwise(pq_binding *b)
 #define TO_WHOLE(names, which)                                                                     \
     PQ_FUNCTION(names, "N>L", to_whole, .variant = (which), .flags = PQ_FN_RISES_WITH_FIRST,       \
                 .resolve = resolve_to_whole, .can_fail = argument_is_real,                         \
-                .prepare = prepare_range)
+                .prepare = prepare_numbers)
 #define BITWISE(names, signature, which)                                                           \
     PQ_FUNCTION(names, signature, bitwise, .variant = (which), .flags = PQ_FN_INFIX,               \
-                .resolve = resolve_bitwise, .prepare = prepare_range)
+                .resolve = resolve_bitwise, .prepare = prepare_numbers)
 
 const pq_function pq_math_functions[] = {
     PQ_FUNCTION("- negative", "X", change_sign, .variant = NEGATE, .op = PQ_OP_NEGATE,
                 .flags = PQ_FN_INFIX, .resolve = resolve_negate, .can_fail = result_is_integer,
-                .prepare = prepare_range),
+                .prepare = prepare_numbers),
     PQ_FUNCTION("abs", "N>=", change_sign, .variant = ABSOLUTE, .can_fail = result_is_integer,
-                .prepare = prepare_range),
+                .prepare = prepare_numbers),
     PQ_FUNCTION("round", "Ni>=", round_half_up, .flags = PQ_FN_RISES_WITH_FIRST,
-                .resolve = resolve_round, .can_fail = round_can_fail, .prepare = prepare_range),
-    TO_WHOLE("floor", FLOOR),
-    TO_WHOLE("ceil ceiling", CEILING),
+                .resolve = resolve_round, .can_fail = round_can_fail, .prepare = prepare_numbers),
+    TO_WHOLE("floor", PQ_ROUND_DOWN),
+    TO_WHOLE("ceil ceiling", PQ_ROUND_UP),
     UNARY("sign signum", SIGN),
     UNARY("cbrt", CBRT),
     UNARY("exp", EXP),

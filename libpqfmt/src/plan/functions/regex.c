@@ -13,7 +13,7 @@ static pq_status compile_pattern(pq_bytes pattern, GRegex **regex, pq_error *err
                        pq_excerpt_of(pattern).text);
     g_autofree char *text = g_strndup((const char *)pattern.data, pattern.size);
     g_autoptr(GError) error = NULL;
-    *regex = g_regex_new(text, 0, 0, &error);
+    *regex = g_regex_new(text, G_REGEX_OPTIMIZE, 0, &error);
     return *regex ? PQ_OK : PQ_FAIL(err, PQ_USAGE, "bad regular expression: %s", error->message);
 }
 
