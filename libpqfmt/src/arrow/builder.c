@@ -454,9 +454,9 @@ static pq_status init_node(pq_array_builder *node, const pq_field *field, bool s
 }
 
 pq_status pq_record_builder_init(pq_record_builder *builder, const pq_stream *stream,
-                                 bool string_views, pq_slab_pool *pool, pq_error *err)
+                                 bool string_views, pq_error *err)
 {
-    *builder = (pq_record_builder){.cutter = {.pool = pool},
+    *builder = (pq_record_builder){.cutter = {.pool = stream->context->slabs},
                                    .nodes = {.context = stream->context},
                                    .scratch = {.context = stream->context}};
     pq_field *root;

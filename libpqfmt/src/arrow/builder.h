@@ -3,7 +3,7 @@
 #define PQ_ARROW_BUILDER_H
 
 #include "arrow/schema.h"
-#include "arrow/slabs.h"
+#include "base/slabs.h"
 
 typedef struct pq_array_builder pq_array_builder;
 
@@ -19,7 +19,7 @@ typedef struct {
 
 /* Free the builder even if this fails. */
 pq_status pq_record_builder_init(pq_record_builder *builder, const pq_stream *stream,
-                                 bool string_views, pq_slab_pool *pool, pq_error *err);
+                                 bool string_views, pq_error *err);
 void pq_record_builder_free(pq_record_builder *builder);
 
 pq_status pq_record_builder_add(pq_record_builder *builder, const pq_batch *batch, pq_error *err);

@@ -28,7 +28,6 @@ typedef struct {
 typedef struct {
     pq_stream *stream;
     bool string_views;
-    pq_slab_pool *pool;
     export_worker *workers;
     size_t most_held; /* By each worker, and by the queue. */
     _Atomic size_t turn;
@@ -202,7 +201,6 @@ static void free_exporter(exporter *self)
         free_records(&self->workers[i].held);
         pq_record_builder_free(&self->workers[i].builder);
     }
-    pq_slab_pool_close(self->pool);
     pq_stream_close(self->stream);
     pq_free(self->workers);
     pq_free(self);
@@ -219,11 +217,10 @@ static pq_status prepare_workers(exporter *self, pq_error *err)
     pq_context *context = self->stream->context;
     size_t threads = (size_t)context->threads;
     self->most_held = PQ_MIN(context->memory_limit / 4 / (threads + 1), MOST_HELD);
-    PQ_TRY(pq_slab_pool_new(threads, &self->pool, err));
     PQ_NEW(self->workers, context, threads, err);
     for (size_t i = 0; i < threads; i++)
         PQ_TRY(pq_record_builder_init(&self->workers[i].builder, self->stream, self->string_views,
-                                      self->pool, err));
+                                      err));
     return PQ_OK;
 }
 

@@ -51,13 +51,18 @@ pq_status pq_context_new(const pq_context_options *options, pq_context **context
     (*context)->memory_limit =
         given.memory_limit ? given.memory_limit : pq_machine_memory("") / 4 * 3;
     pq_region_init(&(*context)->region, (*context)->memory_limit);
-    return PQ_OK;
+    (*context)->slabs = pq_slab_pool_new((*context)->memory_limit / 8);
+    if ((*context)->slabs) return PQ_OK;
+    pq_context_free(*context);
+    *context = NULL;
+    return PQ_FAIL(err, PQ_NO_MEMORY, "out of memory");
 }
 
 void pq_context_free(pq_context *context)
 {
     if (!context) return;
     pq_region_free(&context->region);
+    pq_slab_pool_close(context->slabs);
     free(context->temp_dir);
     free(context);
 }

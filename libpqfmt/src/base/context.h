@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/read_log.h"
 #include "base/region.h"
+#include "base/slabs.h"
 #include "base/temp_file.h"
 #include "pqfmt/context.h"
 
@@ -15,6 +16,7 @@ struct pq_context {
     _Atomic uint64_t memory_used, memory_peak;
     atomic_bool cancelled;
     pq_region region;
+    pq_slab_pool *slabs;
     char *temp_dir;
     pq_temp_file temp_file;
     pq_read_log read_log;

@@ -1,11 +1,13 @@
-#include "arrow/slabs.h"
+#include "base/slabs.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { ALIGNMENT = 64, FIRST_SLAB = 64 << 10, HUGE_PAGE = 2 << 20, FULL_SLAB = 16 << 20 };
+#include "base/region.h"
+
+enum { ALIGNMENT = 64, FIRST_SLAB = 64 << 10, FULL_SLAB = 16 << 20 };
 
 struct pq_slab {
     atomic_size_t references;
@@ -26,12 +28,11 @@ struct pq_slab_lease {
     pq_slab_lease *next;
 };
 
-pq_status pq_slab_pool_new(size_t most_kept, pq_slab_pool **pool, pq_error *err)
+pq_slab_pool *pq_slab_pool_new(uint64_t kept_bytes)
 {
-    *pool = malloc(sizeof **pool);
-    if (!*pool) return PQ_FAIL(err, PQ_NO_MEMORY, "out of memory");
-    **pool = (pq_slab_pool){PTHREAD_MUTEX_INITIALIZER, 1, most_kept, NULL};
-    return PQ_OK;
+    pq_slab_pool *pool = malloc(sizeof *pool);
+    if (pool) *pool = (pq_slab_pool){PTHREAD_MUTEX_INITIALIZER, 1, kept_bytes / FULL_SLAB, NULL};
+    return pool;
 }
 
 static void unlock_and_release(pq_slab_pool *pool)
@@ -54,10 +55,12 @@ static void release_slab(pq_slab *slab)
 {
     if (!slab || --slab->references) return;
     pq_slab_pool *pool = slab->pool;
+    bool is_full = slab->size == FULL_SLAB;
+    if (is_full) (void)madvise(slab, FULL_SLAB, MADV_FREE);
     pthread_mutex_lock(&pool->lock);
-    bool keep = pool->room && slab->size == FULL_SLAB;
+    bool keep = pool->room && is_full;
     if (keep) {
-        slab->next_kept = pool->kept;
+        slab->next_kept = pool->kept; /* A write, so the kernel leaves this page. */
         pool->kept = slab;
         pool->room--;
     }
@@ -76,12 +79,11 @@ static pq_slab *take_slab(pq_slab_pool *pool, size_t size)
     pool->references++;
     pthread_mutex_unlock(&pool->lock);
 
-    if (!slab && posix_memalign(&slab, size < HUGE_PAGE ? ALIGNMENT : HUGE_PAGE, size) != 0) {
+    if (!slab && !(slab = pq_system_alloc(size, ALIGNMENT))) {
         pthread_mutex_lock(&pool->lock);
         unlock_and_release(pool);
         return NULL;
     }
-    if (size >= HUGE_PAGE) (void)madvise(slab, size, MADV_HUGEPAGE);
     *(pq_slab *)slab = (pq_slab){.references = 1, .pool = pool, .size = size};
     return slab;
 }

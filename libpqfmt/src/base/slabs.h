@@ -1,9 +1,10 @@
-/* Memory for record batches, which belong to the caller and so come from outside any budget.
+/* Memory for Arrow record batches, which belong to the caller, may outlive the context, and so come
+ * from outside its budget.
  *
- * Buffers are cut from large slabs, which huge pages make cheap to touch. A slab whose batches have
- * all been released goes back to its pool, so a reader that keeps nothing allocates nothing. */
-#ifndef PQ_ARROW_SLABS_H
-#define PQ_ARROW_SLABS_H
+ * Buffers are cut from large slabs. Fresh pages cost as much as decoding into them, so a slab whose
+ * batches have all been released goes back to the context's pool. The kernel may take its pages. */
+#ifndef PQ_BASE_SLABS_H
+#define PQ_BASE_SLABS_H
 
 #include "base/memory.h"
 
@@ -11,7 +12,8 @@ typedef struct pq_slab pq_slab;
 typedef struct pq_slab_pool pq_slab_pool;
 typedef struct pq_slab_lease pq_slab_lease;
 
-pq_status pq_slab_pool_new(size_t most_kept, pq_slab_pool **pool, pq_error *err);
+/* NULL if memory has run out. */
+pq_slab_pool *pq_slab_pool_new(uint64_t kept_bytes);
 /* Slabs that are in use live on. NULL is fine. */
 void pq_slab_pool_close(pq_slab_pool *pool);
 
