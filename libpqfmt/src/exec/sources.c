@@ -95,7 +95,7 @@ static pq_status slice_table(const range *self, range_worker *worker, size_t cou
     pq_vector *columns;
     PQ_ARENA_ARRAY(columns, &worker->base.scratch, self->base.stream.schema->field_count, err);
     for (size_t i = 0; i < self->base.stream.schema->field_count; i++) {
-        columns[i] = pq_column_view(&self->table->columns[self->columns[i]]);
+        columns[i] = pq_column_view(&self->table->columns[self->columns ? self->columns[i] : i]);
         PQ_TRY(pq_vector_slice(&columns[i], worker->next_row, count, &worker->base.scratch,
                                &columns[i], err));
     }

@@ -176,6 +176,7 @@ static pq_status follow(const router *self, const pq_plan *plan, const pq_expr *
         if (plan->sort.limit == PQ_NO_LIMIT)
             return follow(self, plan->inputs[0], key, complete, err);
         return stop(self, "unsafe below a LIMIT", complete);
+    case PQ_PLAN_SHARED: return stop(self, "the probe side has other readers", complete);
     case PQ_PLAN_LIMIT: return stop(self, "unsafe below a LIMIT", complete);
     default: return stop(self, "the probe side is not Parquet", complete);
     }

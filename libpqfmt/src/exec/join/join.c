@@ -7,6 +7,8 @@
 /* Heuristics: a build side is swapped if it has this many rows, and that many times the other's. */
 enum { SWAP_ROWS = 64 << 10, SWAP_RATIO = 8, INDEX_BYTES_PER_ROW = 48 };
 
+enum { MIN_RESERVED_ROWS = 256 << 10, MAX_RESERVED_ROWS = 16 << 20 };
+
 typedef enum { IDLE, LOADING, PROBING, EMITTING_BUILD_ROWS } phase;
 
 typedef struct {
@@ -81,6 +83,21 @@ static pq_status new_partitions(join *self, pq_join_side side, pq_error *err)
                              err);
 }
 
+/* Columns that double as they grow are copied, and touch twice the memory. */
+static pq_status reserve_expected_rows(join *self, uint64_t row_limit, size_t row_bytes,
+                                       pq_error *err)
+{
+    pq_table *table = &self->index.rows;
+    uint64_t rows = (uint64_t)(1.25 * self->spec.estimates[self->spec.build_side]);
+    rows = PQ_MIN(PQ_MIN(rows, row_limit), (uint64_t)MAX_RESERVED_ROWS);
+    if (rows < MIN_RESERVED_ROWS || !pq_spill_has_room(table->context, 8 * rows * row_bytes))
+        return PQ_OK;
+    for (size_t i = 0; i < table->schema->field_count; i++)
+        PQ_TRY(pq_buffer_reserve(&table->columns[i].values,
+                                 rows * pq_type_width(table->columns[i].type), err));
+    return PQ_OK;
+}
+
 static pq_status collect_build_side(join *self, pq_error *err)
 {
     static const pq_stream_ops ops = {.claim = claim_build_rows, .next = next_build_rows};
@@ -95,6 +112,7 @@ static pq_status collect_build_side(join *self, pq_error *err)
     tap.stream.ops = &ops;
     for (size_t i = 0; i < input->schema->field_count; i++)
         tap.row_bytes += 2 * pq_type_width(input->schema->fields[i].type);
+    PQ_TRY(reserve_expected_rows(self, input->row_limit, tap.row_bytes, err));
     return pq_table_collect(&self->index.rows, &tap.stream, UINT64_MAX, err);
 }
 
@@ -102,7 +120,8 @@ static bool should_swap(const join *self)
 {
     size_t rows = self->index.rows.count;
     return !self->spilled && !self->spec.null_aware && self->spec.kind != PQ_JOIN_SINGLE &&
-           rows >= SWAP_ROWS && (double)rows > SWAP_RATIO * self->spec.probe_estimate;
+           rows >= SWAP_ROWS &&
+           (double)rows > SWAP_RATIO * self->spec.estimates[pq_other_side(self->spec.build_side)];
 }
 
 static pq_status swap_sides(join *self, pq_error *err)

@@ -37,7 +37,7 @@ typedef struct {
     const pq_program *residual; /* May be NULL. */
     pq_join_columns residual_columns, outputs;
     pq_join_side build_side;
-    double probe_estimate;     /* Rows. If the build side has far more, the sides are swapped. */
+    double estimates[2]; /* Rows. If the build side has far more than the other's, they swap. */
     pq_join_observer *observe; /* Not called if the join swaps or spills. */
     void *observer;
 } pq_join_spec;

@@ -118,6 +118,36 @@ static pq_status build_limit(pq_physical_plan *physical, const pq_plan *plan, pq
                         plan->limit.offset, &(*node)->op, err);
 }
 
+static pq_status open_shared(void *self, pq_stream **rows, pq_error *err)
+{
+    const pq_step *node = self;
+    pq_step *owner = node->shared.owner;
+    pq_table *table = &owner->shared.rows;
+    if (!table->columns) {
+        PQ_TRY(pq_table_init(table, owner->stream.context, owner->stream.schema, err));
+        PQ_TRY(pq_table_collect(table, &owner->inputs[0]->stream, UINT64_MAX, err));
+        owner->op->held_bytes = pq_table_size(table);
+    }
+    pq_operator *scan;
+    PQ_TRY(pq_table_scan_new(pq_step_arena(node), table, NULL, node->stream.schema, &scan, err));
+    *rows = &scan->stream;
+    return PQ_OK;
+}
+
+static pq_status build_shared(pq_physical_plan *physical, const pq_plan *plan, pq_exprs wanted,
+                              pq_step **node, pq_error *err)
+{
+    (void)wanted;
+    pq_step *twin = physical->last_made, *input = NULL;
+    while (twin && (twin->kind != PQ_STEP_SHARED || twin->plan->shared_key != plan->shared_key))
+        twin = twin->made_before;
+    if (!twin) PQ_TRY(pq_build_input(physical, plan->inputs[0], plan->outputs, &input, err));
+    PQ_TRY(pq_step_new(physical, PQ_STEP_SHARED, plan, &input, !twin, plan->outputs, node, err));
+    (*node)->shared.owner = twin ? twin->shared.owner : *node;
+    return pq_deferred_new(physical->planner->arena, open_shared, *node, (*node)->stream.schema,
+                           &(*node)->op, err);
+}
+
 /* An empty relation is a range without rows. */
 static pq_status build_range(pq_physical_plan *physical, const pq_plan *plan, pq_exprs wanted,
                              pq_step **node, pq_error *err)
@@ -139,7 +169,8 @@ static pq_status build(pq_physical_plan *physical, const pq_plan *plan, pq_exprs
         [PQ_PLAN_FILTER] = build_filter,    [PQ_PLAN_PROJECT] = build_project,
         [PQ_PLAN_JOIN] = pq_build_join,     [PQ_PLAN_AGGREGATE] = pq_build_aggregate,
         [PQ_PLAN_WINDOW] = pq_build_window, [PQ_PLAN_UNION] = build_union,
-        [PQ_PLAN_SORT] = pq_build_sort,     [PQ_PLAN_LIMIT] = build_limit};
+        [PQ_PLAN_SORT] = pq_build_sort,     [PQ_PLAN_LIMIT] = build_limit,
+        [PQ_PLAN_SHARED] = build_shared};
     return builders[plan->kind](physical, plan, wanted, node, err);
 }
 

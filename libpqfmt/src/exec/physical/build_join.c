@@ -88,12 +88,11 @@ static pq_status plan_filters(pq_step *node, pq_error *err)
 static pq_status choose_build_side(pq_physical_plan *physical, const pq_plan *plan,
                                    pq_join_spec *spec, pq_error *err)
 {
-    double rows[2];
+    double *rows = spec->estimates;
     for (size_t side = 0; side < 2; side++)
         PQ_TRY(pq_estimate_rows(&physical->estimator, plan->inputs[side], &rows[side], err));
     bool is_fixed = plan->join.null_aware || plan->join.kind == PQ_JOIN_SINGLE;
     spec->build_side = !is_fixed && rows[PQ_LEFT] < rows[PQ_RIGHT] ? PQ_LEFT : PQ_RIGHT;
-    spec->probe_estimate = rows[pq_other_side(spec->build_side)];
     return PQ_OK;
 }
 

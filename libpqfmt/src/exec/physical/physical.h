@@ -38,7 +38,8 @@ typedef enum {
     PQ_STEP_RANK_FILTER,
     PQ_STEP_UNION,
     PQ_STEP_SORT,
-    PQ_STEP_LIMIT
+    PQ_STEP_LIMIT,
+    PQ_STEP_SHARED
 } pq_step_kind;
 
 typedef struct pq_step pq_step;
@@ -96,6 +97,11 @@ struct pq_step {
             const pq_sort_key *keys;
             uint64_t limit;
         } sort;
+        struct {
+            pq_step
+                *owner; /* Of those with its key, the one that has an input and holds the rows. */
+            pq_table rows;
+        } shared;
     };
 };
 

@@ -272,6 +272,7 @@ static pq_status say_arguments(pq_describer *self, const pq_step *node)
     case PQ_STEP_PROJECT: return say_projections(self, node);
     case PQ_STEP_AGGREGATE: return say_aggregate(self, node);
     case PQ_STEP_SORT: return say_sort(self, node);
+    case PQ_STEP_SHARED: return say_exprs(self, node->columns);
     case PQ_STEP_EXPAND:
         PQ_SAY(self, "%zu copies, ", node->copies);
         return say_exprs(self, node->columns);
@@ -296,7 +297,8 @@ static pq_status describe_node(pq_describer *self, pq_description *to)
                                         [PQ_STEP_RANK_FILTER] = "WindowGroupLimit",
                                         [PQ_STEP_UNION] = "Union",
                                         [PQ_STEP_SORT] = "Sort",
-                                        [PQ_STEP_LIMIT] = "GlobalLimit"};
+                                        [PQ_STEP_LIMIT] = "GlobalLimit",
+                                        [PQ_STEP_SHARED] = "InMemoryTableScan"};
     const pq_step *node = to->node;
     if (node->kind == PQ_STEP_SCAN) return describe_scan(self, to);
     if (node->kind == PQ_STEP_JOIN) return describe_join(self, to);
