@@ -2,6 +2,7 @@
 #ifndef PQFMT_PQFMT_H
 #define PQFMT_PQFMT_H
 
+#include "pqfmt/advise.h"
 #include "pqfmt/arrow.h"
 #include "pqfmt/bloom.h"
 #include "pqfmt/context.h"

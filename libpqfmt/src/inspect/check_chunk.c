@@ -98,7 +98,8 @@ static pq_status check_bloom(chunk_check *self, const pq_vector *values, size_t 
     PQ_ARENA_ARRAY(present, &checker->batch, count, err);
     uint64_t *hashes;
     PQ_ARENA_ARRAY(hashes, &checker->batch, count, err);
-    PQ_TRY(pq_bloom_hash_values(self->chunk.leaf, values->values, count, &checker->batch, hashes, err));
+    PQ_TRY(pq_bloom_hash_values(self->chunk.leaf, values->values, count, &checker->batch, hashes,
+                                err));
     size_t found = pq_bloom_select(&self->bloom, hashes, count, present);
     if (found == count) return PQ_OK;
 
@@ -142,14 +143,14 @@ static pq_status add_entries(chunk_check *self, const pq_entries *entries, size_
                              &self->checker->batch, &summary, err));
     *next_value += values;
     if (page->truth.entries == 0) page->starts_row = entries->repetition[first] == 0;
-    pq_truth part = {.entries = (int64_t)count,
-                     .nulls = (int64_t)summary.nulls,
-                     .nans = (int64_t)summary.nans,
-                     .rows = (int64_t)count_level(entries->repetition + first, count, 0),
-                     .min = summary.min,
-                     .max = summary.max,
-                     .has_bounds = summary.has_bounds};
-    pq_truth_add(&page->truth, &part, storage);
+    pq_contents part = {.entries = (int64_t)count,
+                        .nulls = (int64_t)summary.nulls,
+                        .nans = (int64_t)summary.nans,
+                        .rows = (int64_t)count_level(entries->repetition + first, count, 0),
+                        .min = summary.min,
+                        .max = summary.max,
+                        .has_bounds = summary.has_bounds};
+    pq_contents_add(&page->truth, &part, storage);
     if (storage != PQ_STORAGE_STRING || !part.has_bounds) return PQ_OK;
     PQ_TRY(keep_bound(self->checker, &part.min, &page->truth.min, err));
     return keep_bound(self->checker, &part.max, &page->truth.max, err);

@@ -8,7 +8,7 @@
 
 enum { NOT_GIVEN = -1 };
 
-void pq_truth_add(pq_truth *whole, const pq_truth *part, pq_storage storage)
+void pq_contents_add(pq_contents *whole, const pq_contents *part, pq_storage storage)
 {
     whole->entries += part->entries;
     whole->nulls += part->nulls;
@@ -40,7 +40,7 @@ typedef struct {
     const pq_leaf *leaf;
     const char *check;
     size_t page; /* SIZE_MAX for the chunk's. */
-    const pq_truth *truth;
+    const pq_contents *truth;
 } claimant;
 
 static pq_status refute(const claimant *by, const char *what, const char *claimed,
@@ -202,9 +202,9 @@ pq_status pq_check_claims(pq_checker *checker, const pq_chunk *chunk, const pq_c
                           size_t count, pq_error *err)
 {
     const pq_column_metadata *meta = &chunk->column.meta_data;
-    pq_truth whole = {0};
+    pq_contents whole = {0};
     for (size_t i = 0; i < count; i++)
-        pq_truth_add(&whole, &pages[i].truth, pq_type_storage(chunk->leaf->type));
+        pq_contents_add(&whole, &pages[i].truth, pq_type_storage(chunk->leaf->type));
     claimant footer = {checker, chunk->leaf, "statistics", SIZE_MAX, &whole};
     PQ_TRY(check_count(&footer, "value count", meta->num_values, whole.entries, err));
     PQ_TRY(check_statistics(&footer, &meta->statistics, err));

@@ -9,17 +9,17 @@ typedef struct {
     int64_t entries, nulls, nans, rows;
     pq_value min, max;
     bool has_bounds;
-} pq_truth;
+} pq_contents;
 
 typedef struct {
     uint64_t offset, size; /* With its header. */
     pq_page_header header;
     bool starts_row;
-    pq_truth truth;
+    pq_contents truth;
 } pq_checked_page;
 
 /* Widens the bounds of `whole`, which then borrow from those of `part`. */
-void pq_truth_add(pq_truth *whole, const pq_truth *part, pq_storage storage);
+void pq_contents_add(pq_contents *whole, const pq_contents *part, pq_storage storage);
 
 /* `pages` are all of the chunk's data pages. */
 pq_status pq_check_claims(pq_checker *checker, const pq_chunk *chunk, const pq_checked_page *pages,

@@ -323,6 +323,18 @@ pq_status pq_report_remark(pq_report *report, const char *text, pq_error *err)
     return append(&report->out, "\n", err);
 }
 
+pq_status pq_report_command(pq_report *report, const char *command, pq_error *err)
+{
+    if (!pq_report_is_for_people(report))
+        return pq_report_facts(report, PQ_CELLS(cell_text("command", command)), err);
+    if (!command) return PQ_OK;
+    PQ_TRY(end_table(report, err));
+    PQ_TRY(start_part(report, err));
+    PQ_TRY(append(&report->out, has_format(report, PQ_PRINT_MARKDOWN) ? "    " : "", err));
+    PQ_TRY(pq_escape_terminal(pq_bytes_of(command), &report->out, err));
+    return append(&report->out, "\n", err);
+}
+
 pq_status pq_report_finish(pq_report *report, pq_error *err)
 {
     PQ_TRY(end_table(report, err));

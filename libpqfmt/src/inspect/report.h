@@ -124,6 +124,9 @@ pq_status pq_report_table(pq_report *report, const char *name, bool is_main, pq_
 /* A paragraph that only people see. */
 pq_status pq_report_remark(pq_report *report, const char *text, pq_error *err);
 
+/* A line for people to copy, or the fact "command". It may be NULL. */
+pq_status pq_report_command(pq_report *report, const char *command, pq_error *err);
+
 pq_status pq_report_finish(pq_report *report, pq_error *err);
 
 /* Writes out what has been put in `out` or `json`. */

@@ -184,3 +184,10 @@ void pq_survey_free(pq_survey *survey)
     pq_buffer_free(&survey->column_memory);
     pq_buffer_free(&survey->file_sizes);
 }
+
+const pq_column_survey *pq_survey_find(const pq_survey *survey, const char *name)
+{
+    for (size_t i = 0; i < survey->column_count; i++)
+        if (strcmp(survey->columns[i].name, name) == 0) return &survey->columns[i];
+    return NULL;
+}
