@@ -81,21 +81,24 @@ static bool is_year(pq_bytes text)
     return pq_bytes_take_number(&text, 4, &year) && !text.size && year >= 1900 && year <= 2100;
 }
 
-/* Whether a line has numbers or dates, and no word above a number or date. Years may be names. */
-static pq_status looks_like_data(sample *self, size_t line, bool *is_data, pq_error *err)
+typedef enum {
+    ONLY_WORDS,
+    NAMES, /* A word stands above a number or a date. */
+    DATA   /* Not so, and the line has numbers or dates. Years may be names. */
+} line_kind;
+
+static pq_status judge_line(sample *self, size_t line, line_kind *kind, pq_error *err)
 {
     size_t below = next_filled(self, line + 1);
-    *is_data = false;
-    for (size_t field = 0; field < self->filled[line]; field++) {
+    *kind = ONLY_WORDS;
+    for (size_t field = 0; field < self->filled[line] && *kind != NAMES; field++) {
         pq_cell cell;
         PQ_TRY(pq_csv_cell(self->dialect, &self->lines, line, field, &cell, err));
         if (pq_spells_number_or_date(pq_cell_bytes(&cell))) {
-            *is_data |= !is_year(pq_cell_bytes(&cell));
+            if (!is_year(pq_cell_bytes(&cell))) *kind = DATA;
         } else if (cell.size && below < self->lines.count) {
             PQ_TRY(pq_csv_cell(self->dialect, &self->lines, below, field, &cell, err));
-            if (!pq_spells_number_or_date(pq_cell_bytes(&cell))) continue;
-            *is_data = false;
-            break;
+            if (pq_spells_number_or_date(pq_cell_bytes(&cell))) *kind = NAMES;
         }
     }
     return PQ_OK;
@@ -111,7 +114,8 @@ static size_t count_values(const sample *self, const pq_text_row *row)
 }
 
 /* A title is narrower than the table or, if a spreadsheet padded it with delimiters, fills no more
- * than half of it. */
+ * than half of it. One with several fields could be the header, so the line after it must prove
+ * that it is. */
 static pq_status skip_titles(sample *self, size_t *line, pq_error *err)
 {
     const pq_text_row *rows = self->lines.rows;
@@ -120,6 +124,7 @@ static pq_status skip_titles(sample *self, size_t *line, pq_error *err)
         if (rows[i].count == self->width) widest = PQ_MAX(widest, self->filled[i]);
 
     size_t header = *line;
+    bool needs_proof = false;
     for (; header < self->lines.count; header = next_filled(self, header + 1)) {
         bool narrow =
             rows[header].count < self->width
@@ -128,11 +133,12 @@ static pq_status skip_titles(sample *self, size_t *line, pq_error *err)
         bool comment = self->width > 1 && self->lines.text.data[rows[header].offset] == '#' &&
                        rows[header].count != self->width;
         if (!narrow && !comment) break;
+        needs_proof |= !comment && self->filled[header] > 1;
     }
     if (header == *line || header == self->lines.count) return PQ_OK;
-    bool is_data;
-    PQ_TRY(looks_like_data(self, header, &is_data, err));
-    if (!is_data) *line = header;
+    line_kind kind;
+    PQ_TRY(judge_line(self, header, &kind, err));
+    if (kind == NAMES || (kind == ONLY_WORDS && !needs_proof)) *line = header;
     return PQ_OK;
 }
 
@@ -212,9 +218,11 @@ static pq_status read_names(sample *self, size_t line, bool has_header, pq_arena
 /* By name if the header has all of the schema's names, and otherwise by place. */
 static pq_status apply_schema(pq_csv_dialect *dialect, const pq_type *schema, pq_error *err)
 {
+    enum { MOST_MISSES = 16 }; /* Each takes a search through all names. */
     size_t found = 0;
     bool moved = false;
-    for (size_t column = 0; column < schema->field_count; column++) {
+    for (size_t column = 0; column < schema->field_count && column - found < MOST_MISSES;
+         column++) {
         const char *name = schema->fields[column].name;
         for (size_t step = 0; step < dialect->field_count; step++) {
             size_t field = (column + step) % dialect->field_count;
@@ -255,14 +263,14 @@ static pq_status sniff(sample *self, const pq_type *schema, pq_arena *arena, siz
     pq_bytes text = {self->lines.text.data + row->offset, row->size};
     if (row->fault) return PQ_FAIL(err, PQ_BAD_DATA, "in the first row, %s", row->fault);
 
-    bool is_data = false;
-    if (has_header && !options->header) PQ_TRY(looks_like_data(self, line, &is_data, err));
-    if (is_data && !schema)
+    line_kind kind = NAMES;
+    if (has_header && !options->header) PQ_TRY(judge_line(self, line, &kind, err));
+    if (kind == DATA && !schema)
         return PQ_FAIL(err, PQ_BAD_DATA,
                        "the first row, '%s', looks like data rather than names; say which it is "
                        "with --no-header or --header",
                        pq_excerpt_of(text).text);
-    has_header &= !is_data;
+    has_header &= kind != DATA;
     PQ_TRY(read_names(self, line, has_header, arena, err));
     if (schema) PQ_TRY(apply_schema(self->dialect, schema, err));
     if (!has_header) return PQ_OK;

@@ -12,7 +12,7 @@ typedef struct {
     pq_cell value;
 } pq_json_member;
 
-/* Whether the text, which ends with a zero, starts with an object that ends on its first line. */
+/* False if the text, which ends with a zero, starts with an array or an object of several lines. */
 bool pq_json_is_by_lines(pq_bytes text);
 
 /* The size of the whole rows at the start of `text`, where rows may span lines. */

@@ -256,7 +256,7 @@ bool pq_json_is_by_lines(pq_bytes text)
     json_scanner scanner = {.spaces = ALL_SPACES, .err = &ignored};
     const uint8_t *start = skip_spaces(&scanner, text.data);
     const uint8_t *line_end = memchr(start, '\n', text.size - (size_t)(start - text.data));
-    if (*start != '{' || !line_end) return false;
+    if (*start != '{' || !line_end) return *start != '{' && *start != '[';
     const uint8_t *end = skip_container(&scanner, start);
     if (end) return end <= line_end;
     /* A bad first line, which can be rejected like any other; or an object longer than the text. */
