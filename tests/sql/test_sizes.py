@@ -56,7 +56,7 @@ def chained_queries(count, definition):
         ("SELECT " + "(" * 100_000 + "1", "nests more than"),
         ("SELECT " + "1 + " * 100_000 + "1", "nests more than"),
         (chained_queries(3000, "SELECT * FROM {0}"), "nests more than"),
-        (chained_queries(40, "SELECT * FROM {0} UNION ALL SELECT * FROM {0}"), "operators"),
+        (chained_queries(40, "SELECT * FROM {0} UNION ALL SELECT * FROM {0}"), "more than 50000"),
         (f"SELECT 1 FROM range(1) GROUP BY CUBE ({', '.join(['id'] * 13)})", "grouping sets"),
     ],
     ids=["parentheses", "sum", "with", "doubling", "cube"],

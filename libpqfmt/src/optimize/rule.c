@@ -1,32 +1,5 @@
 #include "optimize/rule.h"
 
-pq_status pq_plan_visit_inputs(pq_planner *planner, const pq_plan *plan, pq_plan_visitor *visitor,
-                              void *self, const pq_plan **result, pq_error *err)
-{
-    const pq_plan *few[2];
-    const pq_plan **inputs = few;
-    if (plan->input_count > PQ_COUNT_OF(few))
-        PQ_ARENA_ARRAY(inputs, planner->arena, plan->input_count, err);
-    for (size_t i = 0; i < plan->input_count; i++) {
-        inputs[i] = plan->inputs[i];
-        PQ_TRY(visitor(planner, self, plan->inputs[i], &inputs[i], err));
-    }
-    return pq_plan_with_inputs(planner, plan, inputs, result, err);
-}
-
-static pq_status call_rewriter(pq_planner *planner, void *self, const pq_plan *plan,
-                               const pq_plan **result, pq_error *err)
-{
-    pq_plan_rewriter *const *rewriter = self;
-    return (*rewriter)(planner, plan, result, err);
-}
-
-pq_status pq_plan_rewrite_inputs(pq_planner *planner, const pq_plan *plan,
-                                 pq_plan_rewriter *rewriter, const pq_plan **result, pq_error *err)
-{
-    return pq_plan_visit_inputs(planner, plan, call_rewriter, &rewriter, result, err);
-}
-
 typedef struct {
     pq_arena *arena;
     const pq_rule *rule;

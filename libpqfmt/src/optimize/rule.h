@@ -24,15 +24,4 @@ typedef struct {
 pq_status pq_rule_apply(pq_planner *planner, const pq_rule *rule, const pq_plan *plan,
                         const pq_plan **result, pq_error *err);
 
-/* The node with `rewriter` applied to each of its inputs, for rules that steer their own descent.
- */
-pq_status pq_plan_rewrite_inputs(pq_planner *planner, const pq_plan *plan,
-                                 pq_plan_rewriter *rewriter, const pq_plan **result, pq_error *err);
-
-/* The same for a rule that has state. */
-typedef pq_status pq_plan_visitor(pq_planner *planner, void *self, const pq_plan *plan,
-                                  const pq_plan **result, pq_error *err);
-pq_status pq_plan_visit_inputs(pq_planner *planner, const pq_plan *plan, pq_plan_visitor *visitor,
-                               void *self, const pq_plan **result, pq_error *err);
-
 #endif

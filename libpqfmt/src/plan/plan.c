@@ -208,6 +208,20 @@ pq_status pq_plan_with_inputs(pq_planner *planner, const pq_plan *plan,
     return pq_plan_make(planner, &draft, result, err);
 }
 
+pq_status pq_plan_visit_inputs(pq_planner *planner, const pq_plan *plan, pq_plan_visitor *visitor,
+                              void *self, const pq_plan **result, pq_error *err)
+{
+    const pq_plan *few[2];
+    const pq_plan **inputs = few;
+    if (plan->input_count > PQ_COUNT_OF(few))
+        PQ_ARENA_ARRAY(inputs, planner->arena, plan->input_count, err);
+    for (size_t i = 0; i < plan->input_count; i++) {
+        inputs[i] = plan->inputs[i];
+        PQ_TRY(visitor(planner, self, plan->inputs[i], &inputs[i], err));
+    }
+    return pq_plan_with_inputs(planner, plan, inputs, result, err);
+}
+
 static pq_status make_over(pq_planner *planner, pq_plan draft, const pq_plan *input,
                            const pq_plan **plan, pq_error *err)
 {

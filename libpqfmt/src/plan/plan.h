@@ -186,6 +186,12 @@ pq_status pq_plan_make(pq_planner *planner, const pq_plan *draft, const pq_plan 
 pq_status pq_plan_with_inputs(pq_planner *planner, const pq_plan *plan,
                               const pq_plan *const *inputs, const pq_plan **result, pq_error *err);
 
+/* The node with `visitor` applied to each of its inputs. `*result` starts as `plan`. */
+typedef pq_status pq_plan_visitor(pq_planner *planner, void *self, const pq_plan *plan,
+                                  const pq_plan **result, pq_error *err);
+pq_status pq_plan_visit_inputs(pq_planner *planner, const pq_plan *plan, pq_plan_visitor *visitor,
+                               void *self, const pq_plan **result, pq_error *err);
+
 /* Shorthands. With no conditions, or the input's own outputs, the result is the input. */
 pq_status pq_plan_filter(pq_planner *planner, const pq_plan *input, pq_exprs conditions,
                          const pq_plan **plan, pq_error *err);

@@ -168,6 +168,14 @@ pq_status pq_sql_parse_expr(pq_arena *arena, const char *sql, pq_ast **tree, pq_
     return parser.status;
 }
 
+pq_status pq_ast_source(pq_arena *arena, const pq_ast *ast, const char **text, pq_error *err)
+{
+    pq_bytes source = {(const uint8_t *)ast->span.start, (size_t)(ast->span.end - ast->span.start)};
+    PQ_TRY(pq_arena_copy(arena, source, &source, err));
+    *text = (const char *)source.data;
+    return PQ_OK;
+}
+
 const char *pq_sql_next_statement(const char *sql)
 {
     pq_sql_span span;

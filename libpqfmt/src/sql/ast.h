@@ -98,6 +98,9 @@ pq_status pq_sql_parse(pq_arena *arena, const char *sql, const char **end, pq_as
 /* Parses all of `sql` as one expression. */
 pq_status pq_sql_parse_expr(pq_arena *arena, const char *sql, pq_ast **tree, pq_error *err);
 
+/* A copy of the SQL that a node was parsed from. */
+pq_status pq_ast_source(pq_arena *arena, const pq_ast *ast, const char **text, pq_error *err);
+
 /* Where the next statement starts, or NULL if only space, comments and semicolons remain. */
 const char *pq_sql_next_statement(const char *sql);
 

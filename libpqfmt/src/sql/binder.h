@@ -29,6 +29,7 @@ typedef struct {
     const char *new_view; /* The view being defined, which must not use itself. */
     int64_t now;
     unsigned depth;
+    size_t query_count; /* SELECTs bound so far. */
     pq_error *err;
 } pq_binder;
 
@@ -133,6 +134,10 @@ pq_status pq_bind_from(pq_block *block, const pq_ast *from, const pq_ast *where,
 pq_status pq_bind_alias(pq_binder *binder, const char *name, const pq_ast *columns,
                         pq_relation *relation);
 
+/* sql/sharing.c. Copies of one plan give the same `key`. */
+pq_status pq_share_unless_repeatable(pq_binder *binder, const void *key, const pq_plan **plan);
+pq_status pq_unshare_singles(pq_binder *binder, const pq_plan **plan);
+
 /* sql/table.c: a name, a path or a table function. */
 pq_status pq_bind_source(pq_binder *binder, const pq_ast *ast, const char *alias,
                          pq_relation *result);
@@ -178,7 +183,7 @@ pq_status pq_bind_subquery(pq_block *block, const pq_ast *ast, const pq_expr **r
 /* Joins to the plan each subquery whose column the expressions use. */
 pq_status pq_stack_subqueries(pq_block *block, pq_exprs exprs, const pq_plan **plan);
 /* Filters the plan, with semi and anti joins for the conditions that allow it. */
-pq_status pq_stack_filter(pq_block *block, pq_exprs conditions, const pq_plan **plan);
+pq_status pq_stack_filter(pq_block *block, const pq_ast *clause, pq_exprs conditions, const pq_plan **plan);
 pq_status pq_subquery_substitute(pq_binder *binder, pq_subquery *subquery, const pq_expr_map *map);
 /* Whether `test` holds for any part of any expression of a subquery. */
 bool pq_subquery_any(const pq_subquery *subquery, pq_expr_test *test, void *self);

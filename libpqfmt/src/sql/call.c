@@ -1,4 +1,5 @@
 /* Function calls. Aggregates and window functions are set aside, and columns stand in for them. */
+#include "plan/build.h"
 #include "sql/binder.h"
 
 static bool is_any_of(const char *name, const char *const *names)
@@ -30,11 +31,35 @@ static pq_status bind_arguments(pq_block *block, const pq_ast *ast, pq_exprs *ar
     return pq_bind_exprs(block, &list, args);
 }
 
+/* count(a, b) counts the pairs in which neither is NULL. */
+static pq_status count_as_row(pq_block *block, const pq_ast *ast, pq_exprs *args)
+{
+    pq_builder b = {block->binder->arena, block->binder->err};
+    pq_expr_list fields = {0};
+    const pq_expr *complete = pq_expr_boolean(true);
+    for (size_t i = 0; i < args->count; i++) {
+        const char *name;
+        const pq_expr *pair[] = {NULL, args->items[i]};
+        PQ_TRY(pq_arena_printf(b.arena, &name, b.err, "col%zu", i + 1));
+        PQ_TRY(pq_built(&b, pq_build_string(&b, pq_bytes_of(name)), &pair[0]));
+        PQ_TRY(pq_expr_list_extend(b.arena, &fields, (pq_exprs){pair, 2}, b.err));
+        complete =
+            PQ_BUILD_OP(&b, PQ_OP_AND, complete, PQ_BUILD_OP(&b, PQ_OP_IS_NOT_NULL, pair[1]));
+    }
+    const pq_expr **row;
+    PQ_ARENA_ARRAY(row, b.arena, 1, b.err);
+    PQ_TRY(pq_bind_function(block, ast, "named_struct", fields.all, row));
+    *args = (pq_exprs){row, 1};
+    return pq_built(&b, PQ_BUILD_CALL(&b, "case", complete, *row), row);
+}
+
 static pq_status bind_plain_call(pq_block *block, const pq_ast *ast, const pq_expr **result)
 {
     pq_binder *binder = block->binder;
     pq_exprs args;
     PQ_TRY(bind_arguments(block, ast, &args));
+    if (args.count > 1 && pq_names_match(ast->text, "count"))
+        PQ_TRY(count_as_row(block, ast, &args));
     pq_call call = {.name = ast->text,
                     .args = args.items,
                     .arg_count = args.count,
@@ -99,8 +124,7 @@ static pq_status bind_grouping(pq_block *block, const pq_ast *ast, const pq_expr
     block->clause = within_aggregate(clause);
     PQ_TRY(pq_bind_exprs(block, ast->parts[0], &grouping->keys));
     block->clause = clause;
-    PQ_TRY(pq_arena_printf(binder->arena, &name, binder->err, "%.*s",
-                           (int)(ast->span.end - ast->span.start), ast->span.start));
+    PQ_TRY(pq_ast_source(binder->arena, ast, &name, binder->err));
     PQ_TRY(
         pq_planner_column(binder->planner, name, pq_type_of(PQ_TYPE_INT64), column, binder->err));
     grouping->ast = ast;

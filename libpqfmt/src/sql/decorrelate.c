@@ -335,6 +335,7 @@ static pq_status pass_node(const pq_correlation *c, const pq_plan *node, pq_deco
         PQ_TRY(pull_conditions(c, &conditions, result));
         return pq_plan_filter(c->planner, result->plan, conditions, &result->plan, c->err);
     }
+    case PQ_PLAN_SHARED: return PQ_OK; /* Its rows now depend on its place. */
     case PQ_PLAN_PROJECT: return pass_project(c, node, result);
     case PQ_PLAN_SORT:
         if (is_correlated(c, node)) PQ_TRY(localize(c, result, &node));
@@ -358,7 +359,7 @@ pq_status pq_decorrelate(const pq_correlation *c, const pq_plan *subquery, pq_de
 
 static bool has_one_row(const pq_plan *plan)
 {
-    while (plan->kind == PQ_PLAN_PROJECT) plan = plan->inputs[0];
+    while (plan->kind == PQ_PLAN_PROJECT || plan->kind == PQ_PLAN_SHARED) plan = plan->inputs[0];
     return pq_plan_is_global_aggregate(plan) ||
            (plan->kind == PQ_PLAN_VALUES && plan->values.row_count == 1);
 }
@@ -370,6 +371,7 @@ static pq_status join_one_row(const pq_correlation *c, const pq_plan *subquery,
     if (!pq_plan_tree_any(subquery, pq_is_column_of, (void *)c->outer))
         return pq_plan_join_of(c->planner, PQ_JOIN_INNER, c->outer, subquery, (pq_exprs){0}, result,
                                c->err);
+    if (subquery->kind == PQ_PLAN_SHARED) return join_one_row(c, subquery->inputs[0], result);
     pq_exprs values;
     if (subquery->kind == PQ_PLAN_PROJECT) {
         values = subquery->projections;

@@ -60,69 +60,78 @@ static int token_at(pq_sql_span span)
     return span.start == span.end ? PQ_TOKEN_YYEOF : pq_sql_lex(span.start, &span);
 }
 
-/* SQL that other engines take, by the word that begins it. */
-static const char *unsupported_feature(pq_sql_span span)
+/* SQL that other engines take, by its first tokens. An underscore is any token. */
+static const struct {
+    const char *tokens, *name;
+} unsupported[] = {
+    {"->", "a lambda or JSON path"},
+    {"?", "a parameter"},
+    {"ALL ( SELECT", "ALL before a subquery (use NOT EXISTS)"},
+    {"ANY ( SELECT", "ANY before a subquery (use IN or EXISTS)"},
+    {"SOME ( SELECT", "SOME before a subquery (use IN or EXISTS)"},
+    {"CREATE TABLE", "CREATE TABLE (use a view, or -o)"},
+    {"REPLACE TABLE", "CREATE TABLE (use a view, or -o)"},
+    {"COPY", "COPY (use -o)"},
+    {"FETCH", "FETCH FIRST (use LIMIT)"},
+    {"SELECT TOP _", "TOP (use LIMIT)"},
+    {"MINUS", "MINUS (use EXCEPT)"},
+    {"FROM _ /", "a path without single quotes"},
+    {"FROM /", "a path without single quotes"},
+    {"GROUPS", "a GROUPS frame"},
+    {"AT TIME", "AT TIME ZONE"},
+    {"ALTER", NULL},
+    {"ASOF", NULL},
+    {"CACHE", NULL},
+    {"CLUSTER BY", NULL},
+    {"COLLATE", NULL},
+    {"DELETE", NULL},
+    {"DISTINCT ON", NULL},
+    {"DISTRIBUTE BY", NULL},
+    {"DROP TABLE", NULL},
+    {"EXCLUDE", NULL},
+    {"INSERT", NULL},
+    {"LATERAL", NULL},
+    {"MERGE", NULL},
+    {"PIVOT", NULL},
+    {"RECURSIVE", NULL},
+    {"SET", NULL},
+    {"SIMILAR", NULL},
+    {"SORT BY", NULL},
+    {"TABLESAMPLE", NULL},
+    {"TRUNCATE", NULL},
+    {"UNPIVOT", NULL},
+    {"UPDATE", NULL},
+    {"USE", NULL},
+    {"WITHIN GROUP", NULL},
+};
+
+static bool begins_with(const char *sql, const char *tokens)
 {
-    static const char *const features[] = {
-        "-> (a lambda or JSON path)",
-        "? (a parameter)",
-        "ALTER",
-        "ANY (use IN or EXISTS)",
-        "ASOF JOIN",
-        "CACHE",
-        "CLUSTER BY",
-        "COLLATE",
-        "COPY (use -o)",
-        "DELETE",
-        "DISTRIBUTE BY",
-        "FETCH FIRST (use LIMIT)",
-        "GROUPS in a window frame",
-        "EXCLUDE",
-        "INSERT",
-        "LATERAL",
-        "MERGE",
-        "MINUS (use EXCEPT)",
-        "PIVOT",
-        "RECURSIVE",
-        "SET",
-        "SIMILAR TO",
-        "SOME (use IN or EXISTS)",
-        "SORT BY",
-        "TABLESAMPLE",
-        "TOP (use LIMIT)",
-        "TRUNCATE",
-        "UNNEST",
-        "UNPIVOT",
-        "UPDATE",
-        "USE",
-        "WITHIN GROUP",
-    };
-    size_t size = (size_t)(span.end - span.start);
-    for (size_t i = 0; size && i < PQ_COUNT_OF(features); i++)
-        if (strcspn(features[i], " ") == size &&
-            g_ascii_strncasecmp(features[i], span.start, size) == 0)
-            return features[i];
-    return NULL;
+    pq_sql_span found = {sql, sql};
+    pq_sql_span wanted = {tokens, tokens};
+    while (pq_sql_lex(wanted.end, &wanted) != PQ_TOKEN_YYEOF) {
+        size_t size = (size_t)(wanted.end - wanted.start);
+        pq_sql_lex(found.end, &found);
+        if (*wanted.start != '_' && (found.end != found.start + size ||
+                                     g_ascii_strncasecmp(found.start, wanted.start, size) != 0))
+            return false;
+    }
+    return true;
 }
 
-/* Such a word may have passed for an alias or a function, so the tokens before count too. */
+/* A first word may have passed for an alias or a function, so the tokens before count too. */
 static bool reject_unsupported(pq_parser *parser, pq_sql_span span)
 {
-    const pq_sql_span *previous = parser->previous;
-    const pq_sql_span suspects[] = {span, previous[0], previous[1], previous[2]};
-    const char *feature = NULL;
-    int before = token_at(previous[0]);
-    if (token_at(span) == PQ_TOKEN_TABLE &&
-        (before == PQ_TOKEN_CREATE || before == PQ_TOKEN_DROP || before == PQ_TOKEN_REPLACE))
-        feature = "creating or dropping a table (use a view, or -o)";
-    if (token_at(span) == PQ_TOKEN_SELECT && token_at(previous[1]) == PQ_TOKEN_ALL)
-        feature = "ALL before a subquery (use NOT EXISTS)";
-    for (size_t i = 0; !feature && i < PQ_COUNT_OF(suspects); i++) {
-        span = suspects[i];
-        feature = unsupported_feature(span);
+    for (size_t back = 0; back <= PQ_COUNT_OF(parser->previous); back++) {
+        pq_sql_span first = back ? parser->previous[back - 1] : span;
+        for (size_t i = 0; first.start != first.end && i < PQ_COUNT_OF(unsupported); i++) {
+            if (!begins_with(first.start, unsupported[i].tokens)) continue;
+            pq_parser_fail(parser, first, PQ_USAGE, "%s is not supported",
+                           unsupported[i].name ? unsupported[i].name : unsupported[i].tokens);
+            return true;
+        }
     }
-    if (feature) pq_parser_fail(parser, span, PQ_USAGE, "%s is not supported", feature);
-    return feature != NULL;
+    return false;
 }
 
 /* A misspelt keyword is rejected itself, or passes for an alias and the next token is. */

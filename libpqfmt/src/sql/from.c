@@ -163,7 +163,7 @@ static pq_status bind_join(pq_binder *binder, pq_block *outer, const pq_ast *ast
     result->scope = pq_join_emits_right(kind) ? join.scope : join.sides[0].scope;
     PQ_TRY(pq_plan_join_of(binder->planner, kind, join.sides[0].plan, join.sides[1].plan,
                            conditions, &result->plan, binder->err));
-    return pq_stack_filter(&block, afterwards, &result->plan);
+    return pq_stack_filter(&block, ast->parts[2], afterwards, &result->plan);
 }
 
 static pq_status bind_table(pq_binder *binder, pq_block *outer, const pq_ast *ast,
@@ -232,5 +232,5 @@ pq_status pq_bind_from(pq_block *block, const pq_ast *from, const pq_ast *where,
     block->clause = (pq_clause){.name = "WHERE"};
     if (where) PQ_TRY(pq_bind_conditions(block, where, &conditions));
     PQ_TRY(join_listed(binder, tables, count, &conditions, plan));
-    return pq_stack_filter(block, conditions, plan);
+    return pq_stack_filter(block, where, conditions, plan);
 }

@@ -379,7 +379,12 @@ call: NAME "(" quantifier arguments null_treatment ")" null_treatment filter ove
       { $$ = with_option(NODE(CALL, @$, $1->text, $4, $8, $9), $3 | $5 | $7); };
 arguments: %empty { $$ = LEAF(LIST, @$, NULL); }
          | "*" { $$ = LIST(@$, NODE(STAR, @$, NULL, NULL, NULL)); }
-         | exprs;
+         | exprs
+         | exprs ORDER
+           {
+               pq_parser_fail(parser, @2, PQ_USAGE, "ORDER BY inside a call is not supported");
+               $$ = $1;
+           };
 null_treatment: %empty %prec LOWEST { $$ = 0; }
               | IGNORE NULLS { $$ = PQ_AST_IGNORE_NULLS; }
               | RESPECT NULLS { $$ = 0; };

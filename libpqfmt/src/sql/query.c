@@ -1,4 +1,5 @@
 /* Queries above the level of one SELECT: WITH, set operations and VALUES. */
+#include "base/limits.h"
 #include "sql/binder.h"
 
 pq_status pq_relation_of(pq_binder *binder, const pq_plan *plan, const char *table,
@@ -203,6 +204,10 @@ static pq_status bind_query(pq_binder *binder, pq_block *outer, const pq_ast *as
 
 pq_status pq_bind_query(pq_binder *binder, pq_block *outer, const pq_ast *ast, pq_relation *result)
 {
+    if (ast->kind == PQ_AST_SELECT || ast->kind == PQ_AST_QUERY) binder->query_count++;
+    if (binder->query_count > PQ_MAX_PLAN_NODES)
+        return PQ_FAIL(binder->err, PQ_LIMIT, "the query has more than %d SELECTs",
+                       PQ_MAX_PLAN_NODES);
     PQ_TRY(pq_bind_descend(binder));
     PQ_TRY(bind_query(binder, outer, ast, result));
     binder->depth--;

@@ -28,6 +28,9 @@ static pq_status name_item(pq_binder *binder, const pq_ast *ast, const pq_expr *
         *name = is_same ? value->column.name : ast->text;
         return PQ_OK;
     }
+    /* Such a call, like now() or nullif(a, b), has turned into something that reads otherwise. */
+    if (ast->kind == PQ_AST_CALL && value->op != PQ_OP_FUNCTION && value->op != PQ_OP_COLUMN)
+        return pq_ast_source(binder->arena, ast, name, binder->err);
     const pq_expr *column;
     PQ_TRY(pq_planner_column_for(binder->planner, value, &column, binder->err));
     *name = column->column.name;
@@ -158,10 +161,11 @@ static pq_status stack_aggregate(selection *s)
     return PQ_OK;
 }
 
-static pq_status stack_filter(selection *s, pq_exprs conditions)
+static pq_status stack_filter(selection *s, size_t clause, pq_exprs conditions)
 {
+    if (!conditions.count) return PQ_OK;
     PQ_TRY(lift(s, &conditions));
-    return pq_stack_filter(&s->block, conditions, &s->plan);
+    return pq_stack_filter(&s->block, s->select->parts[clause], conditions, &s->plan);
 }
 
 static pq_status prepare_expr(void *self, const pq_expr *expr, bool is_predicate,
@@ -285,9 +289,9 @@ static pq_status finish(selection *s, pq_relation *result)
     if (s->select && (block->grouped_columns.list.all.count || s->select->parts[PQ_SELECT_GROUP] ||
                       s->select->parts[PQ_SELECT_HAVING]))
         PQ_TRY(stack_aggregate(s));
-    PQ_TRY(stack_filter(s, s->having));
+    PQ_TRY(stack_filter(s, PQ_SELECT_HAVING, s->having));
     PQ_TRY(stack_windows(s));
-    PQ_TRY(stack_filter(s, s->qualify));
+    PQ_TRY(stack_filter(s, PQ_SELECT_QUALIFY, s->qualify));
     PQ_TRY(stack_select_list(s));
     if (s->order_count) PQ_TRY(stack_sort(s));
     if (s->query) PQ_TRY(stack_limit(s));
@@ -295,7 +299,9 @@ static pq_status finish(selection *s, pq_relation *result)
     pq_exprs columns = pq_exprs_slice(s->plan->outputs, 0, block->items.count);
     for (size_t i = 0; i < columns.count; i++) block->items.entries[i].value = columns.items[i];
     result->scope = block->items;
-    return pq_plan_project(binder->planner, s->plan, columns, columns, &result->plan, binder->err);
+    PQ_TRY(pq_plan_project(binder->planner, s->plan, columns, columns, &result->plan, binder->err));
+    return pq_share_unless_repeatable(
+        binder, s->select ? s->select->span.start : s->query->span.end, &result->plan);
 }
 
 /* Blocks nest as deep as queries do, so they are kept off the stack. */

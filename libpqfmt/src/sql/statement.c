@@ -47,7 +47,7 @@ static pq_status set_query(pq_binder *binder, const pq_relation *relation, pq_st
     statement->kind = PQ_STATEMENT_QUERY;
     statement->plan = relation->plan;
     statement->schema = schema;
-    return PQ_OK;
+    return pq_unshare_singles(binder, &statement->plan);
 }
 
 /* Moves what a formatter wrote into the arena. */
@@ -126,11 +126,6 @@ static pq_status bind_show_tables(pq_binder *binder, pq_statement *statement)
     return set_listing(binder, (const char *[]){"tableName"}, 1, cells.all, statement);
 }
 
-static int length_of(pq_sql_span span)
-{
-    return (int)(span.end - span.start);
-}
-
 static pq_status bind_view_statement(pq_binder *binder, const pq_ast *ast, pq_statement *statement)
 {
     statement->kind = PQ_STATEMENT_DROP_VIEW;
@@ -146,12 +141,12 @@ static pq_status bind_view_statement(pq_binder *binder, const pq_ast *ast, pq_st
     binder->new_view = ast->text;
     PQ_TRY(pq_bind_query(binder, NULL, query, &relation));
     PQ_TRY(pq_bind_alias(binder, ast->text, columns, &relation));
-    if (!columns)
-        return pq_arena_printf(binder->arena, &statement->view.sql, binder->err, "%.*s",
-                               length_of(query->span), query->span.start);
+    const char *names;
+    PQ_TRY(pq_ast_source(binder->arena, query, &statement->view.sql, binder->err));
+    if (!columns) return PQ_OK;
+    PQ_TRY(pq_ast_source(binder->arena, columns, &names, binder->err));
     return pq_arena_printf(binder->arena, &statement->view.sql, binder->err,
-                           "SELECT * FROM (%.*s) AS v(%.*s)", length_of(query->span),
-                           query->span.start, length_of(columns->span), columns->span.start);
+                           "SELECT * FROM (%s) AS v(%s)", statement->view.sql, names);
 }
 
 /* Binds SELECT `items` FROM `table` WHERE `where`. NULL `items` is a star. */

@@ -45,23 +45,18 @@ bool pq_subquery_any(const pq_subquery *subquery, pq_expr_test *test, void *self
            pq_plan_tree_any(subquery->plan, test, self);
 }
 
-static pq_status substitute_tree(pq_binder *binder, const pq_expr_map *map, const pq_plan **plan)
+static pq_status substitute_tree(pq_planner *planner, void *map, const pq_plan *plan,
+                                 const pq_plan **result, pq_error *err)
 {
-    const pq_plan **inputs;
-    PQ_ARENA_ARRAY(inputs, binder->arena, (*plan)->input_count, binder->err);
-    for (size_t i = 0; i < (*plan)->input_count; i++) {
-        inputs[i] = (*plan)->inputs[i];
-        PQ_TRY(substitute_tree(binder, map, &inputs[i]));
-    }
-    PQ_TRY(pq_plan_with_inputs(binder->planner, *plan, inputs, plan, binder->err));
-    return pq_plan_substitute(binder->planner, *plan, map, plan, binder->err);
+    PQ_TRY(pq_plan_visit_inputs(planner, plan, substitute_tree, map, &plan, err));
+    return pq_plan_substitute(planner, plan, map, result, err);
 }
 
 pq_status pq_subquery_substitute(pq_binder *binder, pq_subquery *subquery, const pq_expr_map *map)
 {
     PQ_TRY(
         pq_exprs_substitute(binder->arena, subquery->tested, map, &subquery->tested, binder->err));
-    return substitute_tree(binder, map, &subquery->plan);
+    return substitute_tree(binder->planner, (void *)map, subquery->plan, &subquery->plan, binder->err);
 }
 
 /* An EXISTS or IN that is being joined. */
@@ -214,7 +209,7 @@ static pq_status stack_condition(pq_block *block, pq_exprs condition, const pq_p
     return pq_plan_filter(block->binder->planner, *plan, condition, plan, block->binder->err);
 }
 
-pq_status pq_stack_filter(pq_block *block, pq_exprs conditions, const pq_plan **plan)
+pq_status pq_stack_filter(pq_block *block, const pq_ast *clause, pq_exprs conditions, const pq_plan **plan)
 {
     pq_binder *binder = block->binder;
     /* Plain conditions go first, but one that can fail stays behind whatever may guard it. */
@@ -227,6 +222,8 @@ pq_status pq_stack_filter(pq_block *block, pq_exprs conditions, const pq_plan **
         PQ_TRY(pq_expr_list_add(binder->arena, waits ? &later : &plain, condition, binder->err));
     }
     PQ_TRY(pq_plan_filter(binder->planner, *plan, plain.all, plan, binder->err));
+    if (later.all.count && !pq_exprs_deterministic(plain.all))
+        PQ_TRY(pq_share_unless_repeatable(binder, clause->span.start, plan));
     const pq_plan *base = *plan;
     for (size_t i = 0; i < later.all.count; i++)
         PQ_TRY(stack_condition(block, pq_exprs_slice(later.all, i, 1), base, plan));

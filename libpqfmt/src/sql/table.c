@@ -41,6 +41,7 @@ static pq_status bind_view(pq_binder *binder, const pq_ast *ast, const pq_catalo
     if (status == PQ_OK) status = pq_bind_query(&inner, NULL, query, result);
     if (status == PQ_USAGE) pq_error_prefix(binder->err, "view %s", view->name);
     PQ_TRY(status);
+    binder->query_count = inner.query_count;
     return pq_bind_alias(binder, ast->text, NULL, result);
 }
 

@@ -57,7 +57,7 @@ INSERT is not supported
 
 CREATE TABLE w AS SELECT 1
 ----
-creating or dropping a table
+CREATE TABLE (use a view, or -o) is not supported
 
 SELECT transform(items, i -> i.qty) FROM n
 ----
@@ -78,3 +78,15 @@ SELECT explode(items) FROM n
 ----
 explode
 not supported
+
+SELECT string_agg(g, ',' ORDER BY id) FROM t
+----
+ORDER BY inside a call is not supported
+
+SELECT * FROM t WHERE g LIKE ANY ('a%', 'b%')
+----
+ANY and ALL after an operator are not supported
+
+SELECT * FROM lake/events
+----
+a path without single quotes is not supported

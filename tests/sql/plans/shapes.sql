@@ -73,3 +73,16 @@ SELECT DISTINCT (total) FROM a LEFT JOIN u USING (k), range(3) WHERE x > 1 ORDER
                   :  :- 'UnresolvedRelation [a]
                   :  +- 'UnresolvedRelation [u]
                   +- 'UnresolvedTableValuedFunction [range(3)]
+
+WITH few AS (SELECT id, v FROM t LIMIT 2) SELECT id FROM few WHERE v > 1 UNION ALL SELECT v FROM few
+----
+Union [id]
+:- Project [id]
+:  +- Filter (isnotnull(v) AND (v > 1))
+:     +- Shared [id, v]
+:        +- Limit 2
+:           +- Relation t [id, v] parquet
++- Project [v]
+   +- Shared [id, v]
+      +- Limit 2
+         +- Relation t [id, v] parquet

@@ -135,3 +135,7 @@ SELECT g, grouping_id(), count(*) FROM t WHERE g IS NOT NULL GROUP BY g WITH ROL
 a | 0 | 3
 b | 0 | 3
 NULL | 1 | 6
+
+SELECT count(DISTINCT k, g), count(k, v) FROM t
+---- worked out
+4 | 5

@@ -230,3 +230,16 @@ price | DECIMAL(9,2)
 (k + 1) | INT
 sum(v) | BIGINT
 d | DATE
+
+-- Every use of a WITH query or a view sees the same rows, even where they are arbitrary.
+WITH r AS (SELECT id, rand() AS n FROM range(1000)) SELECT count(*) FROM r a JOIN r b USING (id, n)
+---- worked out
+1000
+
+CREATE VIEW sampled AS SELECT id FROM range(1000) WHERE rand() < 0.5 AND id IN (SELECT id FROM range(999));
+SELECT * FROM sampled EXCEPT SELECT * FROM sampled
+---- worked out
+
+SELECT count(*) FROM (SELECT rand() AS n FROM range(50)) WHERE (SELECT count(*) FROM u WHERE id > n) = 6
+---- worked out
+50

@@ -1,0 +1,77 @@
+/* A WITH query or a view is bound once for each use, so that rules can fit each copy to its place;
+ * decorrelation copies plans too. But copies must agree, and those with a limit, a random value or a
+ * sum of reals may not. So each such SELECT is marked with its place in the SQL, and at the end
+ * only the marks that occur twice remain. */
+#include <stdlib.h>
+
+#include "sql/binder.h"
+
+static bool may_vary(void *self, const pq_expr *expr)
+{
+    (void)self;
+    if (expr->op != PQ_OP_AGGREGATE) return !expr->deterministic;
+    pq_aggregate_id id = expr->aggregate.id;
+    if (id == PQ_AGG_SUM || id == PQ_AGG_AVG)
+        return pq_storage_is_real(pq_type_storage(expr->args[0]->type));
+    return id >= PQ_AGG_FIRST && id < PQ_AGG_PERCENTILE;
+}
+
+static bool is_repeatable(const pq_plan *plan)
+{
+    if (plan->kind == PQ_PLAN_SHARED) return true;
+    if (plan->kind == PQ_PLAN_LIMIT || pq_plan_any_expr(plan, may_vary, NULL)) return false;
+    for (size_t i = 0; i < plan->input_count; i++)
+        if (!is_repeatable(plan->inputs[i])) return false;
+    return true;
+}
+
+pq_status pq_share_unless_repeatable(pq_binder *binder, const void *key, const pq_plan **plan)
+{
+    if (is_repeatable(*plan)) return PQ_OK;
+    pq_plan draft = {.kind = PQ_PLAN_SHARED, .inputs = plan, .input_count = 1, .shared_key = key};
+    return pq_plan_make(binder->planner, &draft, plan, binder->err);
+}
+
+typedef struct {
+    uintptr_t *items;
+    size_t count;
+} shared_keys;
+
+static void gather_keys(const pq_plan *plan, shared_keys *keys)
+{
+    if (plan->kind == PQ_PLAN_SHARED) keys->items[keys->count++] = (uintptr_t)plan->shared_key;
+    for (size_t i = 0; i < plan->input_count; i++) gather_keys(plan->inputs[i], keys);
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    uintptr_t first = *(const uintptr_t *)a;
+    uintptr_t second = *(const uintptr_t *)b;
+    return (first > second) - (first < second);
+}
+
+static bool is_repeated(const shared_keys *keys, const void *shared_key)
+{
+    uintptr_t key = (uintptr_t)shared_key;
+    const uintptr_t *found = bsearch(&key, keys->items, keys->count, sizeof key, compare_keys);
+    return found && ((found > keys->items && found[-1] == key) ||
+                     (found + 1 < keys->items + keys->count && found[1] == key));
+}
+
+static pq_status drop_singles(pq_planner *planner, void *keys, const pq_plan *plan,
+                         const pq_plan **result, pq_error *err)
+{
+    PQ_TRY(pq_plan_visit_inputs(planner, plan, drop_singles, keys, result, err));
+    if (plan->kind == PQ_PLAN_SHARED && !is_repeated(keys, plan->shared_key))
+        *result = (*result)->inputs[0];
+    return PQ_OK;
+}
+
+pq_status pq_unshare_singles(pq_binder *binder, const pq_plan **plan)
+{
+    shared_keys keys = {0};
+    PQ_ARENA_ARRAY(keys.items, binder->arena, (*plan)->size, binder->err);
+    gather_keys(*plan, &keys);
+    qsort(keys.items, keys.count, sizeof *keys.items, compare_keys);
+    return drop_singles(binder->planner, &keys, *plan, plan, binder->err);
+}
