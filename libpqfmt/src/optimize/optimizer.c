@@ -23,7 +23,7 @@ static const pq_rule *const simplifying[] = {&pq_rule_constant_folding,
                                              &pq_rule_merge_equalities,
                                              &pq_rule_eliminate_contradictions,
                                              &pq_rule_simplify_predicates,
-                                             &pq_rule_propagate_empty,
+                                             &pq_rule_propagate_empty, &pq_rule_inline_single_row,
                                              &pq_rule_eliminate_outer_join,
                                              &pq_rule_infer_semi_join,
                                              &pq_rule_push_down_predicates,
@@ -36,13 +36,13 @@ static const pq_rule *const simplifying[] = {&pq_rule_constant_folding,
                                              &pq_rule_push_down_limit,
                                              NULL};
 
-/* The last two add conditions without checking for them, and so would never settle. */
-static const pq_rule *const inferring[] = {&pq_rule_prune_columns, &pq_rule_remove_unused_join,
+/* These read footers, or add conditions without checking for them and so would never settle. */
+static const pq_rule *const inferring[] = {&pq_rule_prune_columns, &pq_rule_remove_unused_join, &pq_rule_metadata_aggregate,
                                            &pq_rule_push_extra_predicates, &pq_rule_infer_filters,
                                            NULL};
 
 /* These hide from the rules above what those look for. */
-static const pq_rule *const finishing[] = {&pq_rule_metadata_aggregate,
+static const pq_rule *const finishing[] = {
                                            &pq_rule_window_group_limit,
                                            &pq_rule_push_into_scan,
                                            &pq_rule_order_joins,

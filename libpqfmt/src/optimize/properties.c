@@ -34,41 +34,79 @@ uint64_t pq_plan_max_rows(const pq_plan *plan)
     return PQ_MIN(rows, input_rows);
 }
 
+/* The greatest rank that a condition accepts of this column, or 0 if there is no such bound. */
+static uint64_t bound_on(const pq_expr *condition, const pq_expr *rank)
+{
+    if (!pq_op_is_comparison(condition->op)) return 0;
+    size_t side = condition->args[0]->op == PQ_OP_LITERAL;
+    pq_op op = side ? pq_op_mirror(condition->op) : condition->op;
+    const pq_expr *bound = condition->args[!side];
+    if ((op != PQ_OP_EQ && op != PQ_OP_LE && op != PQ_OP_LT) || !pq_expr_is_value(bound) ||
+        !pq_type_is_integer(bound->type) ||
+        !pq_expr_equal(pq_expr_before_widening(condition->args[side]), rank))
+        return 0;
+    return (uint64_t)PQ_MAX(bound->value.integer - (op == PQ_OP_LT), 1);
+}
+
+uint64_t pq_filter_rank_bound(const pq_plan *filter, size_t call)
+{
+    const pq_plan *window = filter->inputs[0];
+    const pq_expr *rank = window->outputs.items[window->inputs[0]->outputs.count + call];
+    uint64_t least = 0;
+    for (size_t i = 0; i < filter->conditions.count; i++) {
+        uint64_t bound = bound_on(filter->conditions.items[i], rank);
+        if (bound && (!least || bound < least)) least = bound;
+    }
+    return least;
+}
+
+/* Finds keys in which the node itself makes its rows differ. */
+static bool find_own_keys(const pq_plan *plan, pq_exprs *keys)
+{
+    *keys = plan->outputs;
+    if (plan->kind == PQ_PLAN_RANGE) return true;
+    if (plan->kind == PQ_PLAN_AGGREGATE) {
+        keys->count = plan->aggregate.keys.count;
+        return !plan->aggregate.set_count;
+    }
+    if (plan->kind != PQ_PLAN_FILTER || plan->inputs[0]->kind != PQ_PLAN_WINDOW) return false;
+    const pq_plan_window *window = &plan->inputs[0]->window;
+    *keys = window->partition;
+    for (size_t i = 0; i < window->calls.count; i++)
+        if (window->calls.items[i]->aggregate.id == PQ_AGG_ROW_NUMBER &&
+            pq_filter_rank_bound(plan, i) == 1)
+            return true;
+    return false;
+}
+
+static bool passes_rows_on(const pq_plan *plan)
+{
+    if (plan->kind == PQ_PLAN_JOIN) return plan->join.kind >= PQ_JOIN_SINGLE;
+    return plan->input_count == 1 && plan->kind != PQ_PLAN_AGGREGATE;
+}
+
 pq_status pq_plan_is_unique_on(pq_arena *arena, const pq_plan *plan, pq_exprs columns, bool *unique,
                                pq_error *err)
 {
     *unique = pq_plan_max_rows(plan) <= 1;
-    while (!*unique && columns.count) {
+    for (; !*unique && columns.count; plan = plan->inputs[0]) {
         pq_expr_map map = {0};
-        pq_exprs keys = plan->outputs;
-        switch (plan->kind) {
-        case PQ_PLAN_AGGREGATE:
-            if (plan->aggregate.set_count) return PQ_OK;
-            keys.count = plan->aggregate.keys.count;
-            /* Falls through. */
-        case PQ_PLAN_RANGE:
+        pq_exprs keys;
+        if (find_own_keys(plan, &keys)) {
             PQ_TRY(pq_expr_map_put_all(arena, &map, columns, columns, err));
             *unique = true;
             for (size_t i = 0; i < keys.count; i++)
                 *unique = *unique && pq_expr_map_get(&map, keys.items[i]);
-            return PQ_OK;
-        case PQ_PLAN_PROJECT: {
-            pq_expr_list passed = {0};
-            PQ_TRY(pq_expr_map_put_all(arena, &map, plan->outputs, plan->projections, err));
-            for (size_t i = 0; i < columns.count; i++) {
-                const pq_expr *value = pq_expr_map_get(&map, columns.items[i]);
-                if (value) PQ_TRY(pq_expr_list_add(arena, &passed, value, err));
-            }
-            columns = passed.all;
-            break;
         }
-        case PQ_PLAN_JOIN:
-            if (plan->join.kind < PQ_JOIN_SINGLE) return PQ_OK;
-            break;
-        default:
-            if (plan->input_count != 1) return PQ_OK;
+        if (!passes_rows_on(plan)) break;
+        if (plan->kind != PQ_PLAN_PROJECT) continue;
+        pq_expr_list passed = {0};
+        PQ_TRY(pq_expr_map_put_all(arena, &map, plan->outputs, plan->projections, err));
+        for (size_t i = 0; i < columns.count; i++) {
+            const pq_expr *value = pq_expr_map_get(&map, columns.items[i]);
+            if (value) PQ_TRY(pq_expr_list_add(arena, &passed, value, err));
         }
-        plan = plan->inputs[0];
+        columns = passed.all;
     }
     return PQ_OK;
 }
@@ -92,6 +130,7 @@ pq_status pq_join_side_is_unique(pq_arena *arena, const pq_plan *join, size_t si
     pq_expr_list keys = {0};
     for (size_t i = 0; i < join->join.key_count; i++) {
         const pq_join_key *key = &join->join.keys[i];
+        PQ_TRY(pq_expr_list_add(arena, &keys, side ? key->right : key->left, err));
         PQ_TRY(pq_expr_list_add(arena, &keys, pq_expr_before_widening(side ? key->right : key->left),
                                 err));
     }

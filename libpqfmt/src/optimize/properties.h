@@ -14,7 +14,10 @@ static inline uint64_t pq_limit_end(const pq_plan *limit)
                                              : limit->limit.count + limit->limit.offset;
 }
 
-/* Whether no two rows are equal in all of these. Expressions other than columns prove nothing. */
+/* For a filter over a window: the greatest result of a call that it accepts, or 0 if unbounded. */
+uint64_t pq_filter_rank_bound(const pq_plan *filter, size_t call);
+
+/* Whether no two rows are equal in all of these. */
 pq_status pq_plan_is_unique_on(pq_arena *arena, const pq_plan *plan, pq_exprs columns, bool *unique,
                                pq_error *err);
 /* Whether no row of a join's other input can match two of `side`, which is 0 for the left. */

@@ -11,6 +11,7 @@ extern const pq_rule pq_rule_eliminate_outer_join;
 extern const pq_rule pq_rule_eliminate_sorts;
 extern const pq_rule pq_rule_infer_filters;
 extern const pq_rule pq_rule_infer_semi_join;
+extern const pq_rule pq_rule_inline_single_row;
 extern const pq_rule pq_rule_metadata_aggregate;
 extern const pq_rule pq_rule_order_joins;
 extern const pq_rule pq_rule_propagate_empty;

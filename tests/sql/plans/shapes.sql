@@ -45,8 +45,7 @@ Project [g AS g, count(1) AS n]
 
 SELECT count(*) AS n, count(v) AS c, max(day) AS last FROM t
 ----
-Project [count(1) AS n, count(v) AS c, max(day) AS last]
-+- LocalRelation [8 AS count(1), 7 AS count(v), 2024-03-01 AS max(day)]
+LocalRelation [8 AS n, 7 AS c, 2024-03-01 AS last]
 
 -- The footers have no sum, so the table is read.
 SELECT count(*) AS n, sum(v) AS total FROM t

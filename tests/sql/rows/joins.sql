@@ -238,3 +238,23 @@ SELECT t.id, u.id FROM t LEFT JOIN u ON t.k = u.k AND u.x IN (SELECT v FROM t)
 SELECT t.id FROM t LEFT SEMI JOIN u ON t.k <=> u.k LEFT ANTI JOIN u USING (id)
 ---- worked out
 7
+
+SELECT t.id, n FROM (SELECT 20 AS n) a JOIN t ON v > n LEFT JOIN (SELECT 1) b ON true
+----
+5 | 20
+6 | 20
+
+SELECT n, t.id FROM (SELECT 99 AS n) a LEFT JOIN t ON v > n
+----
+99 | NULL
+
+-- Ties in rank() leave the key repeated.
+SELECT u.id FROM u LEFT JOIN (SELECT v FROM t QUALIFY rank() OVER (PARTITION BY v ORDER BY g) = 1) a ON a.v = u.x + 5
+----
+1
+1
+2
+3
+4
+5
+6
