@@ -12,20 +12,23 @@ static bool is_single_row(const pq_plan *plan)
     return true;
 }
 
-static pq_status over_cells(pq_planner *planner, const pq_plan *row, pq_exprs *exprs, pq_error *err)
+static pq_status map_cells(pq_arena *arena, const pq_plan *row, pq_expr_map *cells, pq_error *err)
 {
-    pq_expr_map cells = {0};
-    PQ_TRY(pq_expr_map_put_all(planner->arena, &cells, row->outputs, row->values.cells, err));
-    return pq_exprs_substitute(planner->arena, *exprs, &cells, exprs, err);
+    return pq_expr_map_put_all(arena, cells, row->outputs, row->values.cells, err);
 }
 
 static pq_status inline_row(pq_planner *planner, const pq_plan *plan, const pq_plan **result,
                             pq_error *err)
 {
-    if (plan->kind == PQ_PLAN_PROJECT && is_single_row(plan->inputs[0])) {
-        pq_plan draft = {
-            .kind = PQ_PLAN_VALUES, .outputs = plan->outputs, .values = {plan->projections, 1}};
-        PQ_TRY(over_cells(planner, plan->inputs[0], &draft.values.cells, err));
+    pq_expr_map cells = {0};
+    bool is_project = plan->kind == PQ_PLAN_PROJECT;
+    if ((is_project || plan->kind == PQ_PLAN_FILTER) && is_single_row(plan->inputs[0])) {
+        PQ_TRY(map_cells(planner->arena, plan->inputs[0], &cells, err));
+        PQ_TRY(pq_plan_substitute(planner, plan, &cells, result, err));
+        if (!is_project) return PQ_OK;
+        pq_plan draft = {.kind = PQ_PLAN_VALUES,
+                         .outputs = plan->outputs,
+                         .values = {(*result)->projections, 1}};
         return pq_plan_make(planner, &draft, result, err);
     }
     if (plan->kind != PQ_PLAN_JOIN) return PQ_OK;
@@ -33,8 +36,9 @@ static pq_status inline_row(pq_planner *planner, const pq_plan *plan, const pq_p
     bool always_matches = plan->join.kind == PQ_JOIN_LEFT && !plan->join.conditions.count;
     if ((plan->join.kind != PQ_JOIN_INNER && !always_matches) || !is_single_row(plan->inputs[side]))
         return PQ_OK;
-    pq_exprs values = plan->outputs;
-    PQ_TRY(over_cells(planner, plan->inputs[side], &values, err));
+    pq_exprs values;
+    PQ_TRY(map_cells(planner->arena, plan->inputs[side], &cells, err));
+    PQ_TRY(pq_exprs_substitute(planner->arena, plan->outputs, &cells, &values, err));
     PQ_TRY(pq_plan_project(planner, plan->inputs[!side], values, plan->outputs, result, err));
     return pq_plan_filter(planner, *result, plan->join.conditions, result, err);
 }

@@ -91,7 +91,7 @@ Join LeftSemi
 WITH options AS (SELECT 'a' AS wanted)
 SELECT id FROM options, t WHERE g = wanted AND day > (SELECT max(day) - 1 FROM t)
 ----
-Relation t [id] parquet, filters: [isnotnull(g), isnotnull(day), (g = a), (day > 2024-02-29)]
+Relation t [id] parquet, filters: [isnotnull(g), (g = a), isnotnull(day), (day > 2024-02-29)]
 
 SELECT v FROM t LEFT JOIN (SELECT * FROM u QUALIFY row_number() OVER (PARTITION BY k ORDER BY x) = 1) USING (k)
 ----
