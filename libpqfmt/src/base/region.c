@@ -26,7 +26,8 @@ void *pq_system_alloc(size_t size, size_t alignment)
 
 void pq_region_init(pq_region *region, uint64_t memory_limit)
 {
-    size_t size = PQ_MIN(memory_limit / 32, (uint64_t)LARGEST_REGION) / HUGE_PAGE * HUGE_PAGE;
+    uint64_t largest = LARGEST_REGION;
+    size_t size = PQ_MIN(memory_limit / 32, largest) / HUGE_PAGE * HUGE_PAGE;
     region->start = size ? pq_system_alloc(size, HUGE_PAGE) : NULL;
     region->size = region->start ? size : 0;
 }
