@@ -132,13 +132,29 @@ pq_status pq_sample_draw(pq_sample *sample, pq_error *err)
 
 /* Writing */
 
-static pq_status shrink(const pq_sample *sample, pq_layout *layout, pq_error *err)
+/* Without dictionaries, the pages that a query reads are all data pages. */
+static pq_status forbid_dictionaries(const pq_sample *sample, pq_name_set partitions,
+                                     pq_layout *layout, pq_error *err)
+{
+    pq_arena *scratch = &sample->inspection->scratch;
+    pq_schema_element_list elements;
+    pq_schema schema;
+    pq_arena_reset(scratch);
+    PQ_TRY(pq_schema_to_elements(sample->rows.schema, scratch, &elements, err));
+    PQ_TRY(pq_schema_from_elements(elements, scratch, &schema, err));
+    for (size_t i = 0; i < schema.leaf_count; i++)
+        if (!pq_name_set_has(partitions, schema.leaves[i].name))
+            PQ_TRY(pq_layout_set_encoding(layout, schema.leaves[i].name, "plain", err));
+    return PQ_OK;
+}
+
+static pq_status shrink(const pq_sample *sample, pq_name_set partitions, pq_layout *layout,
+                        pq_error *err)
 {
     const uint64_t pages = PQ_DEFAULT_ROW_GROUP_ROWS / PQ_DEFAULT_PAGE_ROWS;
     PQ_TRY(pq_layout_set_page_rows(layout, sample->page_rows, err));
     PQ_TRY(pq_layout_set_row_group_rows(layout, pages * sample->page_rows, err));
-    /* So that the pages read are all data pages. */
-    PQ_TRY(pq_layout_set_encoding(layout, NULL, "plain", err));
+    PQ_TRY(forbid_dictionaries(sample, partitions, layout, err));
     return pq_layout_set_compression(layout, NULL, "none", err);
 }
 
@@ -174,7 +190,7 @@ pq_status pq_sample_write(pq_sample *sample, const pq_proposal *proposal, bool a
     pq_layout *layout;
     PQ_TRY(pq_layout_new(inspection->context, &layout, err));
     pq_status status = pq_proposal_apply(proposal, layout, err);
-    if (status == PQ_OK && as_miniature) status = shrink(sample, layout, err);
+    if (status == PQ_OK && as_miniature) status = shrink(sample, proposal->partitions, layout, err);
     if (status == PQ_OK) status = write_rows(sample, *path, layout, err);
     pq_layout_free(layout);
     return status;

@@ -65,11 +65,9 @@ static pq_status append_bounds(const pq_finding *finding, pq_buffer *text, pq_er
     const pq_bounds *bounds = finding->bounds;
     if (!bounds->may_have_value) return pq_buffer_printf(text, err, " is always NULL");
     PQ_TRY(append_range(finding->column->type, bounds, text, err));
-    bool is_bounded = bounds->has_min || bounds->has_max;
-    return pq_buffer_printf(text, err, "%s%s%s",
-                            is_bounded && bounds->may_have_nan ? " or NaN" : "",
-                            is_bounded && bounds->may_have_null ? " or NULL" : "",
-                            finding->verdict == PQ_ALL ? ", so all rows pass" : "");
+    if (!bounds->has_min && !bounds->has_max) return PQ_OK;
+    return pq_buffer_printf(text, err, "%s%s", bounds->may_have_nan ? " or NaN" : "",
+                            bounds->may_have_null ? " or NULL" : "");
 }
 
 static pq_status append_probes(const pq_finding *finding, pq_buffer *text, pq_error *err)
@@ -132,20 +130,31 @@ static int compare_remarks(const void *first, const void *second)
     return a->arrival < b->arrival ? -1 : 1;
 }
 
-/* A skipped row group gets only the findings that ruled it out. */
+/* Whether a finding explains the outcome: what ruled the rows out, or what failed to. */
+static bool explains(const pq_finding *finding, const pq_finding *outcome)
+{
+    if (outcome->verdict != PQ_NONE) return finding->verdict != PQ_ALL;
+    return finding->verdict == PQ_NONE ||
+           (finding->skip == PQ_SKIP_PAGE && outcome->skip == PQ_SKIP_PAGE);
+}
+
+static pq_status join_reasons(const remark *first, const remark *outcome, pq_buffer *text,
+                              pq_error *err)
+{
+    text->size = 0;
+    for (const remark *each = first; each < outcome; each++)
+        if (explains(&each->finding, &outcome->finding))
+            PQ_TRY(pq_buffer_printf(text, err, "%s%s", text->size ? "; " : "", each->words));
+    if (text->size || first == outcome) return PQ_OK;
+    return pq_buffer_printf(text, err, "all rows pass: %s", outcome[-1].words);
+}
+
 static pq_status report_row_group(inquiry *self, const remark *first, const remark *last,
                                   pq_error *err)
 {
     const pq_finding *outcome = &last->finding;
     bool is_skipped = outcome->verdict == PQ_NONE;
-    self->text.size = 0;
-    for (const remark *each = first; each < last; each++) {
-        bool decided = each->finding.verdict == PQ_NONE ||
-                       (each->finding.skip == PQ_SKIP_PAGE && outcome->skip == PQ_SKIP_PAGE);
-        if (decided || !is_skipped)
-            PQ_TRY(pq_buffer_printf(&self->text, err, "%s%s", self->text.size ? "; " : "",
-                                    each->words));
-    }
+    PQ_TRY(join_reasons(first, last, &self->text, err));
     const pq_listing *listing = pq_dataset_listing(self->subject.table.dataset);
     bool was_opened = outcome->skip != PQ_SKIP_PARTITION;
     return pq_report_row(
