@@ -112,6 +112,27 @@ def test_spark_reads_the_picked_encodings(rewritten, spark):
     assert_same_values(spark.read.parquet(str(directory / "ours")).toArrow(), table)
 
 
+@pytest.fixture(scope="module", params=["snappy", "zstd"])
+def partly_noise(request, tmp_path_factory):
+    """Pages that the codec cannot shrink, then pages that it can."""
+    rng, path = random.Random(2), tmp_path_factory.mktemp("noise") / "t.parquet"
+    table = pa.table({"n": [rng.getrandbits(64) - 2**63 for _ in range(20000)] + [7] * 60000})
+    pq.write_table(table, path)
+    options = "--compression", request.param, "--column-encoding=n=plain", "--page-rows", 16000
+    pqwrite(path, "-o", path, "--overwrite", *options)
+    assert path.stat().st_size < 200_000
+    return table, path
+
+
+@pytest.mark.parametrize("peer", PEERS)
+def test_peers_read_literal_pages(partly_noise, peer):
+    assert_same_values(read_with(peer, partly_noise[1]), partly_noise[0])
+
+
+def test_spark_reads_literal_pages(partly_noise, spark):
+    assert_same_values(spark.read.parquet(str(partly_noise[1])).toArrow(), partly_noise[0])
+
+
 def test_a_rewrite_keeps_field_ids_and_metadata(tmp_path):
     def field(name, type_, number, nullable=True):
         return pa.field(name, type_, nullable, {"PARQUET:field_id": str(number)})

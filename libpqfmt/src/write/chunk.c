@@ -89,8 +89,9 @@ static pq_status put_page(const chunk_job *job, pq_page_header header, pq_error 
     pq_chunk_encoder *encoder = job->encoder;
     pq_bytes page = pq_buffer_bytes(&encoder->page);
     if (page.size > PQ_MAX_WRITTEN_PAGE_BYTES)
-        return PQ_FAIL(err, PQ_LIMIT, "one row's values take %zu bytes, and a page holds at most %d",
-                       page.size, PQ_MAX_WRITTEN_PAGE_BYTES);
+        return PQ_FAIL(err, PQ_LIMIT,
+                       "one row's values take %zu bytes, and a page holds at most %d", page.size,
+                       PQ_MAX_WRITTEN_PAGE_BYTES);
     pq_stored_page stored;
     PQ_TRY(pq_compress_page(job->codec, page, &stored, err));
     header.uncompressed_page_size = (int32_t)page.size;
@@ -240,6 +241,7 @@ static pq_status encode_chunk(chunk_job *job, pq_error *err)
     } else {
         job->value_bytes = leaf->physical == PQ_PHYSICAL_BOOLEAN ? 1 : leaf->width;
     }
+    job->codec->holds_deltas = job->encoding == PQ_ENCODING_DELTA_BINARY_PACKED;
     chunk->metadata.data_page_offset = (int64_t)chunk->pages.size;
     PQ_TRY(put_data_pages(job, err));
     chunk->metadata.total_compressed_size = (int64_t)chunk->pages.size;
@@ -270,7 +272,7 @@ pq_status pq_encode_chunk(pq_chunk_encoder *encoder, const pq_leaf_data *data, s
                      .data = data,
                      .plan = &plan->leaves[leaf],
                      .chunk = chunk,
-.codec = &codec,
+                     .codec = &codec,
                      .page_rows = PQ_MIN(page_rows, data->rows)};
     return encode_chunk(&job, err);
 }

@@ -10,7 +10,8 @@ typedef struct {
     pq_codecs *codecs;
     pq_compression compression;
     pq_buffer *buffer;
-    bool is_idle; /* The last page was stored as it is, at no cost to write or read. */
+    bool holds_deltas; /* The pages are DELTA_BINARY_PACKED. */
+    bool is_idle;      /* The last page was stored as it is, at no cost to write or read. */
 } pq_page_codec;
 
 /* The page as it is stored: these two, one after the other. They last until the next call. */
