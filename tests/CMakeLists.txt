@@ -16,4 +16,5 @@ foreach(source ${unit_tests})
     endforeach()
 endforeach()
 
+add_subdirectory(bench)
 add_subdirectory(fuzz)

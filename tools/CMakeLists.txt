@@ -1,34 +1,29 @@
-pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0)
+include(linking.cmake)
+find_program(HELP2MAN help2man)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+add_library(cli OBJECT ${cli_sources})
+target_include_directories(cli PUBLIC .)
+target_link_libraries(cli PUBLIC pqfmt_for_tools)
 
-# Loading twenty shared libraries takes three times as long as a lookup does. So the tools link all
-# but the C library statically, where the archives are installed.
-set(tool_libraries pqfmt_static PkgConfig::GLIB)
-if(PQFMT_STATIC_TOOLS AND NOT PQFMT_SANITIZE)
-    set(names ${DEPENDENCIES_STATIC_LIBRARIES} stdc++) # Snappy is C++.
-    list(FILTER names EXCLUDE REGEX "^(m|pthread|dl|rt)$")
-    list(REMOVE_DUPLICATES names)
-    set(archives "")
-    foreach(name ${names})
-        find_library(${name}_ARCHIVE lib${name}.a
-                     HINTS ${DEPENDENCIES_STATIC_LIBRARY_DIRS} ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES})
-        list(APPEND archives ${${name}_ARCHIVE})
-    endforeach()
-    if(archives MATCHES "NOTFOUND")
-        message(STATUS "Some static libraries are missing, so the tools will use shared ones")
-    else()
-        set(tool_libraries $<TARGET_FILE:pqfmt_static> -Wl,--start-group ${archives} -Wl,--end-group -static-libgcc
-                           -Wl,--gc-sections -pthread m)
-    endif()
-endif()
-
-foreach(tool pqwrite pqinspect pqquery)
+function(add_tool tool purpose)
     file(GLOB tool_sources CONFIGURE_DEPENDS ${tool}/*.c)
-    if(tool_sources)
-        add_executable(${tool} ${tool_sources} ${cli_sources})
-        target_include_directories(${tool} PRIVATE . ../libpqfmt/include ${GLIB_INCLUDE_DIRS})
-        target_link_libraries(${tool} PRIVATE ${tool_libraries})
-        add_dependencies(${tool} pqfmt_static)
-        install(TARGETS ${tool})
+    add_executable(${tool} ${tool_sources})
+    target_link_libraries(${tool} PRIVATE cli)
+    install(TARGETS ${tool})
+
+    # The man page and the completions come from --help, so they cannot fall behind it.
+    install(FILES completions/bash RENAME ${tool}
+            DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+    if(HELP2MAN AND NOT CMAKE_CROSSCOMPILING AND NOT PQFMT_SANITIZE)
+        add_custom_command(TARGET ${tool} POST_BUILD BYPRODUCTS ${tool}.1 VERBATIM
+                           COMMAND ${HELP2MAN} --no-info --name ${purpose} --source pqfmt
+                                   --include ${CMAKE_CURRENT_SOURCE_DIR}/man.h2m
+                                   --output ${tool}.1 $<TARGET_FILE:${tool}>)
+        install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${tool}.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
     endif()
-endforeach()
+endfunction()
+
+add_tool(pqwrite "write Parquet that is laid out to be skipped")
+add_tool(pqinspect "show and check what is in Parquet files")
+add_tool(pqquery "run SQL over Parquet, CSV and JSON")
+install(FILES completions/zsh RENAME _pqfmt DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)

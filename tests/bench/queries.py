@@ -15,8 +15,7 @@ import pyarrow.parquet as pq
 
 from bench.answers import assert_same_rows
 from bench.data import Data
-from bench.floor import snappy_floor
-from bench.race import Command, Group, Race
+from bench.race import Command, Group, Race, snappy_floor
 from support.peers import duckdb_files, sql_string
 from support.tools import pqquery, table_options
 

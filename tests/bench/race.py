@@ -14,7 +14,7 @@ from typing import Any
 
 from bench import THREADS
 from bench.data import Data, remove
-from support.tools import Tool, pqquery
+from support.tools import BUILD, Tool, pqquery
 
 MOST_RUNS = 15
 # A peer whose first run is this many times slower than the fastest is not run again.
@@ -113,6 +113,12 @@ connection = duckdb.connect(config={{'threads': {THREADS}, 'autoinstall_known_ex
 result = connection.execute(sys.argv[1]).to_arrow_table()
 time.sleep(0.01)"""
     return peak_private_memory([sys.executable, "-c", script, sql])
+
+
+def snappy_floor(path: Path, columns: list[str]) -> float:
+    """The Snappy library's seconds for the columns, if the threads shared them evenly."""
+    program = BUILD / "tests/bench/snappy_floor"
+    return float(subprocess.check_output([str(program), str(path), *columns])) / THREADS
 
 
 def bytes_scanned(command: Command) -> tuple[int, int]:

@@ -104,7 +104,7 @@ static void profiles_count_every_byte_once(void **state)
         "SELECT id FROM t WHERE id > 5 AND id < 3",
         "SELECT scattered FROM t ORDER BY id DESC LIMIT 5",
         "SELECT t.scattered FROM t JOIN range(10) r ON t.id = r.id * 9000",
-        "SELECT a.few FROM t a JOIN t b ON a.id = b.scattered WHERE b.id < 10",
+        "SELECT id FROM t WHERE scattered IN (SELECT id * 1000 FROM range(5))",
     };
     fixture *f = *state;
     char *directory = g_dir_make_tmp("pqfmt-XXXXXX", NULL);

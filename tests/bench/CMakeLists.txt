@@ -1,0 +1,3 @@
+add_executable(snappy_floor snappy_floor.c)
+set_target_properties(snappy_floor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(snappy_floor PRIVATE pqfmt_for_tools)
