@@ -54,7 +54,7 @@ PQ_API pq_status pq_session_add_path(pq_session *session, const char *name, cons
                                      pq_error *err);
 PQ_API pq_status pq_session_add_source(pq_session *session, const char *name, pq_source *source,
                                        pq_error *err);
-/* Takes the stream, even on failure. The first query to use it reads it into memory. */
+/* Takes the stream, even on failure. The first query to use it reads it, and keeps its rows. */
 PQ_API pq_status pq_session_add_stream(pq_session *session, const char *name, pq_stream *stream,
                                        pq_error *err);
 

@@ -3,7 +3,7 @@
 #ifndef PQ_EXEC_OPERATOR_H
 #define PQ_EXEC_OPERATOR_H
 
-#include "vector/stream.h"
+#include "vector/table.h"
 
 /* The first member of an operator's state for one worker. */
 typedef struct {
@@ -60,6 +60,14 @@ static inline pq_field pq_unnamed_field(const pq_type *type)
 static inline pq_type pq_schema_prefix(const pq_type *schema, size_t count)
 {
     return (pq_type){.id = PQ_TYPE_STRUCT, .fields = schema->fields, .field_count = count};
+}
+
+/* Views as many of a table's rows from `first` as fit in a batch. */
+static inline pq_status pq_table_batch(const pq_table *table, size_t first, pq_arena *arena,
+                                       pq_batch *batch, pq_error *err)
+{
+    return pq_table_slice(table, first, PQ_MIN(table->count - first, (size_t)PQ_BATCH_ROWS), arena,
+                          batch, err);
 }
 
 /* The selected rows of `count` vectors, in any order. */

@@ -1,4 +1,4 @@
-/* Unions, ranges, tables in memory and streams that are opened late. */
+/* Unions, ranges, piles and streams that are opened late. */
 #include "exec/streaming.h"
 
 typedef struct {
@@ -73,8 +73,6 @@ typedef struct {
 typedef struct {
     pq_operator base;
     uint64_t first, step, next_row;
-    const pq_table *table; /* Set if the range is of its row numbers. */
-    const size_t *columns;
 } range;
 
 static pq_status claim_range(pq_stream *stream, int index, bool *found, pq_error *err)
@@ -89,21 +87,6 @@ static pq_status claim_range(pq_stream *stream, int index, bool *found, pq_error
     return PQ_OK;
 }
 
-static pq_status slice_table(const range *self, range_worker *worker, size_t count, pq_batch *batch,
-                             pq_error *err)
-{
-    pq_vector *columns;
-    PQ_ARENA_ARRAY(columns, &worker->base.scratch, self->base.stream.schema->field_count, err);
-    for (size_t i = 0; i < self->base.stream.schema->field_count; i++) {
-        columns[i] = pq_column_view(&self->table->columns[self->columns ? self->columns[i] : i]);
-        PQ_TRY(pq_vector_slice(&columns[i], worker->next_row, count, &worker->base.scratch,
-                               &columns[i], err));
-    }
-    worker->next_row += count;
-    *batch = (pq_batch){columns, count};
-    return PQ_OK;
-}
-
 static pq_status next_of_range(pq_stream *stream, int index, pq_batch *batch, pq_error *err)
 {
     const range *self = (range *)stream;
@@ -111,7 +94,6 @@ static pq_status next_of_range(pq_stream *stream, int index, pq_batch *batch, pq
     size_t count = PQ_MIN(worker->end_row - worker->next_row, (uint64_t)PQ_BATCH_ROWS);
     uint64_t *values, step = self->step, value = self->first + worker->next_row * step;
     pq_arena_reset(&worker->base.scratch);
-    if (self->table) return slice_table(self, worker, count, batch, err);
     PQ_ARENA_ARRAY(values, &worker->base.scratch, count, err);
     for (size_t i = 0; i < count; i++, value += step) values[i] = value;
     worker->next_row += count;
@@ -135,12 +117,63 @@ pq_status pq_range_new(pq_arena *arena, int64_t first, int64_t step, uint64_t co
     return PQ_OK;
 }
 
-pq_status pq_table_scan_new(pq_arena *arena, const pq_table *table, const size_t *columns,
-                            const pq_type *schema, pq_operator **result, pq_error *err)
+enum { TASK_BLOCKS = 8 };
+
+typedef struct {
+    pq_worker base;
+    size_t next_block, end_block;
+} pile_worker;
+
+typedef struct {
+    pq_operator base;
+    const pq_pile *pile;
+    const size_t *columns;
+    size_t next_block;
+} pile_scan;
+
+static pq_status claim_blocks(pq_stream *stream, int index, bool *found, pq_error *err)
 {
-    PQ_TRY(pq_range_new(arena, 0, 1, table->count, schema, result, err));
-    ((range *)*result)->table = table;
-    ((range *)*result)->columns = columns;
+    (void)err;
+    pile_scan *self = (pile_scan *)stream;
+    pile_worker *worker = pq_operator_worker(&self->base, index);
+    worker->next_block = self->next_block;
+    worker->end_block = self->next_block =
+        PQ_MIN(self->next_block + TASK_BLOCKS, self->pile->block_count);
+    *found = worker->next_block < worker->end_block;
+    return PQ_OK;
+}
+
+static pq_status next_of_pile(pq_stream *stream, int index, pq_batch *batch, pq_error *err)
+{
+    const pile_scan *self = (pile_scan *)stream;
+    pile_worker *worker = pq_operator_worker(&self->base, index);
+    pq_arena *scratch = &worker->base.scratch;
+    if (worker->next_block == worker->end_block) return PQ_OK;
+    pq_arena_reset(scratch);
+    PQ_TRY(pq_spill_read(self->pile->spill, &self->pile->blocks[worker->next_block++], scratch,
+                         batch, err));
+    if (!self->columns) return PQ_OK;
+    pq_vector *columns;
+    PQ_ARENA_ARRAY(columns, scratch, stream->schema->field_count, err);
+    for (size_t i = 0; i < stream->schema->field_count; i++)
+        columns[i] = batch->columns[self->columns[i]];
+    batch->columns = columns;
+    return PQ_OK;
+}
+
+pq_status pq_pile_scan_new(pq_arena *arena, const pq_pile *pile, const size_t *columns,
+                           const pq_type *schema, pq_operator **result, pq_error *err)
+{
+    static const pq_operator_class class = {{NULL, claim_blocks, next_of_pile, pq_operator_close},
+                                            sizeof(pile_scan),
+                                            sizeof(pile_worker)};
+    pile_scan *self = pq_operator_new(arena, &class, NULL, schema, err);
+    if (!self) return PQ_NO_MEMORY;
+    self->pile = pile;
+    self->columns = columns;
+    self->base.stream.row_limit = pile->rows;
+    self->base.stream.task_limit = (pile->block_count + TASK_BLOCKS - 1) / TASK_BLOCKS;
+    *result = &self->base;
     return PQ_OK;
 }
 

@@ -4,7 +4,7 @@
 
 #include "exec/operator.h"
 #include "plan/evaluate.h"
-#include "vector/table.h"
+#include "vector/pile.h"
 
 /* Keeps the rows that pass `predicate`, and the input's `columns`, one for each of the schema's. */
 pq_status pq_filter_operator_new(pq_arena *arena, pq_stream *input, const pq_program *predicate,
@@ -24,9 +24,9 @@ pq_status pq_union_new(pq_arena *arena, pq_stream *const *inputs, size_t count,
 pq_status pq_range_new(pq_arena *arena, int64_t first, int64_t step, uint64_t count,
                        const pq_type *schema, pq_operator **result, pq_error *err);
 
-/* Some columns of a table in memory, one for each of the schema's; NULL means all. */
-pq_status pq_table_scan_new(pq_arena *arena, const pq_table *table, const size_t *columns,
-                            const pq_type *schema, pq_operator **result, pq_error *err);
+/* Some columns of a pile, which stays whole: one for each of the schema's; NULL means all. */
+pq_status pq_pile_scan_new(pq_arena *arena, const pq_pile *pile, const size_t *columns,
+                           const pq_type *schema, pq_operator **result, pq_error *err);
 
 /* `count` rows from `offset`, in the input's order. UINT64_MAX means all. */
 pq_status pq_limit_new(pq_arena *arena, pq_stream *input, uint64_t count, uint64_t offset,

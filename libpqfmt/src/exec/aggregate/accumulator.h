@@ -84,7 +84,7 @@ static inline uint32_t pq_group_of(const pq_group_rows *rows, size_t row)
 }
 
 /* For MIN, MAX, MIN_BY, MAX_BY, FIRST and LAST: whether a later row, whose last argument is in
- * `later`, takes the place of an earlier one. */
+ * the flat vector `later`, takes the place of an earlier one. */
 bool pq_pick_prefers(const pq_expr *call, const pq_vector *later, size_t later_row,
                      const pq_vector *earlier, size_t earlier_row);
 

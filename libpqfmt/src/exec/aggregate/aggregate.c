@@ -9,6 +9,7 @@ enum {
     MAX_LOCAL_GROUPS = 512 << 10,
     SAMPLE_ROWS = 16 << 10,
     SERIAL_MERGE_GROUPS = 64 << 10,
+    MAX_WAITING_ROWS = 128 << 10,
     TASK_GROUPS = 8 * PQ_BATCH_ROWS
 };
 
@@ -17,6 +18,8 @@ typedef struct {
     pq_groups groups;
     bool partitioning;
     size_t sampled_rows, groups_before_sample;
+    pq_table waiting; /* For its turn, if order matters. */
+    pq_arena views;
     /* Its task. */
     size_t partition;
     bool loaded;
@@ -75,11 +78,8 @@ static pq_status partition_groups(aggregate *self, int index, pq_error *err)
     return pq_partitions_finish(self->partials, index, err);
 }
 
-static pq_status consume(void *argument, const pq_task *task, const pq_batch *batch, pq_error *err)
+static pq_status add_rows(aggregate *self, int index, const pq_batch *batch, pq_error *err)
 {
-    aggregate *self = argument;
-    if (self->in_order && !pq_task_await_turn(task)) return PQ_OK;
-    int index = self->in_order ? 0 : task->worker;
     aggregate_worker *worker = worker_of(self, index);
     if (worker->partitioning) return pq_partitions_add(self->rows, index, batch, err);
     PQ_TRY(ready_groups(self, worker, err));
@@ -87,6 +87,42 @@ static pq_status consume(void *argument, const pq_task *task, const pq_batch *ba
     PQ_TRY(pq_groups_add(&worker->groups, batch, false, &worker->base.scratch, err));
     worker->partitioning = table_has_stopped_paying(self, worker, batch->count);
     return worker->partitioning ? partition_groups(self, index, err) : PQ_OK;
+}
+
+static pq_status add_in_any_order(void *self, const pq_task *task, const pq_batch *batch,
+                                  pq_error *err)
+{
+    return add_rows(self, task->worker, batch, err);
+}
+
+static pq_status add_waiting_rows(void *self, const pq_task *task, pq_error *err)
+{
+    aggregate_worker *worker = worker_of(self, task->worker);
+    if (!worker->waiting.count || !pq_task_await_turn(task)) return PQ_OK;
+    for (size_t first = 0; first < worker->waiting.count; first += PQ_BATCH_ROWS) {
+        pq_batch batch;
+        pq_arena_reset(&worker->views);
+        PQ_TRY(pq_table_batch(&worker->waiting, first, &worker->views, &batch, err));
+        PQ_TRY(add_rows(self, 0, &batch, err));
+    }
+    pq_table_clear(&worker->waiting);
+    return PQ_OK;
+}
+
+/* Workers still read at once: each keeps its rows until their turn. */
+static pq_status add_in_order(void *argument, const pq_task *task, const pq_batch *batch,
+                              pq_error *err)
+{
+    aggregate *self = argument;
+    const pq_stream *input = self->base.input;
+    pq_table *waiting = &worker_of(self, task->worker)->waiting;
+    worker_of(self, task->worker)->views.context = input->context;
+    if (!waiting->columns) PQ_TRY(pq_table_init(waiting, input->context, input->schema, err));
+    PQ_TRY(pq_table_append(waiting, batch->columns, (pq_selection){.count = batch->count}, err));
+    if (waiting->count < MAX_WAITING_ROWS &&
+        pq_spill_has_room(input->context, 4 * pq_table_size(waiting)))
+        return PQ_OK;
+    return add_waiting_rows(self, task, err);
 }
 
 static pq_status finish_partitions(void *argument, const pq_task *task, pq_error *err)
@@ -158,7 +194,9 @@ static pq_status start(pq_stream *stream, pq_error *err)
                              &self->rows, err));
     PQ_TRY(pq_partitions_new(stream->context, self->grouping.partial_schema, key_count,
                              self->partition_count, &self->partials, err));
-    PQ_TRY(pq_stream_drain(input, &(pq_sink){.consume = consume}, self, err));
+    static const pq_sink ordered = {add_in_order, add_waiting_rows},
+                         unordered = {add_in_any_order, NULL};
+    PQ_TRY(pq_stream_drain(input, self->in_order ? &ordered : &unordered, self, err));
     return combine_workers(self, err);
 }
 
@@ -215,7 +253,11 @@ static pq_status next(pq_stream *stream, int index, pq_batch *batch, pq_error *e
 static void close_aggregate(pq_stream *stream)
 {
     aggregate *self = (aggregate *)stream;
-    for (int i = 0; i < stream->context->threads; i++) pq_groups_free(&worker_of(self, i)->groups);
+    for (int i = 0; i < stream->context->threads; i++) {
+        pq_groups_free(&worker_of(self, i)->groups);
+        pq_table_free(&worker_of(self, i)->waiting);
+        pq_arena_free(&worker_of(self, i)->views);
+    }
     pq_partitions_free(self->rows);
     pq_partitions_free(self->partials);
     pq_operator_close(stream);

@@ -4,7 +4,7 @@
 
 #include "exec/aggregate/accumulator.h"
 #include "exec/operator.h"
-#include "vector/order.h"
+#include "vector/hash.h"
 
 typedef struct {
     uint32_t last, count;
@@ -108,18 +108,54 @@ static pq_status join_strings(const pq_string *strings, size_t count, pq_bytes s
     return PQ_OK;
 }
 
+/* Moves the keys below `bound` to the front, without branches, and counts them. */
+static size_t move_lesser_first(int64_t *keys, size_t count, int64_t bound)
+{
+    size_t lesser = 0;
+    for (size_t i = 0; i < count; i++) {
+        int64_t key = keys[i];
+        keys[i] = keys[lesser];
+        keys[lesser] = key;
+        lesser += key < bound;
+    }
+    return lesser;
+}
+
+/* Quickselect: leaves the key of that rank in its sorted place, with none less after it. */
+static void select_rank(int64_t *keys, size_t count, size_t rank)
+{
+    for (uint64_t seed = count; count > 1;) {
+        seed = pq_hash_int64((int64_t)seed + 1);
+        int64_t pivot = keys[seed % count];
+        size_t passed = move_lesser_first(keys, count, pivot);
+        if (rank < passed) {
+            count = passed;
+            continue;
+        }
+        /* Only a pivot that is least needs a pass for its equals. No real's key is INT64_MAX. */
+        if (!passed) passed = move_lesser_first(keys, count, pivot + 1);
+        if (rank < passed) return;
+        keys += passed;
+        count -= passed;
+        rank -= passed;
+    }
+}
+
 static pq_status percentile(const double *values, size_t count, double fraction, pq_arena *arena,
                             pq_value *result, pq_error *err)
 {
     pq_arena_mark mark = pq_arena_save(arena);
-    pq_vector vector = {.type = pq_type_of(PQ_TYPE_DOUBLE), .values = values};
-    uint32_t *order;
-    PQ_ARENA_ARRAY(order, arena, count, err);
-    PQ_TRY(pq_order_rows(&(pq_sort_key){0}, 1, &vector, count, arena, order, err));
-    double place = fraction * (double)(count - 1), below = floor(place), above = ceil(place);
-    double low = values[order[(size_t)below]], high = values[order[(size_t)above]];
+    int64_t *keys;
+    PQ_ARENA_ARRAY(keys, arena, count, err);
+    for (size_t i = 0; i < count; i++) keys[i] = pq_real_key(values[i]);
+    double place = fraction * (double)(count - 1), below = floor(place);
+    size_t rank = (size_t)below;
+    select_rank(keys, count, rank);
+    int64_t following = keys[count - 1];
+    for (size_t i = rank + 1; i < count; i++) following = PQ_MIN(following, keys[i]);
+    double low = pq_real_of_key(keys[rank]), high = pq_real_of_key(following);
     result->real =
-        below == above || low == high ? low : (above - place) * low + (place - below) * high;
+        place == below || low == high ? low : (below + 1 - place) * low + (place - below) * high;
     pq_arena_restore(arena, mark);
     return PQ_OK;
 }

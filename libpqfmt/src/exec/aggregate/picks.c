@@ -27,7 +27,11 @@ bool pq_pick_prefers(const pq_expr *call, const pq_vector *later, size_t later_r
     pq_aggregate_id id = call->aggregate.id;
     if (id == PQ_AGG_FIRST || id == PQ_AGG_LAST) return id == PQ_AGG_LAST;
     pq_sort_key key = {.descending = id == PQ_AGG_MAX || id == PQ_AGG_MAX_BY};
-    return pq_order_compare(&key, 1, later, later_row, earlier, earlier_row) < 0;
+    if (!pq_type_is_text(later->type))
+        return pq_order_compare(&key, 1, later, later_row, earlier, earlier_row) < 0;
+    int order = pq_string_compare((const pq_string *)later->values + later_row,
+                                  (const pq_string *)earlier->values + earlier_row);
+    return key.descending ? order > 0 : order < 0;
 }
 
 /* Drops the rows that have been displaced, once they outnumber the groups. */

@@ -142,8 +142,7 @@ static pq_status add_slices(pq_partitions *self, int worker, const pq_table *tab
     for (size_t first = 0; first < table->count; first += PQ_BATCH_ROWS) {
         pq_batch batch;
         pq_arena_reset(views);
-        PQ_TRY(pq_table_slice(table, first, PQ_MIN(table->count - first, (size_t)PQ_BATCH_ROWS),
-                              views, &batch, err));
+        PQ_TRY(pq_table_batch(table, first, views, &batch, err));
         PQ_TRY(pq_partitions_add(self, worker, &batch, err));
     }
     return PQ_OK;

@@ -1,5 +1,6 @@
 #include "exec/join/probe.h"
 
+#include "base/cpu.h"
 #include "exec/hashing/keys.h"
 
 /* Rows of the two sides that come out together. A side that is absent is NULL throughout. */
@@ -28,6 +29,27 @@ void pq_prober_free(pq_prober *prober)
     pq_arena_free(&prober->memory);
 }
 
+/* Closes the gaps among the heads, and notes whose they are. Most joins find a head for every row.
+ */
+PQ_INLINE size_t keep_found_body(uint32_t *restrict heads, uint32_t count, uint32_t *restrict rows)
+{
+    uint32_t greatest = 0, kept = 0;
+    for (uint32_t row = 0; row < count; row++) {
+        rows[row] = row;
+        greatest = PQ_MAX(greatest, heads[row]);
+    }
+    if (greatest != PQ_NO_ROW) return count;
+    for (uint32_t row = 0; row < count; row++) {
+        uint32_t head = heads[row];
+        rows[kept] = row;
+        heads[kept] = head;
+        kept += head != PQ_NO_ROW;
+    }
+    return kept;
+}
+PQ_KERNEL(size_t, keep_found, (uint32_t * heads, uint32_t count, uint32_t *rows),
+          (heads, count, rows))
+
 pq_status pq_prober_feed(pq_prober *prober, const pq_batch *batch, pq_error *err)
 {
     pq_arena *memory = &prober->memory;
@@ -39,17 +61,10 @@ pq_status pq_prober_feed(pq_prober *prober, const pq_batch *batch, pq_error *err
     PQ_ARENA_ARRAY(walking, memory, batch->count, err);
     PQ_ARENA_ARRAY(cursors, memory, batch->count, err);
     PQ_TRY(pq_join_index_find(prober->index, batch->columns, batch->count, memory, cursors, err));
-    size_t count = 0;
-    for (uint32_t row = 0, end = (uint32_t)batch->count; row < end; row++) {
-        uint32_t head = cursors[row];
-        walking[count] = row;
-        cursors[count] = head;
-        count += head != PQ_NO_ROW;
-    }
     prober->batch = *batch;
     prober->walking = walking;
     prober->cursors = cursors;
-    prober->walking_count = count;
+    prober->walking_count = keep_found(cursors, (uint32_t)batch->count, walking);
     prober->rounds = 0;
     return PQ_OK;
 }

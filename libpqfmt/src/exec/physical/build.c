@@ -122,14 +122,16 @@ static pq_status open_shared(void *self, pq_stream **rows, pq_error *err)
 {
     const pq_step *node = self;
     pq_step *owner = node->shared.owner;
-    pq_table *table = &owner->shared.rows;
-    if (!table->columns) {
-        PQ_TRY(pq_table_init(table, owner->stream.context, owner->stream.schema, err));
-        PQ_TRY(pq_table_collect(table, &owner->inputs[0]->stream, UINT64_MAX, err));
-        owner->op->held_bytes = pq_table_size(table);
+    pq_piles *kept = &owner->shared.rows;
+    if (!kept->piles) {
+        PQ_TRY(pq_piles_collect(kept, &owner->inputs[0]->stream, owner->stream.schema, err));
+        owner->op->spilled_bytes = pq_spill_file_size(kept->spill);
+        owner->op->held_bytes =
+            kept->piles->bytes - PQ_MIN(kept->piles->bytes, (uint64_t)owner->op->spilled_bytes);
     }
     pq_operator *scan;
-    PQ_TRY(pq_table_scan_new(pq_step_arena(node), table, NULL, node->stream.schema, &scan, err));
+    PQ_TRY(
+        pq_pile_scan_new(pq_step_arena(node), kept->piles, NULL, node->stream.schema, &scan, err));
     *rows = &scan->stream;
     return PQ_OK;
 }

@@ -49,9 +49,13 @@ pq_status pq_place_order(pq_arena *arena, pq_expr_list *list, pq_orderings order
 pq_status pq_outputs_used(pq_arena *arena, const pq_plan *plan, pq_exprs exprs, pq_exprs *used,
                           pq_error *err);
 
-/* Links `source` to the scans of a route that starts at one of its inputs. */
-pq_status pq_step_add_filters(pq_step *source, size_t input, const pq_filter_route *route,
-                              size_t key, pq_error *err);
+/* Links copies of `model` to the scans of a route that starts at one of its source's inputs. */
+pq_status pq_link_filters(const pq_runtime_filter *model, size_t input,
+                          const pq_filter_route *route, pq_error *err);
+
+/* Plans the filters of a join's node, and makes them once its build side is known. */
+pq_status pq_plan_join_filters(pq_step *node, pq_error *err);
+pq_join_observer pq_publish_join_filters;
 
 static inline pq_arena *pq_step_arena(const pq_step *node)
 {

@@ -72,7 +72,7 @@ pq_status pq_build_sort(pq_physical_plan *physical, const pq_plan *plan, pq_expr
         return PQ_OK;
     pq_filter_route route;
     PQ_TRY(pq_route_threshold(arena, plan->inputs[0], order.items[0].expr, &route, err));
-    return pq_step_add_filters(*node, 0, &route, 0, err);
+    return pq_link_filters(&(pq_runtime_filter){.source = *node}, 0, &route, err);
 }
 
 static pq_status place_bound(pq_arena *arena, pq_expr_list *layout, const pq_frame *frame,

@@ -62,8 +62,8 @@ pq_status pq_build_scan(pq_physical_plan *physical, const pq_plan *plan, pq_expr
     pq_step *scan = *node;
     scan->scan.indexes = indexes;
     scan->scan.fates.context = arena->context;
-    const pq_table *rows = ((const pq_table_handle *)plan->scan.table->handle)->rows;
-    if (rows) return pq_table_scan_new(arena, rows, indexes, scan->stream.schema, &scan->op, err);
+    const pq_pile *rows = ((const pq_table_handle *)plan->scan.table->handle)->rows;
+    if (rows) return pq_pile_scan_new(arena, rows, indexes, scan->stream.schema, &scan->op, err);
     return pq_deferred_new(arena, open_scan, scan, scan->stream.schema, &scan->op, err);
 }
 
@@ -126,16 +126,16 @@ static pq_step *follow_turns(pq_step *node, const pq_plan_turn *last)
     return node;
 }
 
-pq_status pq_step_add_filters(pq_step *source, size_t input, const pq_filter_route *route,
-                              size_t key, pq_error *err)
+pq_status pq_link_filters(const pq_runtime_filter *model, size_t input,
+                          const pq_filter_route *route, pq_error *err)
 {
+    pq_step *source = model->source;
     for (const pq_filter_target *target = route->targets; target; target = target->next) {
         pq_runtime_filter *link;
-        PQ_ARENA_NEW(link, pq_step_arena(source), 1, err);
-        link->source = source;
+        PQ_ARENA_ARRAY(link, pq_step_arena(source), 1, err);
+        *link = *model;
         link->scan = follow_turns(source->inputs[input], target->last_turn);
         link->target = target;
-        link->key = key;
         link->next_of_source = source->filters;
         link->next_of_scan = link->scan->filters;
         source->filters = link->scan->filters = link;

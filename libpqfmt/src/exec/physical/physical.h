@@ -9,11 +9,12 @@
 #include "optimize/estimate.h"
 #include "optimize/runtime_filters.h"
 #include "vector/order.h"
+#include "vector/pile.h"
 
 /* What a catalog table's `handle` points to. One of the two is set. */
 typedef struct {
     pq_input *input;
-    const pq_table *rows;
+    const pq_pile *rows;
 } pq_table_handle;
 
 typedef struct {
@@ -49,7 +50,10 @@ typedef struct pq_physical_plan pq_physical_plan;
 typedef struct pq_runtime_filter {
     pq_step *source, *scan;
     const pq_filter_target *target;
-    size_t key; /* Which of the join's. */
+    /* For a join: the value over its build side that the target is compared with, and how. */
+    const pq_expr *build_value;
+    pq_comparison comparison;
+    size_t key; /* For PQ_EQ: which of the join's it is. */
     pq_live_filter filter;
     bool binding;        /* The scan must apply it, since the join will not. */
     const char *refusal; /* Why the join made no filter, or only one of its keys' range. */
@@ -100,7 +104,7 @@ struct pq_step {
         struct {
             pq_step
                 *owner; /* Of those with its key, the one that has an input and holds the rows. */
-            pq_table rows;
+            pq_piles rows;
         } shared;
     };
 };

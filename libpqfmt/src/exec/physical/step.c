@@ -100,7 +100,7 @@ void pq_physical_free(pq_physical_plan *physical)
     for (pq_step *node = physical->last_made; node; node = node->made_before) {
         if (node->op) pq_stream_close(&node->op->stream);
         if (node->kind == PQ_STEP_SCAN) pq_buffer_free(&node->scan.fates);
-        if (node->kind == PQ_STEP_SHARED) pq_table_free(&node->shared.rows);
+        if (node->kind == PQ_STEP_SHARED) pq_piles_free(&node->shared.rows);
     }
     pq_arena_free(&physical->memory);
     physical->root = physical->last_made = NULL;

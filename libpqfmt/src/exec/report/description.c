@@ -94,9 +94,13 @@ static pq_status say_runtime_filter(pq_describer *self, const pq_runtime_filter 
         PQ_SAY(self, " within the top %" PRIu64, source->sort.limit);
         return PQ_OK;
     }
-    const pq_join_key *key = &source->plan->join.keys[link->key];
-    PQ_SAY(self, " IN keys(");
-    PQ_TRY(pq_say_expr(self, source->join.build_side == PQ_LEFT ? key->left : key->right));
+    static const char *const tests[] = {[PQ_EQ] = "IN keys",
+                                        [PQ_LT] = "< max",
+                                        [PQ_LE] = "<= max",
+                                        [PQ_GT] = "> min",
+                                        [PQ_GE] = ">= min"};
+    PQ_SAY(self, " %s(", tests[link->comparison]);
+    PQ_TRY(pq_say_expr(self, link->build_value));
     PQ_SAY(self, ")");
     if (!self->has_run) return PQ_OK;
     const char *kind = pq_runtime_filter_kind(link);

@@ -9,7 +9,7 @@ typedef struct pq_session_table {
     const char *path;
     pq_source *source;
     pq_stream *stream;
-    pq_table rows;
+    pq_piles rows;
     pq_table_handle handle;
     struct pq_session_table *next;
 } session_table;
@@ -20,7 +20,7 @@ static void close_tables(session_table *table)
         pq_input_release(table->handle.input);
         pq_source_release(table->source);
         pq_stream_close(table->stream);
-        pq_table_free(&table->rows);
+        pq_piles_free(&table->rows);
     }
 }
 
@@ -160,13 +160,12 @@ static pq_status read_into_memory(pq_session *session, session_table *entry, pq_
     const pq_type *schema;
     entry->stream = NULL;
     pq_status status = pq_type_copy(stream->schema, &session->memory, &schema, err);
-    if (status == PQ_OK) status = pq_table_init(&entry->rows, session->context, schema, err);
-    if (status == PQ_OK) status = pq_table_collect(&entry->rows, stream, UINT64_MAX, err);
+    if (status == PQ_OK) status = pq_piles_collect(&entry->rows, stream, schema, err);
     pq_stream_close(stream);
     PQ_TRY(status);
-    entry->handle.rows = &entry->rows;
+    entry->handle.rows = entry->rows.piles;
     entry->table.schema = schema;
-    entry->table.rows = entry->rows.count;
+    entry->table.rows = entry->rows.piles->rows;
     entry->table.format = entry->table.location = "memory";
     return PQ_OK;
 }

@@ -87,9 +87,7 @@ static pq_status number_groups(window_worker *worker, uint32_t *groups, pq_error
     for (size_t first = 0; first < worker->table.count; first += PQ_BATCH_ROWS) {
         pq_batch batch;
         pq_arena_reset(scratch);
-        PQ_TRY(pq_table_slice(&worker->table, first,
-                              PQ_MIN(worker->table.count - first, (size_t)PQ_BATCH_ROWS), scratch,
-                              &batch, err));
+        PQ_TRY(pq_table_batch(&worker->table, first, scratch, &batch, err));
         PQ_TRY(pq_key_table_intern(&worker->keys, batch.columns, batch.count, scratch,
                                    groups + first, err));
     }
