@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/sql_arguments.h"
 #include "pqquery/pqquery.h"
 
 static const char SUMMARY[] =
@@ -17,13 +18,11 @@ static const char EXAMPLES[] =
     "  pqquery -t t=sales.parquet \"EXPLAIN ANALYZE SELECT * FROM t WHERE amount > 900\"\n"
     "  pqquery -f report.sql -o out.parquet --zorder a,b --profile run.html\n";
 
-static pq_status add_table(pqquery *self, const char *option, pq_error *err)
+static pq_status add_table(pqquery *self, char *option, pq_error *err)
 {
-    const char *equals = strchr(option, '=');
-    if (!equals || equals == option || !equals[1])
-        return CLI_FAIL(err, PQ_USAGE, "-t takes NAME=PATH, not '%s'", option);
-    g_autofree char *name = g_strndup(option, (size_t)(equals - option));
-    return pq_session_add_path(self->session, name, equals + 1, err);
+    const char *path;
+    CLI_TRY(cli_split_table(option, &path, err));
+    return pq_session_add_path(self->session, option, path, err);
 }
 
 static pq_status open_session(pqquery *self, pq_error *err)
@@ -66,21 +65,9 @@ static pq_status prepare_output(pqquery *self, pq_error *err)
 
 static pq_status run_script(pqquery *self, const char *path, pq_error *err)
 {
-    g_autofree char *bytes = NULL;
-    g_autoptr(GError) failure = NULL;
-    gsize size;
-    bool is_stdin = strcmp(path, "-") == 0;
-    g_autoptr(GIOChannel) channel =
-        is_stdin ? g_io_channel_unix_new(STDIN_FILENO) : g_io_channel_new_file(path, "r", &failure);
-    if (channel) g_io_channel_set_encoding(channel, NULL, NULL);
-    if (!channel ||
-        g_io_channel_read_to_end(channel, &bytes, &size, &failure) != G_IO_STATUS_NORMAL)
-        return CLI_FAIL(err, PQ_IO, "%s: %s", path, failure ? failure->message : "cannot be read");
-    if (strlen(bytes) < size)
-        return CLI_FAIL(err, PQ_USAGE, "%s holds NUL bytes, as UTF-16 does; SQL must be UTF-8",
-                        is_stdin ? "standard input" : path);
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    return pqquery_run(self, bytes + (g_str_has_prefix(bytes, byte_order_mark) ? 3 : 0), err);
+    g_autofree char *sql = NULL;
+    CLI_TRY(cli_read_sql(path, &sql, err));
+    return pqquery_run(self, sql, err);
 }
 
 static pq_status run(pqquery *self, int argc, char **argv, pq_error *err)

@@ -161,12 +161,8 @@ static pq_status shrink(const pq_sample *sample, pq_name_set partitions, pq_layo
 static pq_status write_rows(pq_sample *sample, const char *path, pq_layout *layout, pq_error *err)
 {
     pq_arena *arena = &sample->inspection->arena;
-    const pq_type *schema = sample->rows.schema;
-    size_t *columns;
     pq_operator *rows;
-    PQ_ARENA_ARRAY(columns, arena, schema->field_count, err);
-    for (size_t i = 0; i < schema->field_count; i++) columns[i] = i;
-    PQ_TRY(pq_table_scan_new(arena, &sample->rows, columns, schema, &rows, err));
+    PQ_TRY(pq_table_scan_new(arena, &sample->rows, &rows, err));
     pq_layout_set_max_partitions(layout, sample->inspection->listing.file_count);
     return pq_write(&rows->stream, path, layout, NULL, err);
 }

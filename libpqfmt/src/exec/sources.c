@@ -1,4 +1,4 @@
-/* Unions, ranges, piles and streams that are opened late. */
+/* Unions, ranges, kept rows and streams that are opened late. */
 #include "exec/streaming.h"
 
 typedef struct {
@@ -73,6 +73,7 @@ typedef struct {
 typedef struct {
     pq_operator base;
     uint64_t first, step, next_row;
+    const pq_table *table; /* Set if the range is of its row numbers. */
 } range;
 
 static pq_status claim_range(pq_stream *stream, int index, bool *found, pq_error *err)
@@ -94,9 +95,11 @@ static pq_status next_of_range(pq_stream *stream, int index, pq_batch *batch, pq
     size_t count = PQ_MIN(worker->end_row - worker->next_row, (uint64_t)PQ_BATCH_ROWS);
     uint64_t *values, step = self->step, value = self->first + worker->next_row * step;
     pq_arena_reset(&worker->base.scratch);
+    worker->next_row += count;
+    if (self->table)
+        return pq_table_slice(self->table, value, count, &worker->base.scratch, batch, err);
     PQ_ARENA_ARRAY(values, &worker->base.scratch, count, err);
     for (size_t i = 0; i < count; i++, value += step) values[i] = value;
-    worker->next_row += count;
     worker->column = (pq_vector){.type = pq_type_of(PQ_TYPE_INT64), .values = values};
     *batch = (pq_batch){&worker->column, count};
     return PQ_OK;
@@ -114,6 +117,14 @@ pq_status pq_range_new(pq_arena *arena, int64_t first, int64_t step, uint64_t co
     self->base.stream.row_limit = count;
     self->base.stream.task_limit = count / RANGE_TASK_ROWS + (count % RANGE_TASK_ROWS != 0);
     *result = &self->base;
+    return PQ_OK;
+}
+
+pq_status pq_table_scan_new(pq_arena *arena, const pq_table *table, pq_operator **result,
+                            pq_error *err)
+{
+    PQ_TRY(pq_range_new(arena, 0, 1, table->count, table->schema, result, err));
+    ((range *)*result)->table = table;
     return PQ_OK;
 }
 
