@@ -90,7 +90,7 @@ SAME_TABLE = {
     "thousands": rewritten(changes={"1234.5": "1,234.50"}),
     "all quoted": rewritten(quoting=csv.QUOTE_ALL),
     "two header rows": "Who,,What,\n" + CLEAN,
-    "empty rows": CLEAN.replace("\n2,", '\n\n,,,\n , , ,\n2,') + "\n\n",
+    "empty rows": CLEAN.replace("\n2,", "\n\n,,,\n , , ,\n2,") + "\n\n",
     "title": "Sales report\nExported on,2024-03-01\n\n" + CLEAN,
     "padded title": "Sales report,,,\n,,,\n" + CLEAN,
     "sep line": "sep=;\n" + rewritten(";"),
@@ -149,7 +149,11 @@ def test_skipped_lines_are_counted_or_kept(files):
             "TIMESTAMP_NTZ",
             ["2024-01-01 00:00:00", "2024-01-01 13:05:00"],
         ),
-        (["2024-01-01T00:00:00.000000001+01:00"], "TIMESTAMP(9)", ["2023-12-31 23:00:00.000000001"]),
+        (
+            ["2024-01-01T00:00:00.000000001+01:00"],
+            "TIMESTAMP(9)",
+            ["2023-12-31 23:00:00.000000001"],
+        ),
     ],
 )
 def test_inference_loses_nothing(files, values, kind, expected):
@@ -317,7 +321,10 @@ def test_bad_json_lines_can_be_rejected(files):
     path = files.save('{"a":\n{"a":2}\nnot json\n{"a":4}\n', "t.jsonl")
     rejects = files.folder / "bad.txt"
     assert select(path, "--rejects", rejects).jsonl() == [{"a": 2}, {"a": 4}]
-    assert [line.split("\t")[1] for line in rejects.read_text().splitlines()] == ['{"a":', "not json"]
+    assert [line.split("\t")[1] for line in rejects.read_text().splitlines()] == [
+        '{"a":',
+        "not json",
+    ]
 
 
 def test_several_files(files):

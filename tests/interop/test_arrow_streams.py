@@ -153,7 +153,9 @@ def test_failures_reach_the_caller(library, tmp_path):
         reader.read_next_batch()
 
     with pytest.raises(AssertionError, match=r"column 'u'.*not supported"):
-        round_trip(library, pa.schema({"u": pa.run_end_encoded(pa.int32(), pa.int8())}).empty_table())
+        round_trip(
+            library, pa.schema({"u": pa.run_end_encoded(pa.int32(), pa.int8())}).empty_table()
+        )
     far = pa.table({"t": [datetime.datetime(9999, 12, 31)]})
     pq.write_table(far, tmp_path / "t.parquet", use_deprecated_int96_timestamps=True)
     with pytest.raises(pa.ArrowInvalid, match="column 't'.*CAST"):

@@ -139,6 +139,10 @@ static unsigned kind_of_word(pq_bytes word)
 static void observe_any(pq_evidence *evidence, const pq_conventions *conventions,
                         const pq_cell *cell)
 {
+    /* Without a format, no date is also a number, so the likelier one is tried first. */
+    if ((evidence->flags & SEEN_DATE) && !conventions->date_format &&
+        observe_date(evidence, conventions, cell))
+        return;
     bool is_bare = cell->kind == PQ_CELL_BARE;
     pq_bytes text = pq_bytes_trim(pq_cell_bytes(cell));
     unsigned word = is_bare ? kind_of_word(text) : SEEN_TEXT;

@@ -93,16 +93,18 @@ static bool take_part(pq_bytes *text, date_part *part)
                                          "september", "october",  "november", "december"};
     part->digits = pq_bytes_take_number(text, 4, &part->value);
     if (!part->digits) return (part->value = take_name(text, months, 12)) != 0;
+    if (!text->size || !g_ascii_isalpha(text->data[0])) return part->digits != 3;
     static const char *const endings[] = {"st", "nd", "rd", "th"};
     for (size_t i = 0; i < PQ_COUNT_OF(endings) && !pq_bytes_take_word(text, endings[i]);) i++;
     return part->digits != 3;
 }
 
-/* Returns the byte that stands between two parts, or 0. A comma or a dot may have a space after. */
+/* Returns the space or the one of ,-./ that stands between two parts, or 0. A comma or a dot may
+ * have a space after. */
 static uint8_t take_divider(pq_bytes *text)
 {
     uint8_t divider = text->size ? text->data[0] : 0;
-    if (!divider || !strchr("-/., ", divider)) return 0;
+    if (divider != ' ' && (divider < ',' || divider > '/')) return 0;
     pq_bytes_skip(text, 1);
     if (divider == ',' || divider == '.') pq_bytes_take(text, ' ');
     return divider;
@@ -135,7 +137,7 @@ static bool take_common_date(pq_bytes *text, pq_spelled_date *date)
     uint8_t second = take_divider(text);
     if (!take_part(text, &c)) return false;
     bool named = !a.digits || !b.digits;
-    if (!named && (divider != second || !divider || !strchr("-/.", divider))) return false;
+    if (!named && (divider != second || divider < '-')) return false;
 
     bool all_pairs = a.digits == 2 && b.digits == 2;
     if (a.digits == 4) {

@@ -4,7 +4,6 @@
 #include "vector/numeral.h"
 
 #include <float.h>
-#include <glib.h>
 #include <inttypes.h>
 #include <math.h>
 #include <pthread.h>
@@ -172,37 +171,6 @@ double pq_double_of_decimal(uint64_t digits, int exponent)
 {
     bool faithful;
     return pq_scientific_to_double((pq_scientific){digits, exponent}, &faithful);
-}
-
-bool pq_bytes_take_word(pq_bytes *text, const char *word)
-{
-    size_t size = 0;
-    for (; word[size]; size++)
-        if (size == text->size || g_ascii_tolower((char)text->data[size]) != word[size])
-            return false;
-    pq_bytes_skip(text, size);
-    return true;
-}
-
-bool pq_bytes_is_word(pq_bytes text, const char *word)
-{
-    return pq_bytes_take_word(&text, word) && !text.size;
-}
-
-size_t pq_bytes_take_number(pq_bytes *text, size_t most, int64_t *number)
-{
-    size_t count = 0;
-    for (*number = 0; count < PQ_MIN(most, text->size) && pq_is_digit(text->data[count]); count++)
-        *number = *number * 10 + (text->data[count] - '0');
-    pq_bytes_skip(text, count);
-    return count;
-}
-
-pq_bytes pq_bytes_trim(pq_bytes text)
-{
-    while (text.size && g_ascii_isspace(text.data[0])) pq_bytes_skip(&text, 1);
-    while (text.size && g_ascii_isspace(text.data[text.size - 1])) text.size--;
-    return text;
 }
 
 static pq_bytes take_digits(pq_bytes *text)

@@ -18,14 +18,48 @@ static inline bool pq_bytes_take(pq_bytes *text, uint8_t byte)
 }
 
 /* Takes `word` off the front if it is there in any letter case. `word` is in lower case. */
-bool pq_bytes_take_word(pq_bytes *text, const char *word);
-bool pq_bytes_is_word(pq_bytes text, const char *word);
+static inline bool pq_bytes_take_word(pq_bytes *text, const char *word)
+{
+    size_t size = 0;
+    for (; word[size]; size++) {
+        if (size == text->size) return false;
+        uint8_t byte = text->data[size];
+        if (((uint8_t)(byte - 'A') < 26 ? byte + 'a' - 'A' : byte) != (uint8_t)word[size])
+            return false;
+    }
+    pq_bytes_skip(text, size);
+    return true;
+}
+
+static inline bool pq_bytes_is_word(pq_bytes text, const char *word)
+{
+    return pq_bytes_take_word(&text, word) && !text.size;
+}
 
 /* Takes up to `most` digits, at most 18, off the front and returns how many there were. */
-size_t pq_bytes_take_number(pq_bytes *text, size_t most, int64_t *number);
+static inline size_t pq_bytes_take_number(pq_bytes *text, size_t most, int64_t *number)
+{
+    size_t count = 0;
+    int64_t sum = 0;
+    for (; count < most && count < text->size && pq_is_digit(text->data[count]); count++)
+        sum = sum * 10 + (text->data[count] - '0');
+    pq_bytes_skip(text, count);
+    *number = sum;
+    return count;
+}
+
+static inline bool pq_is_space(uint8_t byte)
+{
+    return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
 
 /* Without the ASCII white space around it. */
-pq_bytes pq_bytes_trim(pq_bytes text);
+static inline pq_bytes pq_bytes_trim(pq_bytes text)
+{
+    while (text.size && pq_is_space(text.data[0])) pq_bytes_skip(&text, 1);
+    while (text.size && pq_is_space(text.data[text.size - 1])) text.size--;
+    return text;
+}
 
 /* The parts of -12.50e3. */
 typedef struct {
