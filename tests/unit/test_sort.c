@@ -234,7 +234,7 @@ static void reports_a_bound_that_excludes_no_winner(void **state)
     pq_sort_on_bound(stream, note_bound, &bound);
     ASSERT_OK(f, pq_stream_start(stream, &f->err));
     pq_stream_close(stream);
-    assert_int_equal(bound, 20000 - 10);
+    assert_in_range(bound, 20000 - 10 - PQ_BATCH_ROWS, 20000 - 10);
 }
 
 static void refuses_a_key_without_order(void **state)

@@ -13,7 +13,7 @@ typedef struct pq_context pq_context;
 
 /* Zero in any field asks for the default. */
 typedef struct {
-    int threads;           /* Default: the CPUs this process may use. At most 1024. */
+    int threads;           /* Default: the usable CPUs, up to one for each 48 MiB. At most 1024. */
     uint64_t memory_limit; /* Bytes. Default: 3/4 of the machine's or the cgroup's memory. */
     const char *temp_dir;  /* For rows past that limit. Copied. Default: $TMPDIR, or /var/tmp. */
 } pq_context_options;

@@ -7,17 +7,19 @@
 
 #include "base/machine.h"
 
-enum { MAX_THREADS = 1024 };
+enum { MAX_THREADS = 1024, MEMORY_PER_THREAD = 48 << 20 };
 
 const char *pq_version(void)
 {
     return PQ_VERSION;
 }
 
-static int usable_cpus(void)
+/* Each thread holds about a row group, so a low memory limit allows only so many. */
+static int default_threads(uint64_t memory_limit)
 {
     cpu_set_t cpus;
-    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+    int usable = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+    return (int)PQ_MIN((uint64_t)usable, PQ_MAX(memory_limit / MEMORY_PER_THREAD, 1U));
 }
 
 /* Not /tmp, which is often held in memory. */
@@ -46,10 +48,10 @@ pq_status pq_context_new(const pq_context_options *options, pq_context **context
         (pq_read_log){.lock = PTHREAD_MUTEX_INITIALIZER, .versions = {.context = *context}};
     (*context)->temp_file =
         (pq_temp_file){.lock = PTHREAD_MUTEX_INITIALIZER, .unused = {.context = *context}};
-    (*context)->threads = given.threads ? given.threads : usable_cpus();
     /* The rest is for code, stacks, the codecs and the kernel's buffers. */
     (*context)->memory_limit =
         given.memory_limit ? given.memory_limit : pq_machine_memory("") / 4 * 3;
+    (*context)->threads = given.threads ? given.threads : default_threads((*context)->memory_limit);
     pq_region_init(&(*context)->region, (*context)->memory_limit);
     (*context)->slabs = pq_slab_pool_new((*context)->memory_limit / 8);
     if ((*context)->slabs) return PQ_OK;

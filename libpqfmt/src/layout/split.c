@@ -6,6 +6,9 @@
 
 enum {
     MOST_PARTS_IN_A_BATCH = 64,
+    /* Parts are looked up in this many batches even if those are held back, so that a key with far
+     * too many values is refused at once. */
+    COUNTED_BATCHES = 16,
     LIMIT_PER_BLOCK = 1024 /* Of memory, for each block that waits. Its entry takes a tenth. */
 };
 
@@ -42,7 +45,7 @@ typedef struct {
     uint64_t chunk_rows;
     pq_sort_key *keys; /* The partition keys, and the bucket as a column after them. */
     size_t key_count;
-    _Atomic size_t waiting_blocks;
+    _Atomic size_t waiting_blocks, batches_seen;
     atomic_bool is_holding_back;
     pq_arena arena;
 
@@ -120,22 +123,23 @@ static pq_status split_batch(splitter *self, int number, const pq_batch *batch, 
     PQ_ARENA_ARRAY(columns, &worker->arena, job->split.field_count + 1, err);
     for (size_t i = 0; i < job->split.field_count; i++)
         columns[i] = batch->columns[self->is_sorted ? i : job->input_columns[i]];
-    if (!self->is_sorted && (self->is_holding_back ||
-                             self->waiting_blocks > job->context->memory_limit / LIMIT_PER_BLOCK))
-        return place(self, number, NULL, columns, all, err);
-
-    pq_selection rows;
-    PQ_TRY(group_rows(self, columns, batch->count, &worker->arena, &rows, err));
-    if (!self->is_sorted && !has_few_parts(self, columns, rows))
-        return place(self, number, NULL, columns, all, err);
-    for (size_t first = 0, end; first < rows.count; first = end) {
+    bool must_count = self->batches_seen++ < COUNTED_BATCHES;
+    bool holds_back =
+        !self->is_sorted && (self->is_holding_back ||
+                             self->waiting_blocks > job->context->memory_limit / LIMIT_PER_BLOCK);
+    pq_selection rows = {0};
+    if (!holds_back || must_count)
+        PQ_TRY(group_rows(self, columns, batch->count, &worker->arena, &rows, err));
+    if (!self->is_sorted && !has_few_parts(self, columns, rows)) holds_back = true;
+    for (size_t first = 0, end; first < rows.count && (!holds_back || must_count); first = end) {
         end = pq_order_tie_end(self->keys, self->key_count, columns, rows, first);
         pq_part *part;
         PQ_TRY(find_part(self, &worker->directory, columns, rows.rows[first], &part, err));
         pq_selection some = {rows.rows + first, end - first};
-        PQ_TRY(place(self, number, part, columns, some.count == all.count ? all : some, err));
+        if (!holds_back)
+            PQ_TRY(place(self, number, part, columns, some.count == all.count ? all : some, err));
     }
-    return PQ_OK;
+    return holds_back ? place(self, number, NULL, columns, all, err) : PQ_OK;
 }
 
 /* The parts' waiting rows, under the lock. */

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/cpu.h"
 #include "vector/table.h"
 
 /* A worker's candidates. Tied rows are in input order. */
@@ -70,7 +71,41 @@ static pq_status trim(top_job *job, contender *worker, pq_error *err)
     return status;
 }
 
-/* Selects the rows that beat the worker's bound. One word of the first key rules out most. */
+/* The first word of each row's first key, so made that better rows have lower ones. */
+static void load_words(const pq_sort_key *key, const pq_vector *columns, pq_selection rows,
+                       uint64_t *words)
+{
+    const pq_vector *vector = pq_sort_key_vector(key, columns);
+    pq_order_words(vector, rows, 0, words);
+    for (size_t i = 0; key->descending && i < rows.count; i++) words[i] = ~words[i];
+    uint64_t null_word = key->nulls_first ? 0 : UINT64_MAX;
+    for (size_t i = 0; vector->validity && i < rows.count; i++)
+        words[i] = pq_vector_is_null(vector, pq_selection_row(rows, i)) ? null_word : words[i];
+}
+
+PQ_INLINE size_t count_within_body(const uint64_t *words, size_t count, uint64_t bound)
+{
+    size_t within = 0;
+    for (size_t i = 0; i < count; i++) within += words[i] <= bound;
+    return within;
+}
+PQ_KERNEL(size_t, count_within, (const uint64_t *words, size_t count, uint64_t bound),
+          (words, count, bound))
+
+/* A word that at least `limit` rows are within: the worst of the best of that many columns. Where
+ * rows keep getting better, as for the latest few of a log, it spares copying and sorting each. */
+static uint64_t bound_within(const uint64_t *words, size_t count, size_t limit)
+{
+    uint64_t bound = 0;
+    for (size_t column = 0; column < limit; column++) {
+        uint64_t best = UINT64_MAX;
+        for (size_t i = column; i < count; i += limit) best = PQ_MIN(best, words[i]);
+        bound = PQ_MAX(bound, best);
+    }
+    return bound;
+}
+
+/* Selects the rows that may be among the best. One word of the first key rules out most. */
 static pq_status select_better(const top_job *job, contender *worker, const pq_batch *batch,
                                pq_selection *better, pq_error *err)
 {
@@ -80,26 +115,21 @@ static pq_status select_better(const top_job *job, contender *worker, const pq_b
     PQ_TRY(view_all(&worker->kept, &worker->scratch, &kept, err));
     PQ_ARENA_ARRAY(words, &worker->scratch, batch->count, err);
     PQ_ARENA_ARRAY(rows, &worker->scratch, batch->count, err);
-    const pq_sort_key *key = job->keys;
-    const pq_vector *vector = pq_sort_key_vector(key, batch->columns);
-    const pq_vector *bounds = pq_sort_key_vector(key, kept.columns);
-    uint32_t last = (uint32_t)job->order->limit - 1;
-    uint64_t flip = key->descending ? UINT64_MAX : 0;
-    uint64_t null_word = key->nulls_first ? flip : ~flip;
-    uint64_t bound = null_word;
-    if (!pq_vector_is_null(bounds, last))
-        pq_order_words(bounds, (pq_selection){&last, 1}, 0, &bound);
-    bound ^= flip;
-    pq_order_words(vector, (pq_selection){.count = batch->count}, 0, words);
-    for (size_t i = 0; vector->validity && i < batch->count; i++)
-        words[i] = pq_vector_is_null(vector, i) ? null_word : words[i];
+    size_t limit = job->order->limit;
+    uint32_t last = (uint32_t)limit - 1;
+    uint64_t last_word = UINT64_MAX;
+    if (worker->is_full) load_words(job->keys, kept.columns, (pq_selection){&last, 1}, &last_word);
+    load_words(job->keys, batch->columns, (pq_selection){.count = batch->count}, words);
+    size_t within = count_within(words, batch->count, last_word);
+    uint64_t own_bound = within > 4 * limit ? bound_within(words, batch->count, limit) : last_word;
+    uint64_t bound = PQ_MIN(last_word, own_bound);
 
     *better = (pq_selection){rows, 0};
-    for (size_t i = 0; i < batch->count; i++) {
-        uint64_t word = words[i] ^ flip;
-        if (__builtin_expect(word > bound, 1)) continue;
-        if (word < bound ||
-            pq_order_compare(key, job->order->key_count, batch->columns, i, kept.columns, last) < 0)
+    for (size_t i = 0; within && i < batch->count; i++) {
+        if (words[i] > bound) continue;
+        if (words[i] < last_word || !worker->is_full ||
+            pq_order_compare(job->keys, job->order->key_count, batch->columns, i, kept.columns,
+                             last) < 0)
             rows[better->count++] = (uint32_t)i;
     }
     return PQ_OK;
@@ -110,8 +140,8 @@ static pq_status consider(void *self, const pq_task *task, const pq_batch *batch
     top_job *job = self;
     contender *worker = &job->workers[task->worker];
     pq_arena_reset(&worker->scratch);
-    pq_selection rows = {.count = batch->count};
-    if (worker->is_full) PQ_TRY(select_better(job, worker, batch, &rows, err));
+    pq_selection rows;
+    PQ_TRY(select_better(job, worker, batch, &rows, err));
     if (!rows.count) return PQ_OK;
 
     size_t count = job->input_schema->field_count;
@@ -121,7 +151,9 @@ static pq_status consider(void *self, const pq_task *task, const pq_batch *batch
     PQ_TRY(pq_vector_constant(pq_type_of(PQ_TYPE_INT64), &(pq_value){.integer = task->number},
                               batch->count, &worker->scratch, &columns[count], err));
     PQ_TRY(pq_table_append(&worker->kept, columns, rows, err));
-    return worker->kept.count >= 2 * job->order->limit ? trim(job, worker, err) : PQ_OK;
+    return worker->kept.count >= (worker->is_full ? 2 : 1) * job->order->limit
+               ? trim(job, worker, err)
+               : PQ_OK;
 }
 
 static pq_status set_up(top_job *job, pq_context *context, pq_error *err)
