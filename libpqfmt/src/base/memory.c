@@ -60,5 +60,5 @@ void pq_free(void *block)
     if (!block) return;
     header *start = (header *)((uint8_t *)block - ALIGNMENT);
     atomic_fetch_sub(&start->context->memory_used, start->charged);
-    if (!pq_region_holds(&start->context->region, start)) free(start);
+    if (!pq_region_holds(&start->context->region, start)) pq_system_free(start, start->charged);
 }

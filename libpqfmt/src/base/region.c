@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 
@@ -15,13 +16,40 @@ enum { LARGEST_REGION = 0 };
 enum { LARGEST_REGION = 12 << 20 };
 #endif
 
+/* Large blocks are mapped one by one. In malloc's heap their alignment leaves gaps that are never
+ * given back, and its trimming breaks huge pages up. */
+static bool is_mapped(size_t size)
+{
+    return size >= HUGE_PAGE && LARGEST_REGION > 0;
+}
+
+static void *map_aligned(size_t size)
+{
+    size_t page = (size_t)getpagesize();
+    size = (size + page - 1) / page * page;
+    uint8_t *start =
+        mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED) return NULL;
+    size_t before = (0 - (uintptr_t)start) % HUGE_PAGE;
+    if (before) (void)munmap(start, before);
+    (void)munmap(start + before + size, HUGE_PAGE - before);
+    (void)madvise(start + before, size, MADV_HUGEPAGE);
+    return start + before;
+}
+
 void *pq_system_alloc(size_t size, size_t alignment)
 {
-    bool huge = size >= HUGE_PAGE;
+    if (is_mapped(size)) return map_aligned(size);
     void *block;
-    if (posix_memalign(&block, huge ? HUGE_PAGE : alignment, size) != 0) return NULL;
-    if (huge) (void)madvise(block, size, MADV_HUGEPAGE);
-    return block;
+    return posix_memalign(&block, alignment, size) == 0 ? block : NULL;
+}
+
+void pq_system_free(void *block, size_t size)
+{
+    if (is_mapped(size))
+        (void)munmap(block, size);
+    else
+        free(block);
 }
 
 void pq_region_init(pq_region *region, uint64_t memory_limit)
@@ -34,7 +62,7 @@ void pq_region_init(pq_region *region, uint64_t memory_limit)
 
 void pq_region_free(pq_region *region)
 {
-    free(region->start);
+    pq_system_free(region->start, region->size);
 }
 
 void *pq_region_take(pq_region *region, size_t size, size_t alignment)

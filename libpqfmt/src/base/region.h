@@ -9,8 +9,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* NULL if memory has run out. Give it back with free. */
+/* NULL if memory has run out. */
 void *pq_system_alloc(size_t size, size_t alignment);
+void pq_system_free(void *block, size_t size);
 
 typedef struct {
     uint8_t *start;
