@@ -188,7 +188,7 @@ static GPtrArray *respell(char **arguments)
     GPtrArray *respelled = g_ptr_array_new_null_terminated(0, g_free, TRUE);
     for (const char *before = ""; *arguments; before = *arguments++) {
         const char *given = *arguments;
-        bool may_be_option = before[0] != '-' || !before[1];
+        bool may_be_option = before[0] != '-' || !before[1] || g_ascii_isdigit(before[1]);
         bool is_count = may_be_option && g_str_has_prefix(given, "-n") && g_ascii_isdigit(given[2]);
         char *copy = is_count ? g_strconcat("--rows=", given + 2, NULL) : g_strdup(given);
         if (may_be_option && given[0] == '-' && g_ascii_isdigit(given[1])) copy[0] = HIDDEN_SIGN;

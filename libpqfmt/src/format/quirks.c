@@ -13,7 +13,9 @@ static const struct {
     unsigned quirks;
 } faulty_writers[] = {
     /* tests/interop/test_inspect_peers.py reproduces these. Polars gives no version. */
-    {"Polars", NOT_YET, PQ_QUIRK_PHYSICAL_MERGE | PQ_QUIRK_NAN_PAGES | PQ_QUIRK_HIGH_NULL_COUNTS},
+    {"Polars", NOT_YET,
+     PQ_QUIRK_PHYSICAL_MERGE | PQ_QUIRK_NAN_PAGES | PQ_QUIRK_HIGH_NULL_COUNTS |
+         PQ_QUIRK_SIGNED_BINARY},
     {"parquet-mr", VERSION(1, 2, 9), PQ_QUIRK_SHORT_CHUNK_SIZE}, /* PARQUET-816 */
     {"parquet-mr", VERSION(1, 8, 0), PQ_QUIRK_BYTE_BOUNDS},      /* PARQUET-251 */
     /* PARQUET-1655. Since the mend, this writer calls itself parquet-cpp-arrow. */

@@ -17,7 +17,9 @@ typedef enum {
     /* A page with a NaN is flagged as all NULL, and is left out of its chunk's bounds. */
     PQ_QUIRK_NAN_PAGES = 1 << 4,
     /* Null counts may be too high, so only a zero proves anything. */
-    PQ_QUIRK_HIGH_NULL_COUNTS = 1 << 5
+    PQ_QUIRK_HIGH_NULL_COUNTS = 1 << 5,
+    /* Fixed-length binary may be 128-bit integers, whose bounds compare signed. */
+    PQ_QUIRK_SIGNED_BINARY = 1 << 6
 } pq_quirk;
 
 /* The pq_quirk flags of the writer that a footer's created_by names. */

@@ -74,6 +74,7 @@ static const char *writer_doubt(const pq_chunk *chunk, bool of_page)
     unsigned harmful = 0;
     if (is_in_bytes(leaf)) harmful |= PQ_QUIRK_BYTE_BOUNDS;
     if (byte_decimal) harmful |= PQ_QUIRK_BYTE_DECIMAL_BOUNDS;
+    if (id == PQ_TYPE_BINARY && leaf->width) harmful |= PQ_QUIRK_SIGNED_BINARY;
     if (!of_page && is_real(leaf)) harmful |= PQ_QUIRK_NAN_PAGES;
     if (!of_page &&
         (byte_decimal || id == PQ_TYPE_UINT32 || id == PQ_TYPE_UINT64 || id == PQ_TYPE_FLOAT16))
