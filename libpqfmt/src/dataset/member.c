@@ -55,7 +55,8 @@ static void learn(pq_member *member)
     member->rows = (uint64_t)file->metadata.num_rows;
     member->row_groups = file->metadata.row_groups.count;
     member->bytes = pq_source_size(file->source);
-    uint64_t kept = pool->footer_bytes_kept += file->footer.size + FOOTER_OVERHEAD;
+    pool->footer_bytes_kept += file->footer.size + FOOTER_OVERHEAD;
+    uint64_t kept = pool->footer_bytes_kept;
     member->keeps_footer = !member->can_reopen || kept <= PQ_MIN((uint64_t)KEPT_FOOTER_BYTES,
                                                                  pool->context->memory_limit / 16);
 }

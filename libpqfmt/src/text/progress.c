@@ -29,7 +29,8 @@ static pq_status next_watched(pq_stream *stream, int worker, pq_batch *batch, pq
 {
     watched_stream *self = (watched_stream *)stream;
     PQ_TRY(self->input->ops->next(self->input, worker, batch, err));
-    self->report(self->user, self->rows += batch->count, stream->row_limit);
+    self->rows += batch->count;
+    self->report(self->user, self->rows, stream->row_limit);
     return PQ_OK;
 }
 

@@ -65,7 +65,8 @@ static pq_status next_build_rows(pq_stream *stream, int worker, pq_batch *batch,
         self->build_has_rows = true;
         if (self->spec.null_aware && pq_vector_has_null(batch->columns, batch->count))
             self->build_has_null = true;
-        uint64_t rows = self->collected_rows += batch->count;
+        self->collected_rows += batch->count;
+        uint64_t rows = self->collected_rows;
         if (self->spec.keys.count && rows > PQ_BATCH_ROWS &&
             !pq_spill_has_room(stream->context, rows * tap->row_bytes))
             self->spilled = true;
