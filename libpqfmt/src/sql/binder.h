@@ -74,7 +74,7 @@ typedef enum {
 typedef struct {
     const char *name;
     pq_alias_rank aliases;
-    bool takes_aggregates, takes_windows;
+    bool takes_aggregates, takes_windows, makes_keys;
 } pq_clause;
 
 /* One SELECT, or a lone clause such as ON. */
@@ -183,7 +183,8 @@ pq_status pq_bind_subquery(pq_block *block, const pq_ast *ast, const pq_expr **r
 /* Joins to the plan each subquery whose column the expressions use. */
 pq_status pq_stack_subqueries(pq_block *block, pq_exprs exprs, const pq_plan **plan);
 /* Filters the plan, with semi and anti joins for the conditions that allow it. */
-pq_status pq_stack_filter(pq_block *block, const pq_ast *clause, pq_exprs conditions, const pq_plan **plan);
+pq_status pq_stack_filter(pq_block *block, const pq_ast *clause, pq_exprs conditions,
+                          const pq_plan **plan);
 pq_status pq_subquery_substitute(pq_binder *binder, pq_subquery *subquery, const pq_expr_map *map);
 /* Whether `test` holds for any part of any expression of a subquery. */
 bool pq_subquery_any(const pq_subquery *subquery, pq_expr_test *test, void *self);

@@ -122,7 +122,7 @@ static pq_status bind_all(pq_block *block)
 
 pq_status pq_bind_group_by(pq_block *block, const pq_ast *list)
 {
-    block->clause = (pq_clause){.name = "GROUP BY", .aliases = PQ_ALIASES_LAST};
+    block->clause = (pq_clause){.name = "GROUP BY", .aliases = PQ_ALIASES_LAST, .makes_keys = true};
     if (!list->count) return bind_all(block);
     bool has_sets = false;
     for (size_t i = 0; i < list->count; i++)
@@ -141,8 +141,8 @@ pq_status pq_bind_group_by(pq_block *block, const pq_ast *list)
     return PQ_OK;
 }
 
-static pq_status with_number(pq_block *block, const pq_ast *place, const char *name,
-                             size_t operand, const pq_expr **value)
+static pq_status with_number(pq_block *block, const pq_ast *place, const char *name, size_t operand,
+                             const pq_expr **value)
 {
     const pq_expr *args[] = {*value, NULL};
     PQ_TRY(pq_expr_literal(block->binder->arena, pq_type_of(PQ_TYPE_INT32),

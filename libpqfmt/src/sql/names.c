@@ -51,12 +51,11 @@ static pq_status find_alias(pq_block *block, const pq_ast *name, const pq_expr *
     const pq_expr *alias;
     PQ_TRY(find_in(block, &block->items, name, NULL, name->text, &alias));
     if (!alias) return PQ_OK;
-    /* The select list would compute it a second time, with another result. */
-    if (!alias->deterministic && block->clause.aliases == PQ_ALIASES_LAST &&
-        block->clause.takes_windows)
+    /* Unless it is a grouping key, it would be computed a second time, with another result. */
+    if (!alias->deterministic && !block->clause.makes_keys && !pq_expr_set_has(&block->keys, alias))
         return PQ_BIND_FAIL(block->binder, name,
-                            "using the alias of a random value in the same select list is not "
-                            "supported; put it in a subquery");
+                            "computing with the alias of a random value is not supported; select "
+                            "the value in a subquery");
     *value = alias;
     return pq_bind_item_use(block, name, alias);
 }
@@ -180,12 +179,13 @@ static pq_status expand_star(pq_block *block, const pq_ast *star, pq_scope *colu
 {
     pq_binder *binder = block->binder;
     const pq_ast *qualifier = star->parts[0];
-    if (qualifier && qualifier->kind != PQ_AST_NAME) return expand_struct(block, qualifier, columns);
+    if (qualifier && qualifier->kind != PQ_AST_NAME)
+        return expand_struct(block, qualifier, columns);
     for (size_t i = 0; block->scope && i < block->scope->count; i++) {
         const pq_scope_entry *entry = &block->scope->entries[i];
         if (pq_scope_entry_is_of(entry, qualifier ? qualifier->text : NULL))
-            PQ_TRY(pq_scope_add(binder->arena, columns, NULL, entry->name, entry->value,
-                                binder->err));
+            PQ_TRY(
+                pq_scope_add(binder->arena, columns, NULL, entry->name, entry->value, binder->err));
     }
     if (columns->count) return PQ_OK;
     if (qualifier) return expand_struct(block, qualifier, columns);

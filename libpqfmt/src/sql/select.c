@@ -7,11 +7,12 @@ enum { QUERY_ORDER = 1, QUERY_LIMIT, QUERY_OFFSET };
 typedef struct {
     pq_block block;
     pq_scope scope;
-    const pq_ast *select, *query; /* Either may be NULL. */
+    const pq_ast *select;
+    const pq_ast *query; /* ORDER BY and LIMIT; may be NULL. */
     const pq_plan *plan;
     const pq_plan *ungrouped; /* The aggregate's input, if there is one. */
-    const pq_expr *stray; /* One of its columns that is used above the aggregate. */
-    pq_expr_map above; /* What the keys are above the aggregate. */
+    const pq_expr *stray;     /* One of its columns that is used above the aggregate. */
+    pq_expr_map above;        /* What the keys are above the aggregate. */
     pq_exprs having, qualify;
     pq_ordering *order;
     size_t *ordered_items; /* For each key, the select item that it is, or SIZE_MAX. */
@@ -40,7 +41,7 @@ static pq_status name_item(pq_binder *binder, const pq_ast *ast, const pq_expr *
 static pq_status bind_items(pq_block *block, const pq_ast *list)
 {
     pq_binder *binder = block->binder;
-    block->clause = (pq_clause){"the select list", PQ_ALIASES_LAST, true, true};
+    block->clause = (pq_clause){"the select list", PQ_ALIASES_LAST, true, true, false};
     for (size_t i = 0; i < list->count; i++) {
         const pq_ast *ast = list->parts[i];
         if (ast->kind == PQ_AST_STAR) {
@@ -92,14 +93,16 @@ static pq_status bind_order(selection *s, const pq_ast *list)
     pq_binder *binder = block->binder;
     bool is_all = !list->parts[0]->parts[0];
     size_t count = is_all ? block->items.count : list->count;
-    block->clause = (pq_clause){"ORDER BY", PQ_ALIASES_FIRST, s->select != NULL, true};
+    block->clause = (pq_clause){"ORDER BY", PQ_ALIASES_FIRST,
+                                s->select->parts[PQ_SELECT_ITEMS] != NULL, true, false};
     PQ_ARENA_ARRAY(s->order, binder->arena, count, binder->err);
     PQ_ARENA_ARRAY(s->ordered_items, binder->arena, count, binder->err);
     for (size_t i = 0; i < list->count; i++)
         if (!list->parts[i]->parts[0] && list->count > 1)
             return PQ_BIND_FAIL(binder, list->parts[i], "ORDER BY ALL takes no other keys");
     for (size_t i = 0; i < count; i++)
-        PQ_TRY(is_all ? add_ordering(s, list->parts[0], i, NULL) : bind_ordering(s, list->parts[i]));
+        PQ_TRY(is_all ? add_ordering(s, list->parts[0], i, NULL)
+                      : bind_ordering(s, list->parts[i]));
     return PQ_OK;
 }
 
@@ -161,11 +164,10 @@ static pq_status stack_aggregate(selection *s)
     return PQ_OK;
 }
 
-static pq_status stack_filter(selection *s, size_t clause, pq_exprs conditions)
+static pq_status stack_filter(selection *s, const pq_ast *clause, pq_exprs conditions)
 {
-    if (!conditions.count) return PQ_OK;
     PQ_TRY(lift(s, &conditions));
-    return pq_stack_filter(&s->block, s->select->parts[clause], conditions, &s->plan);
+    return pq_stack_filter(&s->block, clause, conditions, &s->plan);
 }
 
 static pq_status prepare_expr(void *self, const pq_expr *expr, bool is_predicate,
@@ -208,7 +210,8 @@ static pq_status stack_items(selection *s, pq_exprs values)
         const pq_expr *column = value;
         bool passes = pq_is_column_of((void *)s->plan, value) && !pq_expr_set_has(&columns, value);
         if (i >= items->count) {
-            if (!passes) PQ_TRY(pq_planner_column_for(binder->planner, value, &column, binder->err));
+            if (!passes)
+                PQ_TRY(pq_planner_column_for(binder->planner, value, &column, binder->err));
         } else if (!passes || strcmp(value->column.name, items->entries[i].name) != 0) {
             PQ_TRY(pq_planner_column(binder->planner, items->entries[i].name, value->type, &column,
                                      binder->err));
@@ -243,9 +246,9 @@ static pq_status stack_select_list(selection *s)
     pq_binder *binder = s->block.binder;
     pq_expr_list values = {0};
     for (size_t i = 0; i < s->block.items.count; i++)
-        PQ_TRY(pq_expr_list_add(binder->arena, &values, s->block.items.entries[i].value,
-                                binder->err));
-    if (s->select && s->select->option == PQ_AST_DISTINCT) return stack_distinct(s, values.all);
+        PQ_TRY(
+            pq_expr_list_add(binder->arena, &values, s->block.items.entries[i].value, binder->err));
+    if (s->select->option == PQ_AST_DISTINCT) return stack_distinct(s, values.all);
     for (size_t i = 0; i < s->order_count; i++) {
         if (s->ordered_items[i] != SIZE_MAX) continue;
         s->ordered_items[i] = values.all.count;
@@ -286,12 +289,12 @@ static pq_status finish(selection *s, pq_relation *result)
     pq_binder *binder = block->binder;
     if (s->query && s->query->parts[QUERY_ORDER])
         PQ_TRY(bind_order(s, s->query->parts[QUERY_ORDER]));
-    if (s->select && (block->grouped_columns.list.all.count || s->select->parts[PQ_SELECT_GROUP] ||
-                      s->select->parts[PQ_SELECT_HAVING]))
+    pq_ast *const *parts = s->select->parts;
+    if (block->grouped_columns.list.all.count || parts[PQ_SELECT_GROUP] || parts[PQ_SELECT_HAVING])
         PQ_TRY(stack_aggregate(s));
-    PQ_TRY(stack_filter(s, PQ_SELECT_HAVING, s->having));
+    PQ_TRY(stack_filter(s, parts[PQ_SELECT_HAVING], s->having));
     PQ_TRY(stack_windows(s));
-    PQ_TRY(stack_filter(s, PQ_SELECT_QUALIFY, s->qualify));
+    PQ_TRY(stack_filter(s, parts[PQ_SELECT_QUALIFY], s->qualify));
     PQ_TRY(stack_select_list(s));
     if (s->order_count) PQ_TRY(stack_sort(s));
     if (s->query) PQ_TRY(stack_limit(s));
@@ -300,8 +303,7 @@ static pq_status finish(selection *s, pq_relation *result)
     for (size_t i = 0; i < columns.count; i++) block->items.entries[i].value = columns.items[i];
     result->scope = block->items;
     PQ_TRY(pq_plan_project(binder->planner, s->plan, columns, columns, &result->plan, binder->err));
-    return pq_share_unless_repeatable(
-        binder, s->select ? s->select->span.start : s->query->span.end, &result->plan);
+    return pq_share_unless_repeatable(binder, s->select->span.start, &result->plan);
 }
 
 /* Blocks nest as deep as queries do, so they are kept off the stack. */
@@ -328,10 +330,10 @@ pq_status pq_bind_select(pq_binder *binder, pq_block *outer, const pq_ast *selec
     PQ_TRY(pq_bind_from(block, parts[PQ_SELECT_FROM], parts[PQ_SELECT_WHERE], &s->plan));
     PQ_TRY(bind_items(block, parts[PQ_SELECT_ITEMS]));
     if (parts[PQ_SELECT_GROUP]) PQ_TRY(pq_bind_group_by(block, parts[PQ_SELECT_GROUP]));
-    block->clause = (pq_clause){"HAVING", PQ_ALIASES_AFTER_KEYS, true, false};
+    block->clause = (pq_clause){"HAVING", PQ_ALIASES_AFTER_KEYS, true, false, false};
     if (parts[PQ_SELECT_HAVING])
         PQ_TRY(pq_bind_conditions(block, parts[PQ_SELECT_HAVING], &s->having));
-    block->clause = (pq_clause){"QUALIFY", PQ_ALIASES_LAST, true, true};
+    block->clause = (pq_clause){"QUALIFY", PQ_ALIASES_LAST, true, true, false};
     if (parts[PQ_SELECT_QUALIFY])
         PQ_TRY(pq_bind_conditions(block, parts[PQ_SELECT_QUALIFY], &s->qualify));
     return finish(s, result);
@@ -340,8 +342,10 @@ pq_status pq_bind_select(pq_binder *binder, pq_block *outer, const pq_ast *selec
 pq_status pq_bind_order_and_limit(pq_binder *binder, pq_block *outer, const pq_ast *query,
                                   pq_relation *relation)
 {
+    pq_ast *no_clauses[PQ_SELECT_QUALIFY + 1] = {0};
+    pq_ast select = {.span = {query->span.end, query->span.end}, .parts = no_clauses};
     selection *s;
-    PQ_TRY(new_selection(binder, outer, NULL, query, &s));
+    PQ_TRY(new_selection(binder, outer, &select, query, &s));
     s->plan = relation->plan;
     s->scope = relation->scope;
     PQ_TRY(pq_scope_extend(binder->arena, &s->block.items, &s->scope, binder->err));

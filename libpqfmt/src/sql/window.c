@@ -68,8 +68,8 @@ static pq_status bind_range_offset(pq_block *block, const pq_ast *ast, pq_orderi
         return PQ_BIND_FAIL(binder, ast, "a frame's offset must be a constant other than NULL");
     /* A key near the end of its type must not overflow as it moves. */
     if (pq_type_is_integer(args[0]->type) && pq_type_storage(args[0]->type) == PQ_STORAGE_INT32)
-        PQ_TRY(pq_expr_cast(binder->arena, args[0], pq_type_of(PQ_TYPE_INT64), &args[0],
-                            binder->err));
+        PQ_TRY(
+            pq_expr_cast(binder->arena, args[0], pq_type_of(PQ_TYPE_INT64), &args[0], binder->err));
     bool rises = (ast->option > 0) != order.items[0].descending;
     const pq_expr *same;
     PQ_TRY(pq_bind_function(block, ast, rises ? "+" : "-", (pq_exprs){args, 2}, &args[1]));
@@ -132,8 +132,8 @@ static bool share_window(const pq_window_call *a, const pq_window_call *b)
 pq_status pq_take_windows(pq_binder *binder, pq_window_call **first, pq_plan *draft)
 {
     const pq_window_call *model = *first;
-    size_t count = 0;
-    for (const pq_window_call *window = model; window; window = window->next)
+    size_t count = 1;
+    for (const pq_window_call *window = model->next; window; window = window->next)
         count += share_window(model, window);
     pq_expr_list calls = {0};
     pq_expr_list columns = {0};

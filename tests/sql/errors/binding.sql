@@ -121,3 +121,7 @@ more than one row
 SELECT t.id FROM t JOIN u ON t.id = u.id WHERE CAST(u.s AS INT) > 5
 ---- bad data
 'four' is not a valid INT
+
+SELECT rand() AS r FROM t ORDER BY -r
+----
+the alias of a random value is not supported
