@@ -115,6 +115,25 @@ WINDOWS = [
     "SELECT id, sum(dense) OVER (ORDER BY text, id), median(real) OVER (PARTITION BY few) FROM"
     " (SELECT id, dense, text, real, few FROM big WHERE id < 20000) AS t",
 ]
+# Under the memory limit, partitions this large are computed in chunks.
+WINDOWS += [
+    f"SELECT id, {calls} FROM big WINDOW w AS ({window})"
+    for calls, window in [
+        ("sum(money) OVER w, min(real) OVER w", "PARTITION BY flag"),
+        (
+            "sum(real) OVER w, dense_rank() OVER w, cume_dist() OVER w",
+            "PARTITION BY flag ORDER BY dense",
+        ),
+        ("rank() OVER w, dense_rank() OVER w", "ORDER BY id % 20"),
+        (
+            "ntile(7) OVER w, lag(dense, 5000) OVER w, lead(id) OVER w",
+            "PARTITION BY flag ORDER BY id",
+        ),
+        ("count(real) OVER w", f"PARTITION BY id < 70000 {FRAMES[1]}"),
+        ("max(kind) OVER w, sum(dense) OVER w", FRAMES[0]),
+        ("first_value(id) OVER w", "PARTITION BY greatest(id % 9, 2) ORDER BY id"),
+    ]
+]
 WINDOWS += [
     f"SELECT id, r FROM (SELECT id, {rank}() OVER (PARTITION BY {keys} ORDER BY {order}) AS r FROM big)"
     " AS t WHERE r <= 3"

@@ -31,7 +31,7 @@ typedef struct {
     pq_grouping grouping;
     bool in_order; /* Rows must reach the calls in order, so all go to worker 0, in turn. */
     size_t partition_count;
-    pq_partitions *rows, *partials;
+    pq_partitions rows, partials;
     const pq_groups *merged; /* The whole result, unless it is in partitions. */
     size_t next_task;
 } aggregate;
@@ -72,16 +72,16 @@ static pq_status partition_groups(aggregate *self, int index, pq_error *err)
         pq_batch batch;
         pq_arena_reset(&worker->base.scratch);
         PQ_TRY(pq_groups_get(&worker->groups, first, true, &worker->base.scratch, &batch, err));
-        PQ_TRY(pq_partitions_add(self->partials, index, &batch, err));
+        PQ_TRY(pq_partitions_add(&self->partials, index, &batch, err));
     }
     pq_groups_free(&worker->groups);
-    return pq_partitions_finish(self->partials, index, err);
+    return pq_partitions_flush(&self->partials, index, err);
 }
 
 static pq_status add_rows(aggregate *self, int index, const pq_batch *batch, pq_error *err)
 {
     aggregate_worker *worker = worker_of(self, index);
-    if (worker->partitioning) return pq_partitions_add(self->rows, index, batch, err);
+    if (worker->partitioning) return pq_partitions_add(&self->rows, index, batch, err);
     PQ_TRY(ready_groups(self, worker, err));
     pq_arena_reset(&worker->base.scratch);
     PQ_TRY(pq_groups_add(&worker->groups, batch, false, &worker->base.scratch, err));
@@ -125,11 +125,11 @@ static pq_status add_in_order(void *argument, const pq_task *task, const pq_batc
     return add_waiting_rows(self, task, err);
 }
 
-static pq_status finish_partitions(void *argument, const pq_task *task, pq_error *err)
+static pq_status flush_worker(void *argument, const pq_task *task, pq_error *err)
 {
     aggregate *self = argument;
     PQ_TRY(partition_groups(self, (int)task->number, err));
-    return pq_partitions_finish(self->rows, (int)task->number, err);
+    return pq_partitions_flush(&self->rows, (int)task->number, err);
 }
 
 static pq_status merge_into(aggregate *self, aggregate_worker *target, pq_error *err)
@@ -174,12 +174,11 @@ static pq_status combine_workers(aggregate *self, pq_error *err)
     if (!partitioned &&
         (merged <= SERIAL_MERGE_GROUPS || merged * (size_t)context->threads <= 2 * total))
         return merge_into(self, largest, err);
-    PQ_TRY(pq_parallel(context, (size_t)context->threads, finish_partitions, self, err));
+    PQ_TRY(pq_parallel(context, (size_t)context->threads, flush_worker, self, err));
     self->base.stream.task_limit = self->partition_count;
     self->base.method = "partitioned hash tables";
-    pq_partitions_report(self->rows, &self->base);
-    pq_partitions_report(self->partials, &self->base);
-    return PQ_OK;
+    PQ_TRY(pq_partitions_finish(&self->rows, &self->base, err));
+    return pq_partitions_finish(&self->partials, &self->base, err);
 }
 
 static pq_status start(pq_stream *stream, pq_error *err)
@@ -190,10 +189,10 @@ static pq_status start(pq_stream *stream, pq_error *err)
     PQ_TRY(pq_stream_start(input, err));
     stream->row_limit = input->row_limit;
     self->partition_count = pq_partition_count_for(input->row_limit);
-    PQ_TRY(pq_partitions_new(stream->context, input->schema, key_count, self->partition_count,
-                             &self->rows, err));
-    PQ_TRY(pq_partitions_new(stream->context, self->grouping.partial_schema, key_count,
-                             self->partition_count, &self->partials, err));
+    PQ_TRY(pq_partitions_init(&self->rows, stream->context, input->schema, key_count,
+                              self->partition_count, err));
+    PQ_TRY(pq_partitions_init(&self->partials, stream->context, self->grouping.partial_schema,
+                              key_count, self->partition_count, err));
     static const pq_sink ordered = {add_in_order, add_waiting_rows},
                          unordered = {add_in_any_order, NULL};
     PQ_TRY(pq_stream_drain(input, self->in_order ? &ordered : &unordered, self, err));
@@ -219,10 +218,10 @@ static pq_status claim(pq_stream *stream, int index, bool *found, pq_error *err)
 static pq_status add_partition(aggregate_worker *worker, const pq_partitions *from, bool partial,
                                pq_error *err)
 {
-    for (pq_partition_reader reader = {.partition = worker->partition};;) {
+    for (size_t block = 0;;) {
         pq_batch batch;
-        pq_arena_reset(&worker->base.scratch);
-        PQ_TRY(pq_partitions_read(from, &reader, &worker->base.scratch, &batch, err));
+        PQ_TRY(pq_pile_next(&from->piles.piles[worker->partition], &block, &worker->base.scratch,
+                            &batch, err));
         if (!batch.count) return PQ_OK;
         PQ_TRY(pq_groups_add(&worker->groups, &batch, partial, &worker->base.scratch, err));
     }
@@ -235,8 +234,8 @@ static pq_status next(pq_stream *stream, int index, pq_batch *batch, pq_error *e
     if (!worker->loaded) {
         PQ_TRY(ready_groups(self, worker, err));
         pq_groups_clear(&worker->groups);
-        PQ_TRY(add_partition(worker, self->partials, true, err));
-        PQ_TRY(add_partition(worker, self->rows, false, err));
+        PQ_TRY(add_partition(worker, &self->partials, true, err));
+        PQ_TRY(add_partition(worker, &self->rows, false, err));
         worker->loaded = true;
         worker->next_group = 0;
         worker->end_group = worker->groups.count;
@@ -258,8 +257,8 @@ static void close_aggregate(pq_stream *stream)
         pq_table_free(&worker_of(self, i)->waiting);
         pq_arena_free(&worker_of(self, i)->views);
     }
-    pq_partitions_free(self->rows);
-    pq_partitions_free(self->partials);
+    pq_partitions_free(&self->rows);
+    pq_partitions_free(&self->partials);
     pq_operator_close(stream);
 }
 

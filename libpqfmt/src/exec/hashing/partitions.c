@@ -1,7 +1,6 @@
 #include "exec/hashing/partitions.h"
 
 #include "exec/hashing/keys.h"
-#include "vector/spill.h"
 
 /* Heuristics. Rows gather in a table that fits the cache, and leave it partition by partition. */
 enum {
@@ -12,36 +11,26 @@ enum {
     HASH_SHIFT = 56 /* Tables use the low bits. */
 };
 
-typedef struct {
+typedef struct pq_partitioner {
     _Alignas(64) pq_table staged;
     pq_buffer targets; /* The partition of each staged row, as a byte. */
-    pq_buffer *blocks; /* For each partition, its pq_spill_blocks. */
     pq_arena scratch;
 } partitioner;
-
-struct pq_partitions {
-    pq_context *context;
-    const pq_type *schema;
-    size_t key_count, count;
-    pq_spill *spill;
-    partitioner *workers;
-    _Atomic uint64_t size;
-};
 
 size_t pq_partition_count_for(uint64_t rows)
 {
     return (size_t)1 << pq_bit_width(PQ_MIN(rows / PARTITION_ROWS, (uint64_t)MAX_PARTITIONS - 1));
 }
 
-pq_status pq_partitions_new(pq_context *context, const pq_type *schema, size_t key_count,
-                            size_t count, pq_partitions **partitions, pq_error *err)
+pq_status pq_partitions_init(pq_partitions *partitions, pq_context *context, const pq_type *schema,
+                             size_t key_count, size_t count, pq_error *err)
 {
-    PQ_NEW(*partitions, context, 1, err);
-    pq_partitions *self = *partitions;
-    *self = (pq_partitions){
-        .context = context, .schema = schema, .key_count = key_count, .count = count};
-    PQ_NEW(self->workers, context, (size_t)context->threads, err);
-    return pq_spill_new(context, schema, PQ_SPILL_WHEN_FULL, &self->spill, err);
+    *partitions = (pq_partitions){.key_count = key_count, .count = count};
+    PQ_TRY(pq_piles_init(&partitions->piles, context, schema, err));
+    PQ_NEW(partitions->workers, context, (size_t)context->threads, err);
+    for (int i = 0; i < context->threads; i++)
+        partitions->workers[i].targets.context = partitions->workers[i].scratch.context = context;
+    return PQ_OK;
 }
 
 static void free_staging(partitioner *worker)
@@ -53,17 +42,11 @@ static void free_staging(partitioner *worker)
 
 void pq_partitions_free(pq_partitions *partitions)
 {
-    if (!partitions) return;
-    for (int i = 0; partitions->workers && i < partitions->context->threads; i++) {
-        partitioner *worker = &partitions->workers[i];
-        free_staging(worker);
-        for (size_t p = 0; worker->blocks && p < partitions->count; p++)
-            pq_buffer_free(&worker->blocks[p]);
-        pq_free(worker->blocks);
-    }
+    for (int i = 0; partitions->workers && i < partitions->piles.context->threads; i++)
+        free_staging(&partitions->workers[i]);
     pq_free(partitions->workers);
-    pq_spill_free(partitions->spill);
-    pq_free(partitions);
+    partitions->workers = NULL;
+    pq_piles_free(&partitions->piles);
 }
 
 /* A counting sort. Afterwards ends[p] is where the rows of partition p end. */
@@ -78,7 +61,7 @@ static void order_by_partition(const uint8_t *targets, size_t count, uint32_t *e
     for (uint32_t i = 0; i < count; i++) rows[ends[targets[i]]++] = i;
 }
 
-static pq_status flush(pq_partitions *self, int index, pq_error *err)
+static pq_status write_staged(pq_partitions *self, int index, pq_error *err)
 {
     partitioner *worker = &self->workers[index];
     if (!worker->staged.count) return PQ_OK;
@@ -89,36 +72,27 @@ static pq_status flush(pq_partitions *self, int index, pq_error *err)
         pq_table_slice(&worker->staged, 0, worker->staged.count, &worker->scratch, &staged, err));
     PQ_ARENA_ARRAY(rows, &worker->scratch, staged.count, err);
     order_by_partition(worker->targets.data, staged.count, ends, rows);
-    uint64_t size = 0;
+    /* Staged rows mix tasks, so the piles are ordered by worker. */
+    const pq_task order = {.number = (size_t)index, .worker = index};
     for (size_t p = 0, first = 0; p < self->count; p++) {
         while (first < ends[p]) {
             pq_selection some = {rows + first, PQ_MIN(ends[p] - first, (size_t)PQ_BATCH_ROWS)};
-            pq_spill_block block;
-            PQ_TRY(pq_spill_write(self->spill, index, staged.columns, some, &block, err));
-            PQ_TRY(pq_buffer_append(&worker->blocks[p], &block, sizeof block, err));
+            PQ_TRY(pq_piles_add(&self->piles, p, &order, staged.columns, some, err));
             first += some.count;
-            size += block.size;
         }
     }
-    self->size += size;
     pq_table_clear(&worker->staged);
     worker->targets.size = 0;
     return PQ_OK;
 }
 
-static pq_status start_worker(const pq_partitions *self, partitioner *worker, pq_error *err)
-{
-    worker->targets.context = worker->scratch.context = self->context;
-    if (!worker->blocks) PQ_NEW(worker->blocks, self->context, self->count, err);
-    for (size_t p = 0; p < self->count; p++) worker->blocks[p].context = self->context;
-    return pq_table_init(&worker->staged, self->context, self->schema, err);
-}
-
 pq_status pq_partitions_add(pq_partitions *partitions, int worker, const pq_batch *batch,
                             pq_error *err)
 {
+    pq_context *context = partitions->piles.context;
     partitioner *own = &partitions->workers[worker];
-    if (!own->staged.columns) PQ_TRY(start_worker(partitions, own, err));
+    if (!own->staged.columns)
+        PQ_TRY(pq_table_init(&own->staged, context, partitions->piles.schema, err));
     uint64_t *hashes;
     pq_arena_reset(&own->scratch);
     PQ_ARENA_ARRAY(hashes, &own->scratch, batch->count, err);
@@ -130,38 +104,9 @@ pq_status pq_partitions_add(pq_partitions *partitions, int worker, const pq_batc
     own->targets.size += count;
     PQ_TRY(pq_table_append(&own->staged, batch->columns, (pq_selection){.count = count}, err));
 
-    const pq_context *context = partitions->context;
     uint64_t share = context->memory_limit / STAGED_SHARE_OF_LIMIT / (uint64_t)context->threads;
     if (own->staged.count < STAGED_ROWS && pq_table_size(&own->staged) < share) return PQ_OK;
-    return flush(partitions, worker, err);
-}
-
-static pq_status add_slices(pq_partitions *self, int worker, const pq_table *table, pq_arena *views,
-                            pq_error *err)
-{
-    for (size_t first = 0; first < table->count; first += PQ_BATCH_ROWS) {
-        pq_batch batch;
-        pq_arena_reset(views);
-        PQ_TRY(pq_table_batch(table, first, views, &batch, err));
-        PQ_TRY(pq_partitions_add(self, worker, &batch, err));
-    }
-    return PQ_OK;
-}
-
-pq_status pq_partitions_add_table(pq_partitions *partitions, int worker, const pq_table *table,
-                                  pq_error *err)
-{
-    pq_arena views = {.context = partitions->context};
-    pq_status status = add_slices(partitions, worker, table, &views, err);
-    pq_arena_free(&views);
-    return status;
-}
-
-pq_status pq_partitions_finish(pq_partitions *partitions, int worker, pq_error *err)
-{
-    PQ_TRY(flush(partitions, worker, err));
-    free_staging(&partitions->workers[worker]);
-    return PQ_OK;
+    return write_staged(partitions, worker, err);
 }
 
 static pq_status add_batch(void *self, const pq_task *task, const pq_batch *batch, pq_error *err)
@@ -169,56 +114,42 @@ static pq_status add_batch(void *self, const pq_task *task, const pq_batch *batc
     return pq_partitions_add(self, task->worker, batch, err);
 }
 
-pq_status pq_partitions_fill(pq_partitions *partitions, pq_stream *stream, pq_error *err)
+pq_status pq_partitions_add_stream(pq_partitions *partitions, pq_stream *stream, pq_error *err)
 {
-    PQ_TRY(pq_stream_drain(stream, &(pq_sink){.consume = add_batch}, partitions, err));
-    for (int i = 0; i < partitions->context->threads; i++)
-        PQ_TRY(pq_partitions_finish(partitions, i, err));
+    return pq_stream_drain(stream, &(pq_sink){.consume = add_batch}, partitions, err);
+}
+
+pq_status pq_partitions_flush(pq_partitions *partitions, int worker, pq_error *err)
+{
+    PQ_TRY(write_staged(partitions, worker, err));
+    free_staging(&partitions->workers[worker]);
     return PQ_OK;
 }
 
-static const pq_spill_block *next_block(const pq_partitions *self, pq_partition_reader *reader)
+pq_status pq_partitions_finish(pq_partitions *partitions, pq_operator *owner, pq_error *err)
 {
-    for (; reader->worker < self->context->threads; reader->worker++, reader->block = 0) {
-        const pq_buffer *blocks = self->workers[reader->worker].blocks;
-        if (blocks && reader->block < blocks[reader->partition].size / sizeof(pq_spill_block))
-            return (const pq_spill_block *)blocks[reader->partition].data + reader->block++;
-    }
-    return NULL;
+    for (int i = 0; i < partitions->piles.context->threads; i++)
+        PQ_TRY(pq_partitions_flush(partitions, i, err));
+    PQ_TRY(pq_piles_finish(&partitions->piles, partitions->count, err));
+    pq_piles_report(&partitions->piles, owner);
+    return PQ_OK;
 }
 
-uint64_t pq_partition_rows(const pq_partitions *partitions, size_t partition)
+void pq_piles_report(const pq_piles *piles, pq_operator *owner)
 {
-    pq_partition_reader reader = {.partition = partition};
-    uint64_t rows = 0;
-    for (const pq_spill_block *block; (block = next_block(partitions, &reader));)
-        rows += block->rows;
-    return rows;
+    uint64_t stored = 0, spilled = pq_spill_file_size(piles->spill);
+    for (size_t p = 0; p < piles->count; p++)
+        for (size_t i = 0; i < piles->piles[p].block_count; i++)
+            stored += piles->piles[p].blocks[i].stored;
+    owner->spilled_bytes += spilled;
+    owner->held_bytes += stored - PQ_MIN(spilled, stored);
 }
 
-void pq_partitions_report(const pq_partitions *partitions, pq_operator *op)
+pq_status pq_pile_next(const pq_pile *pile, size_t *next, pq_arena *arena, pq_batch *batch,
+                       pq_error *err)
 {
-    uint64_t spilled = pq_spill_file_size(partitions->spill);
-    op->spilled_bytes += spilled;
-    op->held_bytes += partitions->size - PQ_MIN(spilled, (uint64_t)partitions->size);
-}
-
-pq_status pq_partitions_read(const pq_partitions *partitions, pq_partition_reader *reader,
-                             pq_arena *arena, pq_batch *batch, pq_error *err)
-{
-    const pq_spill_block *block = next_block(partitions, reader);
     *batch = (pq_batch){0};
-    return block ? pq_spill_read(partitions->spill, block, arena, batch, err) : PQ_OK;
-}
-
-pq_status pq_partitions_load(const pq_partitions *partitions, size_t partition, pq_arena *arena,
-                             pq_table *table, pq_error *err)
-{
-    for (pq_partition_reader reader = {.partition = partition};;) {
-        pq_batch batch;
-        pq_arena_reset(arena);
-        PQ_TRY(pq_partitions_read(partitions, &reader, arena, &batch, err));
-        if (!batch.count) return PQ_OK;
-        PQ_TRY(pq_table_append(table, batch.columns, (pq_selection){.count = batch.count}, err));
-    }
+    pq_arena_reset(arena);
+    if (*next == pile->block_count) return PQ_OK;
+    return pq_spill_read(pile->spill, &pile->blocks[(*next)++], arena, batch, err);
 }

@@ -18,7 +18,7 @@ typedef struct {
     size_t build_row;
     /* Once spilled: its partition. */
     pq_join_index index;
-    pq_partition_reader reader;
+    size_t partition, probe_block;
     pq_arena read_memory;
 } join_worker;
 
@@ -32,7 +32,7 @@ typedef struct {
 
     _Atomic uint64_t collected_rows;
     atomic_bool spilled;
-    pq_partitions *partitions[2];
+    pq_partitions partitions[2];
     size_t partition_count, next_partition;
 
     /* Build rows come out alone after all probing, from whoever leaves this at zero. It counts the
@@ -71,17 +71,16 @@ static pq_status next_build_rows(pq_stream *stream, int worker, pq_batch *batch,
             !pq_spill_has_room(stream->context, rows * tap->row_bytes))
             self->spilled = true;
         if (!self->spilled) return PQ_OK;
-        PQ_TRY(pq_partitions_add(self->partitions[self->spec.build_side], worker, batch, err));
+        PQ_TRY(pq_partitions_add(&self->partitions[self->spec.build_side], worker, batch, err));
     }
 }
 
 static pq_status new_partitions(join *self, pq_join_side side, pq_error *err)
 {
-    pq_partitions_free(self->partitions[side]);
-    self->partitions[side] = NULL;
-    return pq_partitions_new(self->base.stream.context, self->spec.inputs[side]->schema,
-                             self->spec.keys.count, self->partition_count, &self->partitions[side],
-                             err);
+    pq_partitions_free(&self->partitions[side]);
+    return pq_partitions_init(&self->partitions[side], self->base.stream.context,
+                              self->spec.inputs[side]->schema, self->spec.keys.count,
+                              self->partition_count, err);
 }
 
 /* Columns that double as they grow are copied, and touch twice the memory. */
@@ -139,15 +138,16 @@ static pq_status swap_sides(join *self, pq_error *err)
 static pq_status start_spilled(join *self, pq_error *err)
 {
     pq_join_side probe_side = pq_other_side(self->spec.build_side);
-    pq_partitions *build = self->partitions[self->spec.build_side];
-    PQ_TRY(pq_partitions_add_table(build, 0, &self->index.rows, err));
-    pq_join_index_free(&self->index);
-    for (int i = 0; i < self->base.stream.context->threads; i++)
-        PQ_TRY(pq_partitions_finish(build, i, err));
+    pq_partitions *build = &self->partitions[self->spec.build_side];
+    pq_stream *collected;
+    PQ_TRY(pq_table_into_stream(&self->index.rows, &collected, err));
+    pq_status status = pq_partitions_add_stream(build, collected, err);
+    pq_stream_close(collected);
+    PQ_TRY(status);
+    PQ_TRY(pq_partitions_finish(build, &self->base, err));
     PQ_TRY(new_partitions(self, probe_side, err));
-    PQ_TRY(pq_partitions_fill(self->partitions[probe_side], self->base.input, err));
-    pq_partitions_report(build, &self->base);
-    pq_partitions_report(self->partitions[probe_side], &self->base);
+    PQ_TRY(pq_partitions_add_stream(&self->partitions[probe_side], self->base.input, err));
+    PQ_TRY(pq_partitions_finish(&self->partitions[probe_side], &self->base, err));
     self->base.method = "partitioned hash tables";
     self->base.stream.task_limit = self->partition_count;
     return PQ_OK;
@@ -222,7 +222,8 @@ static pq_status claim(pq_stream *stream, int index, bool *found, pq_error *err)
     worker->build_row = worker->prober.walking_count = worker->prober.batch.count = 0;
     if (self->spilled) {
         *found = self->next_partition < self->partition_count;
-        worker->reader = (pq_partition_reader){.partition = self->next_partition++};
+        worker->partition = self->next_partition++;
+        worker->probe_block = 0;
         worker->phase = LOADING;
         return PQ_OK;
     }
@@ -245,8 +246,13 @@ static pq_status load_partition(join *self, join_worker *worker, pq_error *err)
     pq_join_index_free(&worker->index);
     PQ_TRY(pq_join_index_init(&worker->index, self->base.stream.context,
                               self->spec.inputs[side]->schema, self->spec.keys, err));
-    PQ_TRY(pq_partitions_load(self->partitions[side], worker->reader.partition,
-                              &worker->read_memory, &worker->index.rows, err));
+    const pq_pile *pile = &self->partitions[side].piles.piles[worker->partition];
+    for (size_t block = 0; block < pile->block_count;) {
+        pq_batch batch;
+        PQ_TRY(pq_pile_next(pile, &block, &worker->read_memory, &batch, err));
+        PQ_TRY(pq_table_append(&worker->index.rows, batch.columns,
+                               (pq_selection){.count = batch.count}, err));
+    }
     worker->phase = PROBING;
     return pq_join_index_build(&worker->index, false, keeps_build_rows(self), err);
 }
@@ -257,9 +263,9 @@ static pq_status feed(join *self, int index, pq_error *err)
     join_worker *worker = pq_operator_worker(&self->base, index);
     pq_batch batch;
     if (self->spilled) {
-        pq_arena_reset(&worker->read_memory);
-        PQ_TRY(pq_partitions_read(self->partitions[pq_other_side(self->spec.build_side)],
-                                  &worker->reader, &worker->read_memory, &batch, err));
+        const pq_piles *probe = &self->partitions[pq_other_side(self->spec.build_side)].piles;
+        PQ_TRY(pq_pile_next(&probe->piles[worker->partition], &worker->probe_block,
+                            &worker->read_memory, &batch, err));
     } else {
         PQ_TRY(pq_stream_next(self->base.input, index, &batch, err));
     }
@@ -309,8 +315,8 @@ static void close_join(pq_stream *stream)
         pq_arena_free(&worker->read_memory);
     }
     pq_join_index_free(&self->index);
-    pq_partitions_free(self->partitions[PQ_LEFT]);
-    pq_partitions_free(self->partitions[PQ_RIGHT]);
+    pq_partitions_free(&self->partitions[PQ_LEFT]);
+    pq_partitions_free(&self->partitions[PQ_RIGHT]);
     pq_stream_close(self->swapped);
     pq_operator_close(stream);
 }

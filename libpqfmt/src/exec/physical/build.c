@@ -1,6 +1,8 @@
 /* Logical plans to physical ones: the dispatch, and the nodes that need little planning. */
 #include "exec/physical/build.h"
 
+#include "exec/hashing/partitions.h"
+
 static pq_step_builder build;
 
 static pq_status push_projection(pq_step **node, pq_step_kind kind, const pq_plan *plan,
@@ -125,9 +127,7 @@ static pq_status open_shared(void *self, pq_stream **rows, pq_error *err)
     pq_piles *kept = &owner->shared.rows;
     if (!kept->piles) {
         PQ_TRY(pq_piles_collect(kept, &owner->inputs[0]->stream, owner->stream.schema, err));
-        owner->op->spilled_bytes = pq_spill_file_size(kept->spill);
-        owner->op->held_bytes =
-            kept->piles->bytes - PQ_MIN(kept->piles->bytes, (uint64_t)owner->op->spilled_bytes);
+        pq_piles_report(kept, owner->op);
     }
     pq_operator *scan;
     PQ_TRY(

@@ -103,6 +103,8 @@ static pq_status lay_out_window(pq_arena *arena, const pq_plan_window *window, p
         pq_window_call *call = &calls[i];
         call->call = window->calls.items[i];
         call->frame = window->frames[i];
+        /* Without an order, all of a partition's rows are peers. */
+        if (call->frame.is_range && !window->order.count) call->frame = (pq_frame){0};
         if (call->call->aggregate.distinct)
             return PQ_FAIL(err, PQ_USAGE, "DISTINCT in a window function is not supported");
         PQ_TRY(pq_place_call(arena, layout, call->call, &call->columns, err));

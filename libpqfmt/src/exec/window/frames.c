@@ -72,7 +72,7 @@ static inline void copy_state(size_t size, void *to, const void *from)
 static void slide(const monoid *of, pq_runs frames, size_t count, uint8_t *states, uint8_t *results)
 {
     size_t size = of->size, pivot = 0, tail_end = 0;
-    uint64_t tail[PQ_SUMMARY_MAX_SIZE / 8] = {0};
+    pq_summary_state tail = {0};
     for (size_t i = 0; i < count; i++, results += size) {
         size_t start = frames.starts[i], end = PQ_MAX((size_t)frames.ends[i], start);
         if (start > pivot) {
@@ -87,9 +87,23 @@ static void slide(const monoid *of, pq_runs frames, size_t count, uint8_t *state
     }
 }
 
-static pq_status summarize(const pq_window_rows *rows, const pq_expr *call, pq_group_rows *input,
+/* Unbounded frames reach on into the rows that are not in memory. */
+static void add_excess(const pq_window_rows *rows, size_t index, const pq_summary *summary,
+                       uint8_t *results)
+{
+    const pq_frame *frame = &rows->spec->calls[index].frame;
+    if (frame->start.kind == PQ_BOUND_UNBOUNDED && rows->before.rows)
+        for (size_t i = 0; i < rows->partitions.ends[0]; i++)
+            summary->merge(results + i * summary->size, rows->before.states[index]);
+    if (frame->end.kind == PQ_BOUND_UNBOUNDED && rows->after.rows)
+        for (size_t i = rows->partitions.starts[rows->count - 1]; i < rows->count; i++)
+            summary->merge(results + i * summary->size, rows->after.states[index]);
+}
+
+static pq_status summarize(const pq_window_rows *rows, size_t index, pq_group_rows *input,
                            pq_runs frames, pq_vector *result, pq_error *err)
 {
+    const pq_expr *call = rows->spec->calls[index].call;
     const pq_summary *summary = pq_summary_of(call);
     uint32_t *positions;
     uint8_t *states, *results;
@@ -101,6 +115,11 @@ static pq_status summarize(const pq_window_rows *rows, const pq_expr *call, pq_g
     summary->update(states, input);
     slide(&(monoid){.size = summary->size, .summary = summary}, frames, rows->count, states,
           results);
+    add_excess(rows, index, summary, results);
+    /* The frames of rows that are only context are cut short, and must not be found to overflow. */
+    memset(results, 0, rows->first_wanted * summary->size);
+    memset(results + rows->end_wanted * summary->size, 0,
+           (rows->count - rows->end_wanted) * summary->size);
     return pq_summary_finish(call, results, rows->count, rows->arena, result, err);
 }
 
@@ -157,9 +176,10 @@ static pq_status collect(const pq_window_rows *rows, const pq_expr *call,
     return pq_collection_finish(call, &lists, rows->count, rows->arena, result, err);
 }
 
-pq_status pq_window_compute_framed(const pq_window_rows *rows, const pq_window_call *call,
-                                   pq_vector *result, pq_error *err)
+pq_status pq_window_compute_framed(const pq_window_rows *rows, size_t index, pq_vector *result,
+                                   pq_error *err)
 {
+    const pq_window_call *call = &rows->spec->calls[index];
     pq_runs frames;
     PQ_TRY(find_bound(rows, call, false, &frames.starts, err));
     PQ_TRY(find_bound(rows, call, true, &frames.ends, err));
@@ -178,6 +198,6 @@ pq_status pq_window_compute_framed(const pq_window_rows *rows, const pq_window_c
     pq_aggregate_id id = call->call->aggregate.id;
     if (id == PQ_AGG_NTH_VALUE) return pick_nth(rows, call->call, &input, frames, result, err);
     if (id >= PQ_AGG_PERCENTILE) return collect(rows, call->call, &input, frames, result, err);
-    if (pq_summary_of(call->call)) return summarize(rows, call->call, &input, frames, result, err);
+    if (pq_summary_of(call->call)) return summarize(rows, index, &input, frames, result, err);
     return pick(rows, call->call, &input, frames, result, err);
 }

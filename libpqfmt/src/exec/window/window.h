@@ -1,7 +1,8 @@
 /* Window functions.
  *
  * Rows go to hash partitions by their PARTITION BY keys. Each partition is then sorted and computed
- * in cache, by one thread, as the result is read. */
+ * in cache, by one thread, as the result is read. If there are no keys, or a partition is too large
+ * for memory, all rows are sorted instead, and computed in chunks. */
 #ifndef PQ_EXEC_WINDOW_WINDOW_H
 #define PQ_EXEC_WINDOW_WINDOW_H
 
