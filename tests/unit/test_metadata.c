@@ -165,6 +165,34 @@ static void decodes_what_thrift_writes(void **state)
     pq_thrift_encoder_free(encoder);
 }
 
+/* Chunks that keep their shape, or change it by a byte, from one row group to the next. */
+static void finds_the_ends_of_similar_chunks(void **state)
+{
+    fixture *f = *state;
+    enum { GROUPS = 300, COLUMNS = 4 };
+    static const uint8_t text[300] = {0x15, 0x80, 0x1C, 0x18, 0x7F};
+    pq_file_metadata file = {
+        .row_groups = {fixture_alloc(f, GROUPS, sizeof(pq_row_group)), GROUPS}};
+    for (size_t group = 0; group < GROUPS; group++) {
+        pq_column_chunk *chunks = fixture_alloc(f, COLUMNS, sizeof *chunks);
+        file.row_groups.items[group].columns = (pq_column_chunk_list){chunks, COLUMNS, NULL};
+        for (size_t i = 0; i < COLUMNS; i++) {
+            size_t longest = random_below(f, 1 + 9 * i) ? 4 : random_below(f, 290);
+            chunks[i].has_meta_data = chunks[i].meta_data.has_statistics = true;
+            chunks[i].meta_data.num_values = (int64_t)random_below(f, 66);
+            chunks[i].meta_data.data_page_offset = (int64_t)(group * 100 + i);
+            chunks[i].meta_data.statistics =
+                (pq_statistics){.min_value = {text + random_below(f, 5), longest},
+                                .has_null_count = random_below(f, 20) != 0};
+        }
+    }
+    pq_thrift_encoder *encoder;
+    ASSERT_OK(f, pq_thrift_encoder_new(f->context, &encoder, &f->err));
+    for (int round = 0; round < 20; round++)
+        assert_round_trip(f, encoder, &pq_thrift_file_metadata, &file);
+    pq_thrift_encoder_free(encoder);
+}
+
 /* Fields that we do not know */
 
 static void write_any(fixture *f, ThriftProtocol *out, ThriftType type, int depth);
@@ -368,9 +396,10 @@ static void finds_leaves_by_short_names(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FIXTURE_TEST(decodes_what_thrift_writes), FIXTURE_TEST(skips_unknown_fields),
-        FIXTURE_TEST(refuses_hostile_bytes),      FIXTURE_TEST(reads_older_lists_and_maps),
-        FIXTURE_TEST(refuses_broken_schemas),     FIXTURE_TEST(finds_leaves_by_short_names),
+        FIXTURE_TEST(decodes_what_thrift_writes),  FIXTURE_TEST(finds_the_ends_of_similar_chunks),
+        FIXTURE_TEST(skips_unknown_fields),        FIXTURE_TEST(refuses_hostile_bytes),
+        FIXTURE_TEST(reads_older_lists_and_maps),  FIXTURE_TEST(refuses_broken_schemas),
+        FIXTURE_TEST(finds_leaves_by_short_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,8 +6,12 @@ typedef struct {
     pq_wire wire;
     pq_arena *arena;
     pq_error *err;
-    pq_status status; /* Set, with `err`, by the faults that need more than a fixed phrase. */
+    pq_status status;      /* Set, with `err`, by the faults that need more than a fixed phrase. */
+    pq_wire_shape *shapes; /* One for each column, once there have been a few row groups. */
+    size_t shape_count, row_groups;
 } decoder;
+
+enum { ROW_GROUPS_WITHOUT_SHAPES = 4, MOST_SHAPES = 1 << 14 };
 
 static void decode_struct(decoder *d, const pq_thrift_struct *type, uint8_t *object);
 
@@ -58,13 +62,20 @@ static inline void decode_item(decoder *d, const pq_thrift_field *field, void *i
 static void defer_chunks(decoder *d, size_t count, pq_column_chunk_list *list)
 {
     const uint8_t **starts = pq_arena_alloc(d->arena, count + 1, sizeof *starts, d->err);
-    if (!starts) {
+    if (d->row_groups++ == ROW_GROUPS_WITHOUT_SHAPES) {
+        d->shape_count = PQ_MIN(count, (size_t)MOST_SHAPES);
+        d->shapes = pq_alloc_zeroed(d->arena->context, d->shape_count, sizeof *d->shapes, d->err);
+    }
+    if (!starts || (d->shape_count && !d->shapes)) {
         stop(d, PQ_NO_MEMORY);
         return;
     }
     for (size_t i = 0; i < count; i++) {
         starts[i] = d->wire.at;
-        pq_wire_skip(&d->wire, PQ_WIRE_STRUCT, 0);
+        if (i < d->shape_count)
+            pq_wire_skip_alike(&d->wire, &d->shapes[i]);
+        else
+            pq_wire_skip(&d->wire, PQ_WIRE_STRUCT, 0);
     }
     starts[count] = d->wire.at;
     *list = (pq_column_chunk_list){.count = count, .starts = starts};
@@ -143,6 +154,7 @@ pq_status pq_thrift_decode(const pq_thrift_struct *type, pq_bytes *bytes, pq_are
 {
     decoder d = {.wire = pq_wire_over(*bytes), .arena = arena, .err = err};
     decode_struct(&d, type, memset(object, 0, type->size));
+    if (d.shapes) pq_free(d.shapes);
     if (cut_short) *cut_short = d.wire.cut_short;
     if (!d.wire.fault) {
         pq_bytes_skip(bytes, (size_t)(d.wire.at - bytes->data));

@@ -111,4 +111,17 @@ static inline size_t pq_wire_list(pq_wire *wire, pq_wire_type *item)
 /* Passes over a field's value, which lies inside `depth` others. */
 void pq_wire_skip(pq_wire *wire, pq_wire_type type, int depth);
 
+/* A column's chunks mostly differ only in their numbers and the contents of their strings. A shape
+ * is one such struct with a mask of the bits that decide where it ends, so that the next is passed
+ * over by one comparison. Starts zeroed. */
+typedef struct {
+    const uint8_t *example;
+    uint16_t size;
+    uint32_t misses; /* In a row. */
+    uint8_t mask[240];
+} pq_wire_shape;
+
+/* Passes over a struct. The shape keeps pointers into the reader's bytes. */
+void pq_wire_skip_alike(pq_wire *wire, pq_wire_shape *shape);
+
 #endif
