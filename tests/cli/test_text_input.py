@@ -246,6 +246,14 @@ def test_wrong_options(files):
     files.refuses(CLEAN, "--rejects", files.folder / "t.csv", code=USAGE, saying="exists")
 
 
+def test_a_type_may_be_for_one_of_two_tables(files):
+    other = files.save("zip\n7\n", "other.csv")
+    options = ["-t", f"u={other}", "--type", "zip=STRING"]
+    result = select(files.save(CLEAN), *options, sql="SELECT zip FROM t, u WHERE id = 1")
+    assert result.jsonl() == [{"zip": "7"}]
+    assert "no column 'zip'" in result.err
+
+
 def test_rejects(files):
     lines = [f"{number},{number}" for number in range(PAST_THE_SAMPLE)]
     bad = {7: "x,y,z", 100_000: "one,text"}

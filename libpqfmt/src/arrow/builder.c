@@ -43,7 +43,7 @@ static pq_status grow(pq_record_builder *builder, part *self, size_t extra, pq_e
     capacity = PQ_MAX(capacity + (self->data ? capacity / 8 : 0), needed) + sizeof(uint64_t);
     uint8_t *data = pq_slab_cut(&builder->cutter, capacity, &builder->leases, err);
     if (!data) return PQ_NO_MEMORY;
-    if (self->size) memcpy(data, self->data, self->size);
+    if (self->data) memcpy(data, self->data, self->size);
     builder->bytes += capacity - self->capacity;
     self->data = data;
     self->capacity = capacity;

@@ -185,7 +185,8 @@ static pq_status export_field(const pq_field *field, bool string_views, pq_buffe
         pointers[schema->n_children++] = &children[i];
         PQ_TRY(export_field(&field->type->fields[i], string_views, metadata, &children[i], err));
     }
-    if (strcmp(format, "+m") == 0) children->flags = children->children[0]->flags = 0;
+    if (strcmp(format, "+m") == 0 && children->children)
+        children->flags = children->children[0]->flags = 0;
     return PQ_OK;
 }
 

@@ -281,7 +281,7 @@ pq_status pq_input_describe(pq_input *input, pq_input_facts *facts, pq_error *er
         return PQ_OK;
     }
     const pq_text_plan *plan;
-    PQ_TRY(pq_text_table_plan(input->text, false, &plan, err));
+    PQ_TRY(pq_text_table_plan(input->text, PQ_TEXT_FOR_QUERY, &plan, err));
     input->is_json = plan->is_json;
     double share_seen = (double)plan->bytes / (double)PQ_MAX(input->bytes, 1U);
     uint64_t rows = share_seen > 0 ? (uint64_t)((double)plan->rows / share_seen) : plan->rows;
@@ -310,32 +310,33 @@ pq_status pq_input_scan(pq_input *input, const size_t *columns, size_t column_co
                             &(pq_scan_options){.columns = columns, .column_count = column_count},
                             rows, err);
     const pq_text_plan *plan;
-    PQ_TRY(pq_text_table_plan(input->text, false, &plan, err));
+    PQ_TRY(pq_text_table_plan(input->text, PQ_TEXT_FOR_QUERY, &plan, err));
     return scan_text(input, plan, columns, column_count, rows, err);
 }
 
-static pq_status scan_all(pq_input *input, bool *guessing, pq_stream **rows, pq_error *err)
+static pq_status scan_all(pq_input *input, pq_text_purpose purpose, bool *guessing,
+                          pq_stream **rows, pq_error *err)
 {
-    bool may_guess = *guessing;
     *guessing = false;
     *rows = NULL;
     if (input->dataset) return pq_scan_open(input->dataset, NULL, rows, err);
     const pq_text_plan *plan;
-    PQ_TRY(pq_text_table_plan(input->text, may_guess, &plan, err));
+    PQ_TRY(pq_text_table_plan(input->text, purpose, &plan, err));
     *guessing = plan->is_guess;
     return scan_text(input, plan, NULL, plan->schema->field_count, rows, err);
 }
 
 pq_status pq_input_rows(pq_input *input, pq_stream **rows, pq_error *err)
 {
-    return scan_all(input, &(bool){false}, rows, err);
+    bool guessing;
+    return scan_all(input, PQ_TEXT_FOR_ROWS, &guessing, rows, err);
 }
 
 pq_status pq_input_consume(pq_input *input, pq_consume_function *consume, void *user, pq_error *err)
 {
-    bool guessing = true;
+    bool guessing;
     pq_stream *rows;
-    PQ_TRY(scan_all(input, &guessing, &rows, err));
+    PQ_TRY(scan_all(input, PQ_TEXT_FOR_RETRY, &guessing, &rows, err));
     pq_status status = consume(user, rows, err);
     /* The consumer itself may refuse a guess, as when it wants a column that comes late. */
     if (!guessing || (status != PQ_BAD_DATA && status != PQ_USAGE)) return status;

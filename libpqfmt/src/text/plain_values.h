@@ -63,26 +63,6 @@ typedef struct {
     size_t whole, scale; /* How many digits stand before and after the mark. */
 } pq_plain_decimal;
 
-static const uint64_t pq_tens[] = {1U,
-                                   10U,
-                                   100U,
-                                   1000U,
-                                   10000U,
-                                   100000U,
-                                   1000000U,
-                                   10000000U,
-                                   100000000U,
-                                   1000000000U,
-                                   10000000000U,
-                                   100000000000U,
-                                   1000000000000U,
-                                   10000000000000U,
-                                   100000000000000U,
-                                   1000000000000000U,
-                                   10000000000000000U,
-                                   100000000000000000U,
-                                   1000000000000000000U};
-
 /* Up to 15 digits, then perhaps a mark and more, 19 in all. */
 PQ_INLINE bool pq_read_plain_decimal(const uint8_t *text, size_t size, uint8_t mark,
                                      pq_plain_decimal *number)

@@ -162,17 +162,17 @@ static pq_status make_draft(pq_text_table *table, size_t chunk_limit, draft *sel
     return add_constants(self, err);
 }
 
-static pq_status refuse_unknown_typed(const draft *self, pq_error *err)
+static void describe_unknown_typed(const draft *self, pq_error *err)
 {
     pq_suggestion suggestion = {.unknown = self->unknown_typed};
     for (size_t i = 0; i < self->root->member_count; i++)
         pq_suggestion_offer(&suggestion, name_of(self->root->members[i]));
-    pq_error_set(err, PQ_USAGE, "--type: unknown column '%s'", self->unknown_typed);
+    pq_error_set(err, PQ_USAGE, "%s: it has no column '%s' for --type", first_file(self->table),
+                 self->unknown_typed);
     pq_suggestion_append(&suggestion, err);
-    return PQ_USAGE;
 }
 
-static pq_status make_final(const draft *self, pq_error *err)
+static pq_status make_final(const draft *self, pq_text_purpose purpose, pq_error *err)
 {
     pq_text_table *table = self->table;
     const char *file = first_file(table);
@@ -180,7 +180,11 @@ static pq_status make_final(const draft *self, pq_error *err)
     if (!self->root->member_count)
         return PQ_FAIL(err, PQ_BAD_DATA,
                        "%s: the input is empty, so it has no columns; --schema names some", file);
-    if (self->unknown_typed) return refuse_unknown_typed(self, err);
+    if (self->unknown_typed) {
+        describe_unknown_typed(self, err);
+        if (purpose != PQ_TEXT_FOR_QUERY) return PQ_USAGE;
+        pq_text_note(table, "%s", err->message);
+    }
     if (doubtful) {
         (void)pq_doubt_failure(doubtful->reading.certainty,
                                pq_bytes_of(doubtful->evidence.doubtful), err);
@@ -198,13 +202,13 @@ static pq_status make_final(const draft *self, pq_error *err)
     return PQ_OK;
 }
 
-static pq_status take_sample(pq_text_table *table, pq_error *err)
+static pq_status take_sample(pq_text_table *table, pq_text_purpose purpose, pq_error *err)
 {
     draft sample;
     PQ_TRY(make_draft(table, SAMPLE_CHUNKS, &sample, err));
     if (table->options.rejects && !table->vetted) PQ_TRY(pq_text_vet(table, sample.plan, err));
     if (table->schema || (sample.read_all && !table->rejected.size))
-        return make_final(&sample, err);
+        return make_final(&sample, purpose, err);
     const pq_shape_findings *findings = &sample.findings;
     table->sample = sample.plan;
     /* A sample that calls for a note, or has rows that were then rejected, is no guide. */
@@ -215,14 +219,14 @@ static pq_status take_sample(pq_text_table *table, pq_error *err)
     return PQ_OK;
 }
 
-pq_status pq_text_table_plan(pq_text_table *table, bool may_guess, const pq_text_plan **plan,
-                             pq_error *err)
+pq_status pq_text_table_plan(pq_text_table *table, pq_text_purpose purpose,
+                             const pq_text_plan **plan, pq_error *err)
 {
-    if (!table->sample && !table->final) PQ_TRY(take_sample(table, err));
-    if (!table->final && !(may_guess && table->sample->is_guess)) {
+    if (!table->sample && !table->final) PQ_TRY(take_sample(table, purpose, err));
+    if (!table->final && !(purpose == PQ_TEXT_FOR_RETRY && table->sample->is_guess)) {
         draft whole;
         PQ_TRY(make_draft(table, SIZE_MAX, &whole, err));
-        PQ_TRY(make_final(&whole, err));
+        PQ_TRY(make_final(&whole, purpose, err));
     }
     *plan = table->final ? table->final : table->sample;
     return PQ_OK;

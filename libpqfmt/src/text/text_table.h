@@ -44,9 +44,14 @@ typedef struct {
     uint64_t rows, bytes; /* Of what was surveyed. */
 } pq_text_plan;
 
-/* With `may_guess`, it spares the survey where the sample leaves no doubt. */
-pq_status pq_text_table_plan(pq_text_table *table, bool may_guess, const pq_text_plan **plan,
-                             pq_error *err);
+typedef enum {
+    PQ_TEXT_FOR_ROWS,
+    PQ_TEXT_FOR_RETRY, /* Spares the survey where the sample leaves no doubt. */
+    PQ_TEXT_FOR_QUERY  /* Its tables share their options, so --type may name another's column. */
+} pq_text_purpose;
+
+pq_status pq_text_table_plan(pq_text_table *table, pq_text_purpose purpose,
+                             const pq_text_plan **plan, pq_error *err);
 
 /* NULL `columns` means all. `release(owner)` is called when the stream closes, or this fails. */
 pq_status pq_text_table_scan(pq_text_table *table, const pq_text_plan *plan, const size_t *columns,

@@ -153,7 +153,8 @@ double pq_scientific_to_double(pq_scientific number, bool *faithful)
                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
     *faithful = true;
     if (!number.digits) return 0;
-    if (number.digits < UINT64_C(1000000000000000) && abs(number.exponent) <= 22)
+    if (number.digits < UINT64_C(1000000000000000) && number.exponent >= -22 &&
+        number.exponent <= 22)
         return number.exponent < 0 ? (double)number.digits / exact[-number.exponent]
                                    : (double)number.digits * exact[number.exponent];
     double value;

@@ -98,29 +98,30 @@ void pq_type_range(const pq_type *type, pq_int128 *least, pq_int128 *greatest)
     *greatest = *least + 2 * half - 1;
 }
 
+const uint64_t pq_tens[20] = {1U,
+                              10U,
+                              100U,
+                              1000U,
+                              10000U,
+                              100000U,
+                              1000000U,
+                              10000000U,
+                              100000000U,
+                              1000000000U,
+                              10000000000U,
+                              100000000000U,
+                              1000000000000U,
+                              10000000000000U,
+                              100000000000000U,
+                              1000000000000000U,
+                              10000000000000000U,
+                              100000000000000000U,
+                              1000000000000000000U,
+                              10000000000000000000U};
+
 pq_int128 pq_power_of_ten(int exponent)
 {
-    static const uint64_t powers[] = {1U,
-                                      10U,
-                                      100U,
-                                      1000U,
-                                      10000U,
-                                      100000U,
-                                      1000000U,
-                                      10000000U,
-                                      100000000U,
-                                      1000000000U,
-                                      10000000000U,
-                                      100000000000U,
-                                      1000000000000U,
-                                      10000000000000U,
-                                      100000000000000U,
-                                      1000000000000000U,
-                                      10000000000000000U,
-                                      100000000000000000U,
-                                      1000000000000000000U,
-                                      10000000000000000000U};
-    return exponent <= 19 ? powers[exponent] : (pq_int128)powers[19] * powers[exponent - 19];
+    return exponent <= 19 ? pq_tens[exponent] : (pq_int128)pq_tens[19] * pq_tens[exponent - 19];
 }
 
 int64_t pq_units_per_second(pq_time_unit unit)

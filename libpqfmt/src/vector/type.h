@@ -129,6 +129,9 @@ bool pq_type_equal(const pq_type *a, const pq_type *b);
 /* The least and greatest stored value of a type with integer storage. */
 void pq_type_range(const pq_type *type, pq_int128 *least, pq_int128 *greatest);
 
+/* The powers of ten that fit 64 bits. */
+extern const uint64_t pq_tens[20];
+
 /* `exponent` is 0 to 38. */
 pq_int128 pq_power_of_ten(int exponent);
 int64_t pq_units_per_second(pq_time_unit unit);

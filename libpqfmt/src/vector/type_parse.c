@@ -71,8 +71,9 @@ static bool take_word(type_parser *parser, const char *word)
 
 static pq_status expected(const type_parser *parser, const char *what, pq_error *err)
 {
-    if (!parser->rest.size) return PQ_FAIL(err, PQ_USAGE, "expected %s at the end", what);
-    return PQ_FAIL(err, PQ_USAGE, "expected %s at '%s'", what, pq_excerpt_of(parser->rest).text);
+    return PQ_FAIL(err, PQ_USAGE,
+                   parser->rest.size ? "expected %s at '%s'" : "expected %s at the end%s", what,
+                   pq_excerpt_of(parser->rest).text);
 }
 
 /* A word, or anything between backticks or double quotes, in which that quote is doubled. */
@@ -188,7 +189,7 @@ static pq_status parse_fields(type_parser *parser, pq_type *type, pq_error *err)
     pq_field *fields = NULL;
     size_t capacity = 0;
     do {
-        if (type->field_count == capacity) {
+        if (!fields || type->field_count == capacity) {
             capacity = 2 * capacity + 4;
             PQ_ARENA_ARRAY(fields, parser->arena, capacity, err);
             if (type->fields) memcpy(fields, type->fields, type->field_count * sizeof *fields);
@@ -220,7 +221,7 @@ static pq_status parse_members(type_parser *parser, pq_type *type, pq_error *err
 
 static pq_status parse_type(type_parser *parser, const pq_type **result, pq_error *err)
 {
-    const char *name;
+    const char *name = "";
     pq_type *type;
     PQ_ARENA_NEW(type, parser->arena, 1, err);
     PQ_TRY(take_name(parser, "a type", &name, err));
