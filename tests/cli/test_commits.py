@@ -238,12 +238,13 @@ def test_a_delta_table_is_left_alone(table, mode):
 
 
 def test_compaction_merges_small_files_once(table):
-    lone = (table / "day=3/part-00000.parquet").stat()
+    (lone,) = (table / "day=3").glob("*.parquet")
+    before = lone.stat()
     (table / "day=1/README").write_text("kept")
     pqwrite(*MODES["compact"])
     names = sorted(table.rglob("*"))
     assert [len(fnmatch.filter(os.listdir(d), "*.parquet")) for d in table.iterdir()] == [1, 1, 1]
-    assert os.path.samestat(lone, (table / "day=3/part-00000.parquet").stat())
+    assert os.path.samestat(before, lone.stat())
     assert (table / "day=1/README").read_text() == "kept"
     assert "nothing to compact" in pqwrite(*MODES["compact"]).err
     assert sorted(table.rglob("*")) == names

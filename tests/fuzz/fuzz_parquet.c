@@ -46,7 +46,8 @@ static pq_status read_dataset(pq_dataset *dataset, pq_source *source, pq_arena *
     pq_stream *rows;
     if (pq_scan_open(dataset, NULL, &rows, err) == PQ_OK) (void)fuzz_print(rows, err);
     const pq_type *schema = pq_dataset_schema(dataset);
-    if (!schema->field_count || pq_dataset_row_count(dataset) > MOST_ROWS_TO_FILTER) return PQ_OK;
+    if (!schema->field_count || pq_dataset_row_estimate(dataset) > MOST_ROWS_TO_FILTER)
+        return PQ_OK;
     size_t column = pq_source_size(source) % schema->field_count;
     return filter(source, schema->fields[column].name, arena, err);
 }

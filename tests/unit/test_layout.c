@@ -58,7 +58,8 @@ static uint64_t count_rows(fixture *f, const char *path)
 {
     pq_dataset *dataset;
     ASSERT_OK(f, pq_dataset_open_paths(f->context, &path, 1, &dataset, &f->err));
-    uint64_t rows = pq_dataset_row_count(dataset);
+    uint64_t rows;
+    ASSERT_OK(f, pq_dataset_count_rows(dataset, &rows, &f->err));
     pq_dataset_release(dataset);
     return rows;
 }

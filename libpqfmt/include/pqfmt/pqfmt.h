@@ -9,6 +9,7 @@
 #include "pqfmt/error.h"
 #include "pqfmt/input.h"
 #include "pqfmt/inspect.h"
+#include "pqfmt/manifest.h"
 #include "pqfmt/parquet.h"
 #include "pqfmt/print.h"
 #include "pqfmt/progress.h"

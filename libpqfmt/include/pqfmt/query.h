@@ -54,6 +54,9 @@ PQ_API pq_status pq_session_add_path(pq_session *session, const char *name, cons
                                      pq_error *err);
 PQ_API pq_status pq_session_add_source(pq_session *session, const char *name, pq_source *source,
                                        pq_error *err);
+/* Retains an input that is open already, such as one from pqfmt/manifest.h. */
+PQ_API pq_status pq_session_add_input(pq_session *session, const char *name, pq_input *input,
+                                      pq_error *err);
 /* Takes the stream, even on failure. The first query to use it reads it, and keeps its rows. */
 PQ_API pq_status pq_session_add_stream(pq_session *session, const char *name, pq_stream *stream,
                                        pq_error *err);

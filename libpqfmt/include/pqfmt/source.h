@@ -4,6 +4,8 @@
 #ifndef PQFMT_SOURCE_H
 #define PQFMT_SOURCE_H
 
+#include <stdbool.h>
+
 #include "pqfmt/context.h"
 
 typedef struct pq_source pq_source;
@@ -26,6 +28,10 @@ typedef struct {
     pq_status (*read)(void *user, const pq_read_request *requests, size_t count, pq_error *err);
     /* Called once, when the last user of the source lets go. May be NULL. */
     void (*close)(void *user);
+    /* Whether a call costs a round trip, however many requests it has. Scans then look ahead, merge
+     * nearby ranges and ask for many at once: a lookup calls once for the footer, once for indexes
+     * and once for pages. */
+    bool is_remote;
 } pq_source_callbacks;
 
 /* "-" is standard input. It and other pipes are first read to their end, through a temporary file

@@ -54,7 +54,7 @@ static pq_status measure_specimen(pq_sample *sample, const char *path, column_si
     pq_inspection *inspection = sample->inspection;
     const pq_type *table = sample->rows.schema;
     double scale =
-        (double)pq_dataset_row_count(sample->dataset) / fmax((double)sample->rows.count, 1);
+        (double)pq_dataset_row_estimate(sample->dataset) / fmax((double)sample->rows.count, 1);
     pq_listing listing;
     PQ_ARENA_NEW(*columns, &inspection->arena, table->field_count, err);
     PQ_TRY(pq_list_files(&path, 1, &inspection->arena, &listing, err));

@@ -58,7 +58,7 @@ static void close_file(void *user)
 static pq_status open_regular(pq_context *context, const char *name, int descriptor, off_t size,
                               pq_source **source, pq_error *err)
 {
-    static const pq_source_callbacks callbacks = {read_file, close_file};
+    static const pq_source_callbacks callbacks = {.read = read_file, .close = close_file};
     off_t start = lseek(descriptor, 0, SEEK_CUR);
     if (start < 0) return PQ_FAIL_ERRNO(err, "%s: cannot read", name);
     open_file *file;

@@ -80,7 +80,7 @@ static pq_status read_to_end(const char *name, int descriptor, copy *self, pq_er
 pq_status pq_source_open_pipe(pq_context *context, const char *name, int descriptor,
                               pq_source **source, pq_error *err)
 {
-    static const pq_source_callbacks callbacks = {read_copy, free_copy};
+    static const pq_source_callbacks callbacks = {.read = read_copy, .close = free_copy};
     copy *self;
     PQ_NEW(self, context, 1, err);
     self->extents.context = self->tail.context = context;

@@ -44,6 +44,11 @@ pq_context *pq_source_context(const pq_source *source)
     return source->context;
 }
 
+bool pq_source_is_remote(const pq_source *source)
+{
+    return source->callbacks.is_remote;
+}
+
 const char *pq_source_name(const pq_source *source)
 {
     return source->name;

@@ -10,6 +10,7 @@ pq_status pq_source_open_pipe(pq_context *context, const char *name, int descrip
 
 pq_source *pq_source_retain(pq_source *source);
 pq_context *pq_source_context(const pq_source *source);
+bool pq_source_is_remote(const pq_source *source);
 
 /* Offsets and sizes may come straight from a file: a range outside the source is PQ_BAD_DATA.
  * Messages do not name the source; the caller adds the place. */

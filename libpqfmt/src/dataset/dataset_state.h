@@ -4,6 +4,15 @@
 
 #include "dataset/dataset.h"
 #include "dataset/member.h"
+#include "vector/table.h"
+
+/* Where a column's values are, beside the files. */
+typedef struct {
+    size_t partition; /* In the listing, or SIZE_MAX. */
+    bool is_stored;   /* If so, its partition stands in only where a file lacks it. */
+    /* What a manifest says of each file, or NULL. */
+    const pq_vector *min, *max, *null_count;
+} pq_column_origin;
 
 struct pq_dataset {
     pq_arena arena; /* Holds the dataset too. */
@@ -11,24 +20,49 @@ struct pq_dataset {
     const char *location;
     pq_listing listing;
     pq_member_pool pool;
-    pq_member *members;   /* The first stays borrowed, since its schema usually is the dataset's. */
-    bool *has_own_schema; /* For each file: whether it differs from the first's. */
-    uint64_t rows, bytes, row_groups;
+    pq_member *members;
 
     pq_type schema;
-    size_t stored_count; /* The columns that some file has, which come first. */
-    /* For each column, the partition of its name or SIZE_MAX. A stored column's is used only for
-     * the files that lack it. */
-    size_t *partitions;
-    /* The key-value metadata that holds for the dataset as a whole. */
-    pq_property *properties;
-    size_t property_count;
+    pq_column_origin *origins; /* One for each column. */
+    /* If the schema came from the files: the first, which stays borrowed, and the stored columns.
+     */
+    const pq_file *first;
+    const pq_type *stored;
+    /* If it came from a manifest: its rows, and their counts of each file's rows, or NULL. */
+    pq_table manifest;
+    const pq_vector *listed_rows;
 };
 
-/* Reads every footer, and sets all that depends on them. */
+/* Takes over the arena, even on failure. */
+pq_status pq_dataset_new(pq_arena *arena, pq_dataset **dataset, pq_error *err);
+
+/* Once `listing` is set. `source` is NULL, or is read in place of the one path. */
+pq_status pq_dataset_add_members(pq_dataset *dataset, const char *location, pq_source *source,
+                                 pq_error *err);
+
+/* Finds the schema in the files' footers. */
 pq_status pq_dataset_survey(pq_dataset *dataset, pq_error *err);
 
-/* Finds where a borrowed file keeps the dataset's columns. */
+/* Reads the footers, not yet read, of the files that are `wanted`, or of all if that is NULL. */
+pq_status pq_dataset_load(pq_dataset *dataset, const bool *wanted, pq_error *err);
+
+/* The same, where `accept` sees each footer before its file counts as loaded. */
+typedef pq_status pq_footer_function(void *user, size_t index, const pq_file *file, pq_error *err);
+pq_status pq_dataset_load_with(pq_dataset *dataset, const bool *wanted, pq_footer_function *accept,
+                               void *user, pq_error *err);
+
+/* The key-value metadata that holds for the dataset as a whole. It reads every footer. */
+pq_status pq_dataset_properties(pq_dataset *dataset, pq_arena *arena,
+                                const pq_property **properties, size_t *count, pq_error *err);
+
+/* The number of rows that a file has or, before it is loaded, is likely to. */
+uint64_t pq_dataset_file_rows(const pq_dataset *dataset, size_t file);
+
+/* What is known of a column in a file without opening it. False if nothing is. */
+bool pq_dataset_listed_bounds(const pq_dataset *dataset, size_t file, size_t column,
+                              pq_bounds *bounds);
+
+/* Finds where a loaded and borrowed file keeps the dataset's columns. */
 typedef struct {
     const pq_dataset *dataset;
     const pq_file *file;

@@ -119,7 +119,8 @@ pq_status pq_hive_parse(const pq_hive_path *paths, size_t count, pq_arena *arena
     for (size_t i = 0; i < count; i++) {
         pq_bytes *texts;
         PQ_ARENA_NEW(texts, arena, listing->partition_count, err);
-        listing->files[i] = (pq_listed_file){.path = paths[i].path, .partition_texts = texts};
+        listing->files[i] = (pq_listed_file){
+            .path = paths[i].path, .size = paths[i].size, .partition_texts = texts};
         PQ_ARENA_NEW(listing->files[i].partition_values, arena, listing->partition_count, err);
         PQ_TRY(read_path(listing, paths[i], texts, arena, err));
     }

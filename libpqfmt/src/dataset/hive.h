@@ -7,6 +7,7 @@
 typedef struct {
     const char *path;   /* Borrowed by the listing. */
     size_t root_length; /* Directories within this many bytes are not partitions. */
+    uint64_t size;
 } pq_hive_path;
 
 pq_status pq_hive_parse(const pq_hive_path *paths, size_t count, pq_arena *arena,

@@ -230,6 +230,20 @@ pq_status pq_input_open_source(pq_source *source, const pq_input_options *option
     return keep_if_open(open_source(*input, source, err), input);
 }
 
+pq_status pq_input_open_manifest(pq_context *context, const pq_manifest *manifest, pq_input **input,
+                                 pq_error *err)
+{
+    pq_dataset *dataset;
+    *input = NULL;
+    PQ_TRY(pq_dataset_open_manifest(context, manifest, &dataset, err));
+    pq_status status = new_input(context, NULL, input, err);
+    if (status == PQ_OK)
+        (*input)->dataset = dataset;
+    else
+        pq_dataset_release(dataset);
+    return status;
+}
+
 pq_input *pq_input_retain(pq_input *input)
 {
     input->references++;
@@ -275,7 +289,7 @@ pq_status pq_input_describe(pq_input *input, pq_input_facts *facts, pq_error *er
 {
     const pq_dataset *dataset = input->dataset;
     if (dataset) {
-        *facts = (pq_input_facts){pq_dataset_schema(dataset), pq_dataset_row_count(dataset),
+        *facts = (pq_input_facts){pq_dataset_schema(dataset), pq_dataset_row_estimate(dataset),
                                   pq_dataset_listing(dataset)->file_count,
                                   pq_dataset_byte_count(dataset)};
         return PQ_OK;

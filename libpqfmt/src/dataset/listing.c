@@ -21,11 +21,12 @@ bool pq_name_is_hidden(const char *name)
     return name[0] == '.' || (name[0] == '_' && !strchr(name, '='));
 }
 
-static pq_status add_file(file_list *list, const char *path, size_t root_length, pq_error *err)
+static pq_status add_file(file_list *list, const char *path, size_t root_length, off_t size,
+                          pq_error *err)
 {
     pq_bytes copy;
     PQ_TRY(pq_arena_copy(list->arena, pq_bytes_of(path), &copy, err));
-    pq_hive_path file = {(const char *)copy.data, root_length};
+    pq_hive_path file = {(const char *)copy.data, root_length, (uint64_t)size};
     return pq_buffer_append(&list->files, &file, sizeof file, err);
 }
 
@@ -66,7 +67,7 @@ static pq_status visit(file_list *list, FTS *tree, FTSENT *entry, size_t root_le
         }
     }
     switch (entry->fts_info) {
-    case FTS_F: return add_file(list, entry->fts_path, root_length, err);
+    case FTS_F: return add_file(list, entry->fts_path, root_length, entry->fts_statp->st_size, err);
     case FTS_D: return pq_refuse_table_root(entry->fts_path, err);
     case FTS_DC:
         return PQ_FAIL(err, PQ_IO, "%s: a link leads back to a directory above it",
@@ -130,7 +131,7 @@ static pq_status add_glob(file_list *list, const char *pattern, pq_error *err)
 static pq_status add_path(file_list *list, const char *path, pq_error *err)
 {
     struct stat about;
-    if (strcmp(path, "-") == 0) return add_file(list, path, strlen(path), err);
+    if (strcmp(path, "-") == 0) return add_file(list, path, strlen(path), 0, err);
     if (stat(path, &about) != 0) {
         if (strstr(path, "://"))
             return PQ_FAIL(err, PQ_UNSUPPORTED,
@@ -138,7 +139,7 @@ static pq_status add_path(file_list *list, const char *path, pq_error *err)
         if (strpbrk(path, WILDCARDS)) return add_glob(list, path, err);
         return PQ_FAIL_ERRNO(err, "%s: cannot open", path);
     }
-    if (!S_ISDIR(about.st_mode)) return add_file(list, path, strlen(path), err);
+    if (!S_ISDIR(about.st_mode)) return add_file(list, path, strlen(path), about.st_size, err);
     return add_directory(list, path, (char *[]){NULL}, err);
 }
 

@@ -14,6 +14,7 @@
 
 typedef struct {
     const char *path;
+    uint64_t size; /* 0 for a pipe. */
     /* For each partition column: its directory's text, decoded, and the value that it stands for.
      * The text's data is NULL for NULL, and where the file has no such directory. */
     const pq_bytes *partition_texts;

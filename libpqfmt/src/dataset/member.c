@@ -7,10 +7,12 @@ enum {
     FOOTER_OVERHEAD = 8 << 10     /* About what a decoded footer takes beyond its bytes. */
 };
 
-void pq_member_init(pq_member *member, pq_member_pool *pool, const char *path, pq_source *source)
+void pq_member_init(pq_member *member, pq_member_pool *pool, const char *path, uint64_t size,
+                    pq_source *source)
 {
     *member = (pq_member){.pool = pool,
                           .path = path,
+                          .listed_size = size,
                           .lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
                           .opened = source ? pq_source_retain(source) : NULL};
 }
@@ -23,7 +25,13 @@ void pq_member_free(pq_member *member)
 
 static pq_status open_source(pq_member *member, pq_error *err)
 {
+    const pq_manifest *manifest = &member->pool->manifest;
     if (member->opened) return PQ_OK;
+    if (manifest->open) {
+        member->can_reopen = true;
+        return manifest->open(manifest->user, member->path, member->listed_size, &member->opened,
+                              err);
+    }
     PQ_TRY(pq_source_open_path(member->pool->context, member->path, &member->opened, err));
     struct stat about = {0};
     member->can_reopen = !member->pool->keeps_descriptors && strcmp(member->path, "-") != 0 &&
@@ -52,10 +60,10 @@ static void learn(pq_member *member)
     pq_member_pool *pool = member->pool;
     const pq_file *file = member->file;
     member->is_known = true;
+    member->is_remote = pq_source_is_remote(file->source);
     member->rows = (uint64_t)file->metadata.num_rows;
     member->row_groups = file->metadata.row_groups.count;
-    member->bytes = pq_source_size(file->source);
-    pool->footer_bytes_kept += file->footer.size + FOOTER_OVERHEAD;
+    pool->footer_bytes_kept += file->footer.capacity + FOOTER_OVERHEAD;
     uint64_t kept = pool->footer_bytes_kept;
     member->keeps_footer = !member->can_reopen || kept <= PQ_MIN((uint64_t)KEPT_FOOTER_BYTES,
                                                                  pool->context->memory_limit / 16);
@@ -63,8 +71,9 @@ static void learn(pq_member *member)
 
 static pq_status read_footer(pq_member *member, pq_error *err)
 {
-    static const pq_source_callbacks callbacks = {.read = read_member};
     PQ_TRY(open_source(member, err));
+    pq_source_callbacks callbacks = {.read = read_member,
+                                     .is_remote = pq_source_is_remote(member->opened)};
     pq_source *source;
     PQ_TRY(pq_source_open_callbacks(member->pool->context, pq_source_name(member->opened),
                                     pq_source_size(member->opened), &callbacks, member, &source,

@@ -4,12 +4,16 @@
 #ifndef PQ_DATASET_MEMBER_H
 #define PQ_DATASET_MEMBER_H
 
+#include <stdatomic.h>
+
 #include "base/read_log.h"
 #include "format/file.h"
+#include "pqfmt/manifest.h"
 
 /* What a dataset's members share. */
 typedef struct {
     pq_context *context;
+    pq_manifest manifest; /* For its callbacks, if it has any. */
     bool keeps_descriptors;
     _Atomic uint64_t footer_bytes_read, footer_bytes_kept;
 } pq_member_pool;
@@ -17,9 +21,13 @@ typedef struct {
 typedef struct {
     pq_member_pool *pool;
     const char *path;
-    /* These hold once it has been borrowed. */
-    uint64_t rows, bytes;
+    uint64_t listed_size;
+    /* The counts hold once it has been borrowed. It is loaded once its schema is accepted too. */
+    uint64_t rows;
     size_t row_groups;
+    bool is_remote;
+    atomic_bool is_loaded;
+    atomic_bool has_own_schema; /* Rather than the dataset's first columns. */
 
     pthread_mutex_t lock; /* Recursive: reading the footer opens the descriptor. */
     size_t borrowers;
@@ -30,7 +38,8 @@ typedef struct {
 } pq_member;
 
 /* `source` is NULL, or is read in place of the path. */
-void pq_member_init(pq_member *member, pq_member_pool *pool, const char *path, pq_source *source);
+void pq_member_init(pq_member *member, pq_member_pool *pool, const char *path, uint64_t size,
+                    pq_source *source);
 void pq_member_free(pq_member *member);
 
 pq_status pq_member_borrow(pq_member *member, const pq_file **file, pq_error *err);

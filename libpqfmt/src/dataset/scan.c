@@ -13,42 +13,27 @@ const char *pq_skip_name(pq_skip skip)
 /* The first task of a file, or of the next that has rows. */
 static pq_scan_task first_task(const pq_scan *scan, size_t file)
 {
-    const pq_dataset *dataset = scan->dataset;
-    while (file < dataset->listing.file_count && !dataset->members[file].row_groups) file++;
-    if (file == dataset->listing.file_count) return (pq_scan_task){.file = file};
-    const pq_member *member = &dataset->members[file];
-    uint64_t rows = PQ_MAX(member->rows / member->row_groups, 1);
+    size_t file_count = scan->dataset->listing.file_count;
+    while (file < file_count && !scan->files[file].groups) file++;
+    if (file == file_count) return (pq_scan_task){.file = file};
+    uint64_t groups = scan->files[file].groups, rows = PQ_MAX(scan->files[file].rows / groups, 1);
     uint64_t threads = (uint64_t)scan->stream.context->threads;
-    uint64_t parts = threads > 1 && dataset->row_groups < 2 * threads
-                         ? PQ_MIN(rows / LEAST_PART_ROWS, 4 * threads)
-                         : 1;
-    return (pq_scan_task){.file = file,
-                          .end_group =
-                              PQ_MIN(PQ_MAX(LEAST_TASK_ROWS / rows, 1), member->row_groups),
-                          .parts = PQ_MAX(parts, 1)};
+    uint64_t together = PQ_MAX(LEAST_TASK_ROWS / rows, 1), parts = 1;
+    /* A task's round trips serve all of its row groups, and filters leave few of those. */
+    if (scan->files[file].is_remote && scan->tests.size)
+        together = (groups + threads - 1) / threads;
+    if (!scan->files[file].is_remote && threads > 1 && scan->group_count < 2 * threads)
+        parts = PQ_MAX(PQ_MIN(rows / LEAST_PART_ROWS, 4 * threads), 1);
+    return (pq_scan_task){.file = file, .end_group = PQ_MIN(together, groups), .parts = parts};
 }
 
 static pq_scan_task task_after(const pq_scan *scan, pq_scan_task task)
 {
-    size_t groups = scan->dataset->members[task.file].row_groups;
+    size_t groups = scan->files[task.file].groups;
     if (++task.part < task.parts) return task;
     if (task.end_group == groups) return first_task(scan, task.file + 1);
     return (pq_scan_task){task.file, task.end_group,
                           PQ_MIN(2 * task.end_group - task.group, groups), 0, task.parts};
-}
-
-static pq_status start(pq_stream *stream, pq_error *err)
-{
-    pq_scan *scan = (pq_scan *)stream;
-    size_t file_count = scan->dataset->listing.file_count, test_count;
-    pq_scan_tests(scan, &test_count);
-    PQ_ARENA_NEW(scan->files_read, &scan->arena, file_count, err);
-    PQ_ARENA_NEW(scan->hints_dropped, &scan->arena, test_count, err);
-    scan->next_task = first_task(scan, 0);
-    stream->task_limit = 0;
-    for (pq_scan_task task = scan->next_task; task.file < file_count; task = task_after(scan, task))
-        stream->task_limit++;
-    return PQ_OK;
 }
 
 static pq_status add_worker(pq_scan *scan, pq_scan_worker **made, pq_error *err)
@@ -61,8 +46,10 @@ static pq_status add_worker(pq_scan *scan, pq_scan_worker **made, pq_error *err)
         .arena = first,
         .scan = scan,
         .workspace = {.stored = {.context = context},
-                      .ignore_offset_index = scan->options.disabled_skips >> PQ_SKIP_PAGE & 1},
+                      .ignore_offset_index = !pq_scan_may_skip(scan, PQ_SKIP_PAGE)},
         .file_arena = empty,
+        .indexes = pq_read_ahead_of(context),
+        .pages = pq_read_ahead_of(context),
         .group_arena = empty,
         .batch_arena = empty};
     worker->slots = pq_scan_slots(scan, &worker->slot_count);
@@ -84,10 +71,52 @@ static void free_worker(pq_scan_worker *worker)
     for (size_t i = 0; worker->test_states && i < worker->test_count; i++)
         pq_buffer_free(&worker->test_states[i].memo.passes);
     pq_read_workspace_free(&worker->workspace);
+    pq_read_ahead_free(&worker->indexes);
+    pq_read_ahead_free(&worker->pages);
     pq_arena_free(&worker->file_arena);
     pq_arena_free(&worker->group_arena);
     pq_arena_free(&worker->batch_arena);
     pq_arena_free(&worker->arena);
+}
+
+/* Reads the footers of the files that their partitions do not rule out. */
+static pq_status load_files(pq_scan *scan, pq_error *err)
+{
+    pq_dataset *dataset = scan->dataset;
+    bool *wanted;
+    PQ_ARENA_NEW(wanted, &scan->arena, dataset->listing.file_count, err);
+    PQ_TRY(add_worker(scan, &scan->workers[0], err));
+    pq_scan_worker *worker = scan->workers[0];
+    for (size_t i = 0; i < dataset->listing.file_count; i++) {
+        worker->task.file = i;
+        PQ_TRY(pq_scan_rehearse(worker, PQ_SKIP_PARTITION, err));
+        wanted[i] = worker->rows.starts_inside;
+    }
+    return pq_dataset_load(dataset, wanted, err);
+}
+
+static pq_status start(pq_stream *stream, pq_error *err)
+{
+    pq_scan *scan = (pq_scan *)stream;
+    size_t file_count = scan->dataset->listing.file_count, test_count;
+    pq_scan_tests(scan, &test_count);
+    PQ_ARENA_NEW(scan->files, &scan->arena, file_count, err);
+    PQ_ARENA_NEW(scan->files_read, &scan->arena, file_count, err);
+    PQ_ARENA_NEW(scan->hints_dropped, &scan->arena, test_count, err);
+    PQ_TRY(load_files(scan, err));
+    stream->row_limit = stream->task_limit = 0;
+    for (size_t i = 0; i < file_count; i++) {
+        const pq_member *member = &scan->dataset->members[i];
+        bool is_loaded = member->is_loaded;
+        scan->group_count += scan->files[i].groups = is_loaded ? member->row_groups : 1;
+        scan->files[i].rows = is_loaded ? member->rows : 0;
+        scan->files[i].is_remote = is_loaded && member->is_remote;
+        stream->row_limit = PQ_MIN(stream->row_limit + scan->files[i].rows, (uint64_t)INT64_MAX);
+    }
+    scan->next_task = first_task(scan, 0);
+    for (pq_scan_task task = scan->next_task; task.file < file_count; task = task_after(scan, task))
+        stream->task_limit++;
+    return PQ_OK;
 }
 
 static pq_status claim(pq_stream *stream, int number, bool *found, pq_error *err)
@@ -98,9 +127,16 @@ static pq_status claim(pq_stream *stream, int number, bool *found, pq_error *err
     if (!scan->workers[number]) PQ_TRY(add_worker(scan, &scan->workers[number], err));
     pq_scan_worker *worker = scan->workers[number];
     worker->task = scan->next_task;
-    worker->rows.count = 0;
+    worker->rows.count = worker->indexes_end = worker->pages_end = 0;
     scan->next_task = task_after(scan, scan->next_task);
     return PQ_OK;
+}
+
+static pq_status next_group(pq_scan_worker *worker, pq_error *err)
+{
+    pq_status status = pq_scan_fetch_ahead(worker, err);
+    worker->group = worker->task.group++;
+    return status == PQ_OK ? pq_scan_prune(worker, err) : status;
 }
 
 static pq_status next(pq_stream *stream, int number, pq_batch *batch, pq_error *err)
@@ -108,14 +144,12 @@ static pq_status next(pq_stream *stream, int number, pq_batch *batch, pq_error *
     pq_scan_worker *worker = ((pq_scan *)stream)->workers[number];
     for (*batch = (pq_batch){0}; !batch->count;) {
         PQ_TRY(pq_check_cancelled(stream->context, err));
-        if (worker->rows.count) {
-            PQ_TRY(pq_scan_read(worker, batch, err));
-        } else if (worker->task.group < worker->task.end_group) {
-            worker->group = worker->task.group++;
-            PQ_TRY(pq_scan_prune(worker, err));
-        } else {
-            break;
-        }
+        if (!worker->rows.count && worker->task.group == worker->task.end_group) break;
+        pq_status status =
+            worker->rows.count ? pq_scan_read(worker, batch, err) : next_group(worker, err);
+        if (status == PQ_OK) continue;
+        worker->rows.count = 0;
+        return status;
     }
     return PQ_OK;
 }
@@ -231,15 +265,16 @@ pq_status pq_scan_open(pq_dataset *dataset, const pq_scan_options *options, pq_s
     *self = (pq_scan){.stream = {.ops = &ops,
                                  .context = context,
                                  .schema = &self->schema,
-                                 .properties = dataset->properties,
-                                 .property_count = options ? 0 : dataset->property_count,
-                                 .row_limit = dataset->rows},
+                                 .row_limit = UINT64_MAX},
                       .arena = arena,
                       .dataset = pq_dataset_retain(dataset),
                       .options = options ? *options : (pq_scan_options){0},
                       .slots = {.context = context},
                       .tests = {.context = context}};
     pq_status status = choose_columns(self, options, err);
+    if (status == PQ_OK && !options)
+        status = pq_dataset_properties(dataset, &self->arena, &self->stream.properties,
+                                       &self->stream.property_count, err);
     if (status != PQ_OK) close_scan(&self->stream);
     *scan = status == PQ_OK ? &self->stream : NULL;
     return status;
@@ -263,10 +298,14 @@ pq_scan_profile pq_scan_get_profile(const pq_stream *scan)
 {
     const pq_scan *self = (const pq_scan *)scan;
     const pq_dataset *dataset = self->dataset;
-    pq_scan_profile profile = {.files = {.total = dataset->listing.file_count},
-                               .row_groups = {.total = dataset->row_groups},
-                               .bytes = {dataset->bytes, dataset->pool.footer_bytes_read},
-                               .rows = {.total = dataset->rows}};
+    pq_scan_profile profile = {
+        .files = {.total = dataset->listing.file_count},
+        .bytes = {pq_dataset_byte_count(dataset), dataset->pool.footer_bytes_read}};
+    for (size_t i = 0; i < profile.files.total; i++) {
+        const pq_member *member = &dataset->members[i];
+        profile.row_groups.total += member->is_loaded ? member->row_groups : 1;
+        profile.rows.total += member->is_loaded ? member->rows : 0;
+    }
     if (!scan->started) return profile;
     size_t test_count;
     pq_scan_tests(self, &test_count);

@@ -55,17 +55,18 @@ typedef struct {
 } pq_tally;
 
 typedef struct {
-    pq_tally files; /* Read: those from which anything but the footer was fetched. */
-    pq_tally row_groups;
-    pq_tally bytes; /* Read: the footers, and all else that this scan fetched. */
-    pq_tally rows;  /* Read: those left, after skipping, for the filters to test. */
+    pq_tally files;      /* Read: those from which anything but the footer was fetched. */
+    pq_tally row_groups; /* A file that was never opened counts as one, with no rows. */
+    pq_tally bytes;      /* Read: the footers, and all else that this scan fetched. */
+    pq_tally rows;       /* Read: those left, after skipping, for the filters to test. */
     uint64_t pages_read;
     uint64_t row_groups_skipped[PQ_SKIP_COUNT], rows_skipped[PQ_SKIP_COUNT];
     uint64_t rows_out;
     uint64_t hints_dropped; /* Those that passed nearly every row, and so stopped testing rows. */
 } pq_scan_profile;
 
-/* NULL `options` scans every column, and the stream then carries the file's properties. */
+/* NULL `options` scans every column, and the stream then carries the file's properties. After
+ * a row group fails, a caller that asks for more gets the next one. */
 pq_status pq_scan_open(pq_dataset *dataset, const pq_scan_options *options, pq_stream **scan,
                        pq_error *err);
 

@@ -6,6 +6,9 @@ static pq_status read_counting(void *user, const pq_read_request *requests, size
                                pq_error *err)
 {
     pq_scan_worker *worker = user;
+    if (count == 1 && (pq_read_ahead_serve(&worker->pages, requests) ||
+                       pq_read_ahead_serve(&worker->indexes, requests)))
+        return PQ_OK;
     pq_scan *scan = worker->scan;
     size_t file = worker->columns.index;
     if (!scan->files_read[file]) scan->files_read[file] = true;
@@ -23,6 +26,8 @@ void pq_scan_leave_file(pq_scan_worker *worker)
     pq_source_release(worker->file.source);
     pq_dataset_return_file(worker->scan->dataset, worker->columns.index);
     pq_arena_reset(&worker->file_arena);
+    pq_read_ahead_clear(&worker->indexes);
+    pq_read_ahead_clear(&worker->pages);
     worker->columns.file = NULL;
 }
 

@@ -6,26 +6,18 @@
 #include "dataset/scan_state.h"
 #include "vector/cast.h"
 
-/* With more values than this, one is all but sure to be a Bloom filter's false positive. */
-enum { MOST_BLOOM_PROBES = 256 };
-
 typedef struct {
     pq_scan_worker *worker;
     uint64_t rows;
-    pq_skip skip; /* The one being asked. */
+    pq_skip skip, last; /* The one being asked, and the last to ask. */
+    bool is_silent;
 } pruning;
 
-static bool is_enabled(const pq_scan_worker *worker, pq_skip skip)
-{
-    return !(worker->scan->options.disabled_skips >> skip & 1);
-}
-
-/* The parts of a split row group all come to the same findings, so the first speaks for them. */
 static pq_status report(const pruning *self, pq_finding finding, pq_error *err)
 {
     const pq_scan_worker *worker = self->worker;
     const pq_scan_options *options = &worker->scan->options;
-    if (!options->observe || worker->task.part) return PQ_OK;
+    if (!options->observe || self->is_silent) return PQ_OK;
     finding.file = worker->task.file;
     finding.row_group = worker->group;
     finding.skip = self->skip;
@@ -43,8 +35,8 @@ static pq_status judge_bounds(const pruning *self, const pq_filter *leaf, const 
 static pq_status chunk_bounds(pq_scan_worker *worker, const pq_filter *leaf, const pq_chunk *chunk,
                               pq_bounds *bounds, pq_error *err)
 {
-    *bounds =
-        is_enabled(worker, PQ_SKIP_STATS) ? pq_chunk_bounds(chunk) : pq_bounds_unknown(chunk->leaf);
+    *bounds = pq_scan_may_skip(worker->scan, PQ_SKIP_STATS) ? pq_chunk_bounds(chunk)
+                                                            : pq_bounds_unknown(chunk->leaf);
     return pq_bounds_widen(chunk->leaf, leaf->column.type, &worker->group_arena, bounds, err);
 }
 
@@ -53,7 +45,9 @@ static pq_status chunk_bounds(pq_scan_worker *worker, const pq_filter *leaf, con
 static pq_status narrow_values(const pq_type *from, const pq_type *to, pq_arena *arena,
                                pq_value *values, size_t *count, pq_error *err)
 {
-    if (pq_type_equal(from, to) || pq_type_storage(from) == PQ_STORAGE_STRING) return PQ_OK;
+    if (pq_type_equal(from, to) ||
+        (pq_type_storage(from) == PQ_STORAGE_STRING && pq_type_storage(to) == PQ_STORAGE_STRING))
+        return PQ_OK;
     size_t kept = 0;
     for (size_t i = 0; i < *count; i++) {
         pq_value wide = values[i];
@@ -64,22 +58,33 @@ static pq_status narrow_values(const pq_type *from, const pq_type *to, pq_arena 
     return PQ_OK;
 }
 
+pq_status pq_scan_list_probes(pq_scan_worker *worker, const pq_filter *leaf, const pq_chunk *chunk,
+                              pq_value values[PQ_MOST_BLOOM_PROBES], size_t *count, pq_error *err)
+{
+    const pq_type *stored = chunk->leaf->type, *type = leaf->column.type;
+    pq_bounds bounds;
+    size_t listed;
+    *count = SIZE_MAX;
+    if (!pq_bloom_is_usable(chunk) ||
+        !(pq_type_equal(stored, type) || pq_cast_is_lossless(stored, type)))
+        return PQ_OK;
+    PQ_TRY(chunk_bounds(worker, leaf, chunk, &bounds, err));
+    if (!pq_leaf_list_values(leaf, &bounds, values, PQ_MOST_BLOOM_PROBES, &listed)) return PQ_OK;
+    *count = listed;
+    return narrow_values(type, stored, &worker->group_arena, values, count, err);
+}
+
 static pq_status ask_bloom(const pruning *self, const pq_filter *leaf, const pq_chunk *chunk,
                            pq_finding *finding, pq_error *err)
 {
-    pq_arena *arena = &self->worker->group_arena;
-    pq_value values[MOST_BLOOM_PROBES];
-    pq_bounds bounds;
+    pq_value values[PQ_MOST_BLOOM_PROBES];
     size_t count;
-    if (!pq_bloom_is_usable(chunk)) return PQ_OK;
-    PQ_TRY(chunk_bounds(self->worker, leaf, chunk, &bounds, err));
-    if (!pq_leaf_list_values(leaf, &bounds, values, MOST_BLOOM_PROBES, &count)) return PQ_OK;
-    finding->total = count;
-    PQ_TRY(narrow_values(leaf->column.type, chunk->leaf->type, arena, values, &count, err));
+    PQ_TRY(pq_scan_list_probes(self->worker, leaf, chunk, values, &count, err));
+    if (count == SIZE_MAX) return PQ_OK;
     bool maybe = false;
     if (count)
-        PQ_TRY(
-            pq_chunk_blame(chunk, pq_bloom_probe(chunk, values, count, arena, &maybe, err), err));
+        PQ_TRY(pq_bloom_probe(chunk, values, count, &self->worker->group_arena, &maybe, err));
+    finding->total = count;
     finding->verdict = maybe ? PQ_SOME : PQ_NONE;
     return PQ_OK;
 }
@@ -112,14 +117,22 @@ static pq_status ask_leaf(const pruning *self, size_t slot, pq_test_state *state
 {
     pq_scan_worker *worker = self->worker;
     const pq_filter *leaf = state->filter;
-    bool is_partition =
-        pq_dataset_partition_of(worker->scan->dataset, leaf->column.index) != SIZE_MAX;
-    if (is_partition != (self->skip == PQ_SKIP_PARTITION)) return PQ_OK;
-    pq_field_reader *reader = NULL;
-    if (!is_partition) PQ_TRY(pq_scan_reader(worker, slot, &reader, err));
+    const pq_dataset *dataset = worker->scan->dataset;
+    bool is_stored = dataset->origins[leaf->column.index].is_stored;
     pq_bounds bounds;
+    if (self->skip == PQ_SKIP_PARTITION) {
+        if (leaf->column.depth ||
+            !pq_dataset_listed_bounds(dataset, worker->task.file, leaf->column.index, &bounds))
+            return PQ_OK;
+        PQ_TRY(judge_bounds(self, leaf, &bounds, &state->verdict, err));
+        /* A manifest's bounds are trusted to save a read, but the footer's can save the test. */
+        if (is_stored) state->verdict = PQ_MIN(state->verdict, PQ_SOME);
+        return PQ_OK;
+    }
+    pq_field_reader *reader;
+    PQ_TRY(pq_scan_reader(worker, slot, &reader, err));
     if (!reader) {
-        if (self->skip > PQ_SKIP_STATS) return PQ_OK;
+        if (self->skip != PQ_SKIP_STATS || !is_stored) return PQ_OK;
         bounds = pq_bounds_of_constant(leaf->column.type, pq_scan_constant(worker, slot));
         return judge_bounds(self, leaf, &bounds, &state->verdict, err);
     }
@@ -175,7 +188,7 @@ static pq_status ask_page_index(const pruning *self, size_t slot, const pq_filte
     if (!cursor) return PQ_OK;
     const pq_chunk *chunk = pq_cursor_chunk(cursor);
     const pq_page_index *index;
-    PQ_TRY(pq_cursor_page_index(cursor, &index, err));
+    PQ_TRY(pq_cursor_page_index(cursor, true, &index, err));
     size_t pages = index->bounds ? index->offsets.page_locations.count : 0, left = 0;
     pq_key *firsts, *lasts;
     PQ_ARENA_ARRAY(firsts, arena, pages, err);
@@ -226,7 +239,7 @@ static uint64_t count_rows(const pq_key_set *rows)
 static pq_status try_skip(const pruning *self, pq_error *err)
 {
     pq_scan_worker *worker = self->worker;
-    if (!is_enabled(worker, self->skip)) return PQ_OK;
+    if (!pq_scan_may_skip(worker->scan, self->skip)) return PQ_OK;
     if (self->skip == PQ_SKIP_PAGE) {
         PQ_TRY(ask_pages(self, 0, worker->test_count, true, &worker->rows, err));
         return keep_rows(worker, 0, self->rows, &worker->rows, err);
@@ -245,15 +258,15 @@ static pq_status find_rows(pruning *self, pq_scan_profile *profile, pq_error *er
     PQ_TRY(try_skip(self, err));
     if (!worker->rows.starts_inside) {
         if (!worker->group)
-            profile->rows_skipped[self->skip] +=
-                worker->scan->dataset->members[worker->task.file].rows;
+            profile->rows_skipped[self->skip] += worker->scan->files[worker->task.file].rows;
         return PQ_OK;
     }
+    if (self->last == PQ_SKIP_PARTITION) return PQ_OK;
     PQ_TRY(pq_scan_enter_file(worker, err));
     uint64_t left = self->rows =
         (uint64_t)worker->file.metadata.row_groups.items[worker->group].num_rows;
     PQ_TRY(keep_rows(worker, 0, self->rows, &worker->rows, err));
-    for (self->skip = PQ_SKIP_STATS; left && self->skip < PQ_SKIP_COUNT; self->skip += left != 0) {
+    for (self->skip = PQ_SKIP_STATS; left && self->skip <= self->last; self->skip += left != 0) {
         PQ_TRY(try_skip(self, err));
         profile->rows_skipped[self->skip] += left - count_rows(&worker->rows);
         left = count_rows(&worker->rows);
@@ -268,17 +281,26 @@ static void reset(pq_scan_worker *worker)
     for (size_t i = 0; i < worker->test_count; i++) {
         const pq_scan_test *test = &worker->tests[i];
         pq_test_state *state = &worker->test_states[i];
-        state->filter = test->live ? *test->live : test->filter;
+        state->filter = test->live && worker->scan->stream.started ? *test->live : test->filter;
         state->verdict = state->filter ? PQ_SOME : PQ_ALL;
     }
     worker->next_row = worker->batch_count = 0;
 }
 
+pq_status pq_scan_rehearse(pq_scan_worker *worker, pq_skip last, pq_error *err)
+{
+    pq_scan_profile unused = {0};
+    reset(worker);
+    return find_rows(&(pruning){.worker = worker, .last = last, .is_silent = true}, &unused, err);
+}
+
 pq_status pq_scan_prune(pq_scan_worker *worker, pq_error *err)
 {
     const pq_scan_task *task = &worker->task;
+    /* The parts of a split row group all come to the same findings, so the first speaks for them.
+     */
     pq_scan_profile unused = {0}, *profile = task->part ? &unused : &worker->profile;
-    pruning self = {.worker = worker, .skip = PQ_SKIP_PARTITION};
+    pruning self = {.worker = worker, .last = PQ_SKIP_COUNT - 1, .is_silent = task->part != 0};
     reset(worker);
     PQ_TRY(find_rows(&self, profile, err));
     uint64_t left = count_rows(&worker->rows);

@@ -1,5 +1,6 @@
 /* What the parts of a scan share. scan.c plans the tasks, scan_columns.c finds the columns in each
- * file, scan_prune.c decides which rows of a row group to read, and scan_rows.c reads them. */
+ * file, scan_prune.c decides which rows of a row group to read, and scan_rows.c reads them.
+ * For a remote file, scan_ahead.c fetches what the other two are about to read. */
 #ifndef PQ_DATASET_SCAN_STATE_H
 #define PQ_DATASET_SCAN_STATE_H
 
@@ -39,6 +40,14 @@ typedef struct {
     pq_buffer slots, tests;
     size_t *column_slots; /* For each column that is not nested, its slot plus one, or 0. */
 
+    /* Each file's row groups. One that is ruled out unopened counts as having a single empty one.
+     */
+    struct {
+        size_t groups;
+        uint64_t rows;
+        bool is_remote;
+    } * files;
+    uint64_t group_count;
     pq_scan_task next_task;
     pq_scan_worker **workers; /* Each is made when it first claims a task. */
     atomic_bool *files_read, *hints_dropped;
@@ -95,6 +104,9 @@ struct pq_scan_worker {
     pq_file file;
     pq_column_map columns;
     pq_arena file_arena;
+    /* What has been fetched ahead for the row groups before these two. */
+    pq_read_ahead indexes, pages;
+    size_t indexes_end, pages_end;
 
     size_t group;
     pq_key_set rows; /* Those of the row group that are yet to be read, as ranges. */
@@ -117,6 +129,24 @@ pq_status pq_scan_cursor(pq_scan_worker *worker, size_t slot, pq_cursor **cursor
 
 /* Sets `rows` and the verdicts for the current row group. */
 pq_status pq_scan_prune(pq_scan_worker *worker, pq_error *err);
+
+/* The same, but only as far as `last`, and without a word to the observer or the profile. */
+pq_status pq_scan_rehearse(pq_scan_worker *worker, pq_skip last, pq_error *err);
+
+static inline bool pq_scan_may_skip(const pq_scan *scan, pq_skip skip)
+{
+    return !(scan->options.disabled_skips >> skip & 1);
+}
+
+/* With more values than this, one is all but sure to be a Bloom filter's false positive. */
+enum { PQ_MOST_BLOOM_PROBES = 256 };
+
+/* The values, in the chunk's own type, to probe its Bloom filter for; SIZE_MAX if it is no use. */
+pq_status pq_scan_list_probes(pq_scan_worker *worker, const pq_filter *leaf, const pq_chunk *chunk,
+                              pq_value values[PQ_MOST_BLOOM_PROBES], size_t *count, pq_error *err);
+
+/* Call before the task's next row group is pruned. It does nothing for a local file. */
+pq_status pq_scan_fetch_ahead(pq_scan_worker *worker, pq_error *err);
 
 /* Reads and filters the next of `rows`, of which there are some. The batch may be empty. */
 pq_status pq_scan_read(pq_scan_worker *worker, pq_batch *batch, pq_error *err);

@@ -1,57 +1,56 @@
-/* Reads a dataset's footers, and finds the one schema that holds all of its files. */
+/* Finds the one schema that holds all of a dataset's files, reading as few footers as it can. */
+#include <glib.h>
+
 #include "dataset/dataset_state.h"
+#include "dataset/file_name.h"
 #include "format/properties.h"
 #include "vector/cast.h"
 #include "vector/value_text.h"
 
-/* How one of the first file's properties fares in the others. */
-enum { PROPERTY_MISSING = 1, PROPERTY_DIFFERS = 2 };
-
 typedef struct {
     pq_dataset *dataset;
     const pq_file *first;
-    _Atomic unsigned *property_faults;
     const pq_type *merged;
     pq_arena merged_arena, scratch;
+    atomic_bool partition_types_differ;
 } survey;
 
-static bool is_identical(const pq_type *a, const pq_type *b)
+static bool has_other_partition_types(const pq_file *first, const pq_file *file)
 {
-    if (a->id != b->id || a->field_count != b->field_count) return false;
-    for (size_t i = 0; i < a->field_count; i++)
-        if (a->fields[i].nullable != b->fields[i].nullable ||
-            strcmp(a->fields[i].name, b->fields[i].name) != 0 ||
-            !is_identical(a->fields[i].type, b->fields[i].type))
-            return false;
-    return a->field_count || pq_type_equal(a, b);
-}
-
-/* Files mostly list the same keys in the same order, so the search starts at `likely`. */
-static const pq_key_value *find_property(const pq_file *file, pq_bytes key, size_t likely)
-{
-    pq_key_value_list list = file->metadata.key_value_metadata;
+    pq_key_value_list list = first->metadata.key_value_metadata;
     for (size_t i = 0; i < list.count; i++) {
-        const pq_key_value *item = &list.items[(likely + i) % list.count];
-        if (pq_bytes_equal(item->key, key)) return item;
+        if (!pq_key_starts_with(list.items[i].key, PQ_PARTITION_TYPE_KEY)) continue;
+        const pq_key_value *other =
+            pq_property_find(file->metadata.key_value_metadata, list.items[i].key, i);
+        if (other && !pq_bytes_equal(other->value, list.items[i].value)) return true;
     }
-    return NULL;
+    return false;
 }
 
-static pq_status compare_with_first(void *user, const pq_task *task, pq_error *err)
+/* A file whose name vouches for the same schema as an earlier one's can wait until a scan wants it.
+ * That pays only where partitions may rule it out. */
+static pq_status choose_files(survey *self, bool **chosen, pq_error *err)
 {
-    survey *self = user;
-    size_t index = task->number + 1;
-    const pq_file *file;
-    PQ_TRY(pq_dataset_borrow_file(self->dataset, index, &file, err));
-    self->dataset->has_own_schema[index] =
-        !is_identical(self->first->schema.type, file->schema.type);
-    pq_key_value_list properties = self->first->metadata.key_value_metadata;
-    for (size_t i = 0; i < properties.count; i++) {
-        const pq_key_value *other = find_property(file, properties.items[i].key, i);
-        if (!other || !pq_bytes_equal(other->value, properties.items[i].value))
-            self->property_faults[i] |= other ? PROPERTY_DIFFERS : PROPERTY_MISSING;
+    const pq_listing *listing = &self->dataset->listing;
+    PQ_ARENA_ARRAY(*chosen, &self->scratch, listing->file_count, err);
+    GHashTable *seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < listing->file_count; i++) {
+        pq_bytes mark =
+            listing->partition_count ? pq_schema_mark_in(listing->files[i].path) : (pq_bytes){0};
+        (*chosen)[i] =
+            !mark.size || g_hash_table_add(seen, g_strndup((const char *)mark.data, mark.size));
     }
-    pq_dataset_return_file(self->dataset, index);
+    g_hash_table_unref(seen);
+    return PQ_OK;
+}
+
+static pq_status note_file(void *user, size_t index, const pq_file *file, pq_error *err)
+{
+    (void)err;
+    survey *self = user;
+    self->dataset->members[index].has_own_schema =
+        !pq_type_identical(self->first->schema.type, file->schema.type);
+    if (has_other_partition_types(self->first, file)) self->partition_types_differ = true;
     return PQ_OK;
 }
 
@@ -96,7 +95,7 @@ static pq_status blame(survey *self, const pq_type *earlier, const char *earlier
 static pq_status report_conflict(survey *self, size_t index, const pq_file *file, pq_error *err)
 {
     for (size_t i = 0; i < index; i++) {
-        if (i && !self->dataset->has_own_schema[i]) continue;
+        if (i && !self->dataset->members[i].has_own_schema) continue;
         const pq_file *earlier;
         PQ_TRY(pq_dataset_borrow_file(self->dataset, i, &earlier, err));
         pq_status status = blame(self, earlier->schema.type, earlier->name, file, err);
@@ -113,7 +112,7 @@ static pq_status merge_file(survey *self, size_t index, const pq_file *file, pq_
     pq_arena_reset(&self->scratch);
     PQ_TRY(pq_type_widen(self->merged, file->schema.type, &self->scratch, &common, err));
     if (!common) return report_conflict(self, index, file, err);
-    if (is_identical(common, self->merged)) return PQ_OK;
+    if (pq_type_identical(common, self->merged)) return PQ_OK;
     pq_arena older = self->merged_arena;
     self->merged_arena = (pq_arena){.context = older.context};
     pq_status status = pq_type_copy(common, &self->merged_arena, &self->merged, err);
@@ -125,7 +124,7 @@ static pq_status merge_schemas(survey *self, pq_error *err)
 {
     pq_dataset *dataset = self->dataset;
     for (size_t i = 1; i < dataset->listing.file_count; i++) {
-        if (!dataset->has_own_schema[i]) continue;
+        if (!dataset->members[i].has_own_schema) continue;
         const pq_file *file;
         PQ_TRY(pq_dataset_borrow_file(dataset, i, &file, err));
         pq_status status = merge_file(self, i, file, err);
@@ -142,11 +141,9 @@ static pq_status declared_type(survey *self, const char *name, const pq_type **t
     const char *key;
     *type = NULL;
     PQ_TRY(pq_arena_printf(&self->scratch, &key, err, PQ_PARTITION_TYPE_KEY "%s", name));
-    const pq_key_value *property = find_property(self->first, pq_bytes_of(key), 0);
-    if (!property ||
-        self->property_faults[property - self->first->metadata.key_value_metadata.items] &
-            PROPERTY_DIFFERS)
-        return PQ_OK;
+    const pq_key_value *property =
+        pq_property_find(self->first->metadata.key_value_metadata, pq_bytes_of(key), 0);
+    if (!property || self->partition_types_differ) return PQ_OK;
     pq_bytes text;
     PQ_TRY(pq_arena_copy(&self->scratch, property->value, &text, err));
     pq_status status = pq_type_parse((const char *)text.data, &self->dataset->arena, type, err);
@@ -165,66 +162,40 @@ static pq_status add_partitions(survey *self, pq_error *err)
     PQ_TRY(pq_type_pair_fields(self->merged, &partitions, &self->scratch, &columns, err));
     pq_field *fields;
     PQ_ARENA_ARRAY(fields, &dataset->arena, stored + listing->partition_count, err);
-    PQ_ARENA_ARRAY(dataset->partitions, &dataset->arena, stored + listing->partition_count, err);
+    PQ_ARENA_NEW(dataset->origins, &dataset->arena, stored + listing->partition_count, err);
     for (size_t i = 0; i < stored; i++) {
         fields[i] = self->merged->fields[i];
-        dataset->partitions[i] = SIZE_MAX;
+        dataset->origins[i] = (pq_column_origin){.partition = SIZE_MAX, .is_stored = true};
     }
     for (size_t i = 0; i < listing->partition_count; i++) {
         const pq_type *type = columns[i] < stored ? fields[columns[i]].type : NULL;
         if (!type) PQ_TRY(declared_type(self, listing->partitions[i].name, &type, err));
         if (type) PQ_TRY(pq_listing_retype(listing, i, type, &dataset->arena, err));
         if (columns[i] == SIZE_MAX) fields[columns[i] = count++] = listing->partitions[i];
-        dataset->partitions[columns[i]] =
+        dataset->origins[columns[i]].partition =
             listing->partitions[i].type == fields[columns[i]].type ? i : SIZE_MAX;
     }
-    dataset->stored_count = stored;
+    dataset->stored = self->merged;
     dataset->schema = (pq_type){.id = PQ_TYPE_STRUCT, .fields = fields, .field_count = count};
-    return PQ_OK;
-}
-
-static pq_status keep_shared_properties(survey *self, pq_error *err)
-{
-    pq_dataset *dataset = self->dataset;
-    pq_key_value_list list = self->first->metadata.key_value_metadata;
-    bool same_columns = is_identical(&dataset->schema, self->first->schema.type);
-    PQ_ARENA_ARRAY(dataset->properties, &dataset->arena, list.count, err);
-    for (size_t i = 0; i < list.count; i++)
-        if (!self->property_faults[i] &&
-            (same_columns || !pq_property_describes_columns(list.items[i].key)))
-            dataset->properties[dataset->property_count++] =
-                (pq_property){list.items[i].key, list.items[i].value};
-    return PQ_OK;
-}
-
-static pq_status add_up(pq_dataset *dataset, pq_error *err)
-{
-    for (size_t i = 0; i < dataset->listing.file_count; i++) {
-        const pq_member *member = &dataset->members[i];
-        dataset->bytes += member->bytes;
-        dataset->row_groups += member->row_groups;
-        if ((dataset->rows += member->rows) > INT64_MAX)
-            return PQ_FAIL(err, PQ_BAD_DATA, "%s: the files claim over 2^63 rows",
-                           dataset->location);
-    }
     return PQ_OK;
 }
 
 static pq_status run(survey *self, pq_error *err)
 {
     pq_dataset *dataset = self->dataset;
-    size_t count = dataset->listing.file_count;
-    PQ_TRY(pq_dataset_borrow_file(dataset, 0, &self->first, err));
+    if (!dataset->listing.file_count)
+        return PQ_FAIL(err, PQ_IO,
+                       "%s: the directory has no files, but for any that start with '_' or '.'",
+                       dataset->location);
+    PQ_TRY(pq_dataset_borrow_file(dataset, 0, &dataset->first, err));
+    self->first = dataset->first;
     self->merged = self->first->schema.type;
-    PQ_ARENA_NEW(dataset->has_own_schema, &dataset->arena, count, err);
-    PQ_ARENA_NEW(self->property_faults, &dataset->arena,
-                 self->first->metadata.key_value_metadata.count, err);
-    if (count > 1)
-        PQ_TRY(pq_parallel(dataset->pool.context, count - 1, compare_with_first, self, err));
+    dataset->members[0].is_loaded = true;
+    bool *chosen;
+    PQ_TRY(choose_files(self, &chosen, err));
+    PQ_TRY(pq_dataset_load_with(dataset, chosen, note_file, self, err));
     PQ_TRY(merge_schemas(self, err));
-    PQ_TRY(add_partitions(self, err));
-    PQ_TRY(keep_shared_properties(self, err));
-    return add_up(dataset, err);
+    return add_partitions(self, err);
 }
 
 pq_status pq_dataset_survey(pq_dataset *dataset, pq_error *err)

@@ -4,9 +4,10 @@
 #include "vector/hash.h"
 
 enum {
-    BLOCK = 1024, /* Values hashed or converted at once, on the stack. */
-    FEW_RANGES = 4,
-    FEW_STRINGS = 4 /* Comparing with each of these is quicker than hashing. */
+    BLOCK = 1024,     /* Values hashed or converted at once, on the stack. */
+    FEW_RANGES = 4,   /* Comparing with each of these is quicker than a bitmap, */
+    SOME_RANGES = 12, /* and of these, than hashing. */
+    FEW_STRINGS = 4   /* Comparing with each of these is quicker than hashing. */
 };
 #define POINTS_FPP 0.005
 
@@ -79,6 +80,10 @@ pq_status pq_row_test_choose(pq_arena *arena, pq_key_set set, pq_storage storage
         pq_bitmap_suits((pq_uint128)(set.cuts[set.count - 1].integer - set.cuts[0].integer),
                         set.count / 2))
         return make_bitmap(arena, test, err);
+    if (is_narrow && set.count <= 2 * SOME_RANGES) {
+        test->kind = PQ_TEST_RANGES;
+        return PQ_OK;
+    }
     size_t points = count_points(&test->set);
     return points ? make_points(arena, points, test, err) : PQ_OK;
 }

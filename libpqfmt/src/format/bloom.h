@@ -2,6 +2,7 @@
 #ifndef PQ_FORMAT_BLOOM_H
 #define PQ_FORMAT_BLOOM_H
 
+#include "base/read_ahead.h"
 #include "format/file.h"
 #include "vector/value.h"
 
@@ -88,5 +89,9 @@ bool pq_bloom_is_usable(const pq_chunk *chunk);
  * cheaper, and stops at the first hit. `scratch` is left as it was. */
 pq_status pq_bloom_probe(const pq_chunk *chunk, const pq_value *values, size_t count,
                          pq_arena *scratch, bool *maybe, pq_error *err);
+
+/* Notes the bytes that the same probe is likely to read. Reads nothing. */
+pq_status pq_bloom_foresee(const pq_chunk *chunk, const pq_value *values, size_t count,
+                           pq_read_ahead *ahead, pq_error *err);
 
 #endif

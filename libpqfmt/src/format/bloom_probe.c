@@ -89,28 +89,42 @@ static pq_status has_hash(const stored_filter *filter, uint64_t hash, bool *foun
     return PQ_OK;
 }
 
-static pq_status has_value(const stored_filter *filter, const pq_value *value, bool *found,
-                           pq_error *err)
+/* The hashes under which a value may have been inserted. False if they cannot be listed. */
+static bool list_hashes(const pq_leaf *leaf, const pq_value *value, uint64_t hashes[2],
+                        size_t *count)
 {
-    const pq_leaf *leaf = filter->chunk->leaf;
     if (pq_storage_is_real(pq_type_storage(leaf->type)) && value->real == 0) {
-        uint64_t zeros[2];
-        pq_bloom_hash_zeros(leaf, zeros);
-        PQ_TRY(has_hash(filter, zeros[0], found, err));
-        return *found ? PQ_OK : has_hash(filter, zeros[1], found, err);
+        pq_bloom_hash_zeros(leaf, hashes);
+        *count = 2;
+        return true;
     }
     uint8_t room[PQ_PLAIN_ROOM];
     pq_bytes plain;
     pq_plain_result result = pq_plain_from_value(leaf, value, room, &plain);
-    if (result == PQ_PLAIN_MADE) return has_hash(filter, pq_bloom_hash(plain), found, err);
-    *found = result == PQ_PLAIN_AMBIGUOUS;
+    *count = result == PQ_PLAIN_MADE;
+    if (*count) hashes[0] = pq_bloom_hash(plain);
+    return result != PQ_PLAIN_AMBIGUOUS;
+}
+
+static pq_status has_value(const stored_filter *filter, const pq_value *value, bool *found,
+                           pq_error *err)
+{
+    uint64_t hashes[2];
+    size_t count;
+    *found = !list_hashes(filter->chunk->leaf, value, hashes, &count);
+    for (size_t i = 0; i < count && !*found; i++) PQ_TRY(has_hash(filter, hashes[i], found, err));
     return PQ_OK;
+}
+
+static bool is_read_whole(size_t value_count, size_t block_count)
+{
+    return value_count > 1 && value_count * READ_COST_BYTES >= block_count * PQ_BLOOM_BLOCK_BYTES;
 }
 
 static pq_status has_any(stored_filter *filter, const pq_value *values, size_t count,
                          pq_arena *scratch, bool *maybe, pq_error *err)
 {
-    if (count > 1 && count * READ_COST_BYTES >= filter->location.block_count * PQ_BLOOM_BLOCK_BYTES)
+    if (is_read_whole(count, filter->location.block_count))
         PQ_TRY(pq_bloom_read(filter->chunk, filter->location, scratch, &filter->whole, err));
     bool found = false;
     for (size_t i = 0; i < count && !found; i++) PQ_TRY(has_value(filter, &values[i], &found, err));
@@ -137,4 +151,27 @@ pq_status pq_bloom_probe(const pq_chunk *chunk, const pq_value *values, size_t c
     pq_status status = has_any(&filter, values, count, scratch, maybe, err);
     pq_arena_restore(scratch, mark);
     return status;
+}
+
+pq_status pq_bloom_foresee(const pq_chunk *chunk, const pq_value *values, size_t count,
+                           pq_read_ahead *ahead, pq_error *err)
+{
+    const pq_column_metadata *meta = &chunk->column.meta_data;
+    uint64_t offset = (uint64_t)meta->bloom_filter_offset,
+             length = (uint32_t)meta->bloom_filter_length;
+    PQ_TRY(pq_read_ahead_want(ahead, offset, USUAL_HEADER_BYTES, err));
+    /* The usual header is shorter than a block, so the length tells where the blocks are. */
+    size_t block_count = length / PQ_BLOOM_BLOCK_BYTES;
+    if (is_read_whole(count, block_count)) return pq_read_ahead_want(ahead, offset, length, err);
+    for (const pq_value *value = values; block_count && value < values + count; value++) {
+        uint64_t hashes[2];
+        size_t hash_count;
+        list_hashes(chunk->leaf, value, hashes, &hash_count);
+        for (size_t i = 0; i < hash_count; i++) {
+            uint64_t block = pq_bloom_block_index(hashes[i], block_count) * PQ_BLOOM_BLOCK_BYTES;
+            PQ_TRY(pq_read_ahead_want(ahead, offset + length % PQ_BLOOM_BLOCK_BYTES + block,
+                                      PQ_BLOOM_BLOCK_BYTES, err));
+        }
+    }
+    return PQ_OK;
 }

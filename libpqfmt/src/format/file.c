@@ -27,12 +27,21 @@ static pq_status fail_without_tail(pq_source *source, pq_error *err)
                    "the Parquet footer is missing: the file is truncated or still being written");
 }
 
+/* How much of a file's end to read first. From afar, it pays to take enough for a usual footer. */
+static size_t tail_guess(const pq_source *source)
+{
+    uint64_t size = pq_source_size(source);
+    if (!pq_source_is_remote(source)) return TAIL_BYTES;
+    return PQ_MIN(size, PQ_MIN(PQ_MAX(size / 512, 64U << 10), 2U << 20));
+}
+
 pq_status pq_footer_read(pq_source *source, pq_buffer *footer, pq_error *err)
 {
     uint64_t size = pq_source_size(source);
-    uint8_t tail[TAIL_BYTES];
     if (size < MAGIC_BYTES + TAIL_BYTES) return fail_without_tail(source, err);
-    PQ_TRY(pq_source_read(source, size - TAIL_BYTES, TAIL_BYTES, tail, err));
+    size_t guess = tail_guess(source);
+    PQ_TRY(pq_source_read_buffer(source, size - guess, guess, footer, err));
+    const uint8_t *tail = footer->data + guess - TAIL_BYTES;
     if (memcmp(tail + 4, "PARE", MAGIC_BYTES) == 0) return fail_encrypted(err);
     if (memcmp(tail + 4, "PAR1", MAGIC_BYTES) != 0) return fail_without_tail(source, err);
 
@@ -45,7 +54,10 @@ pq_status pq_footer_read(pq_source *source, pq_buffer *footer, pq_error *err)
     if (length > PQ_MAX_FOOTER_BYTES)
         return PQ_FAIL(err, PQ_LIMIT, "the footer has %" PRIu32 " bytes, past the limit of %d",
                        length, PQ_MAX_FOOTER_BYTES);
-    return pq_source_read_buffer(source, size - TAIL_BYTES - length, length, footer, err);
+    if (length > guess - TAIL_BYTES)
+        return pq_source_read_buffer(source, size - TAIL_BYTES - length, length, footer, err);
+    memmove(footer->data, tail - length, footer->size = length);
+    return PQ_OK;
 }
 
 static pq_status check_row_groups(pq_file *file, pq_error *err)

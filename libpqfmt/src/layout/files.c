@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "dataset/file_name.h"
 #include "write/pipeline.h"
 
 #define NAME_START "part-"
@@ -29,12 +30,15 @@ int pq_bucket_of_name(const char *name)
 
 /* Where there are files already, names carry the time. They are then never used twice, so a reader
  * with an old listing fails rather than mixes old rows and new; and later rows are read later. */
-static char *name_file(const pq_staging *staging, const pq_part *part)
+static char *name_file(const pq_staging *staging, const pq_part *part, const pq_write_plan *plan)
 {
     GString *path = g_string_new(part->directory);
     g_string_append(path, "/" NAME_START);
     if (staging->old.count > 1) g_string_append_printf(path, "%" PRId64 "-", staging->opened_at);
     g_string_append_printf(path, "%05zu", part->file.files_begun);
+    if (strchr(part->directory, '='))
+        g_string_append_printf(path, PQ_SCHEMA_MARK "%016" PRIx64,
+                               pq_schema_mark_of(plan->schema.type, plan->properties));
     if (part->bucket != PQ_NO_BUCKET)
         g_string_append_printf(path, "_%0*d", BUCKET_DIGITS, part->bucket);
     return g_string_free(g_string_append(path, ".parquet"), false);
@@ -44,7 +48,7 @@ static pq_status begin_file(const dealer *self, pq_part *part, pq_error *err)
 {
     pq_staging *staging = self->destination->staging;
     pq_part_file *file = &part->file;
-    g_autofree char *path = staging ? name_file(staging, part) : NULL;
+    g_autofree char *path = staging ? name_file(staging, part, &self->job->plan) : NULL;
     *file = (pq_part_file){self->destination->output, .files_begun = file->files_begun + 1};
     if (staging) PQ_TRY(pq_staging_create(staging, path, &file->output, err));
     self->destination->summary->files++;

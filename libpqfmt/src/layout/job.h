@@ -2,6 +2,7 @@
 #ifndef PQ_LAYOUT_JOB_H
 #define PQ_LAYOUT_JOB_H
 
+#include "format/properties.h"
 #include "layout/layout.h"
 #include "vector/order.h"
 
@@ -39,12 +40,6 @@ pq_status pq_write_job_note(pq_write_job *job, const char *key, const char *key_
 
 /* After the last file. */
 void pq_write_job_warn(const pq_write_job *job);
-
-static inline bool pq_key_starts_with(pq_bytes key, const char *start)
-{
-    size_t size = strlen(start);
-    return key.size >= size && memcmp(key.data, start, size) == 0;
-}
 
 static inline bool pq_write_job_has_parts(const pq_write_job *job)
 {

@@ -68,9 +68,10 @@ static pq_status add_footer_facts(pq_estimator *self, const pq_catalog_table *ta
 {
     const pq_type *type = table->schema->fields[column].type;
     pq_column_summary summary;
-    PQ_TRY(pq_dataset_summarize(table->dataset, column, self->arena, &summary, err));
+    PQ_TRY(pq_dataset_summarize(table->dataset, column, false, self->arena, &summary, err));
     const pq_bounds *bounds = &summary.bounds;
-    if (bounds->has_null_count) known->null_share = (double)bounds->null_count / known->table_rows;
+    if (bounds->has_null_count && summary.rows)
+        known->null_share = (double)bounds->null_count / (double)summary.rows;
     if (bounds->has_min && bounds->has_max && pq_type_has_magnitude(type)) {
         double *ends;
         PQ_ARENA_ARRAY(ends, self->arena, 2, err);

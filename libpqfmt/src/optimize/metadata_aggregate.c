@@ -19,11 +19,14 @@ static pq_status answer_call(pq_arena *arena, const pq_plan *scan, const pq_expr
 {
     pq_dataset *dataset = scan->scan.table->dataset;
     const pq_expr *column = call->arg_count ? call->args[0] : NULL;
-    pq_value value = {.integer = pq_dataset_row_count(dataset)};
+    uint64_t rows;
     *answer = NULL;
+    PQ_TRY(pq_dataset_count_rows(dataset, &rows, err));
+    pq_value value = {.integer = rows};
     if (column && !pq_expr_is_value(column)) {
         pq_column_summary summary;
-        PQ_TRY(pq_dataset_summarize(dataset, pq_scan_index_of(scan, column), arena, &summary, err));
+        PQ_TRY(pq_dataset_summarize(dataset, pq_scan_index_of(scan, column), true, arena, &summary,
+                                    err));
         if (call->aggregate.id != PQ_AGG_COUNT) {
             if (!extreme_of(&summary.bounds, call, &value)) return PQ_OK;
         } else if (summary.bounds.may_have_null) {

@@ -31,7 +31,7 @@ static char *path_for(const pq_dataset *dataset)
 static uint64_t fingerprint(const pq_dataset *dataset)
 {
     const pq_listing *listing = pq_dataset_listing(dataset);
-    uint64_t sum = pq_dataset_row_count(dataset);
+    uint64_t sum = listing->file_count;
     for (size_t i = 0; i < listing->file_count; i++) {
         struct stat status = {0};
         (void)stat(listing->files[i].path, &status);
@@ -174,7 +174,7 @@ static pq_status survey_columns(pq_dataset *dataset, const size_t *columns, size
                                 pq_arena *arena, GKeyFile *file, pq_error *err)
 {
     pq_arena_mark mark = pq_arena_save(arena);
-    survey job = {.count = count, .stride = pq_dataset_row_count(dataset) / SAMPLE_ROWS + 1};
+    survey job = {.count = count, .stride = pq_dataset_row_estimate(dataset) / SAMPLE_ROWS + 1};
     PQ_ARENA_NEW(job.sketches, arena, count, err);
     pq_stream *scan;
     PQ_TRY(pq_scan_open(dataset, &(pq_scan_options){.columns = columns, .column_count = count},

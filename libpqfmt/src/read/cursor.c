@@ -68,10 +68,12 @@ static pq_status read_bounds(pq_cursor *cursor, pq_error *err)
     return pq_page_index_read_bounds(&cursor->chunk, &cursor->arena, &cursor->index, err);
 }
 
-pq_status pq_cursor_page_index(pq_cursor *cursor, const pq_page_index **index, pq_error *err)
+pq_status pq_cursor_page_index(pq_cursor *cursor, bool with_bounds, const pq_page_index **index,
+                               pq_error *err)
 {
     *index = &cursor->index;
-    return pq_chunk_blame(&cursor->chunk, read_bounds(cursor, err), err);
+    return pq_chunk_blame(&cursor->chunk, (with_bounds ? read_bounds : read_offsets)(cursor, err),
+                          err);
 }
 
 /* The dictionary, if there is one, is the chunk's first page. */

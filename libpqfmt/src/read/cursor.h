@@ -18,8 +18,9 @@ pq_status pq_cursor_open(pq_cursor *cursor, const pq_file *file, size_t row_grou
                          pq_error *err);
 const pq_chunk *pq_cursor_chunk(const pq_cursor *cursor);
 
-/* The chunk's page index with its bounds, which lasts until the next chunk. */
-pq_status pq_cursor_page_index(pq_cursor *cursor, const pq_page_index **index, pq_error *err);
+/* The chunk's page index, which lasts until the next chunk. */
+pq_status pq_cursor_page_index(pq_cursor *cursor, bool with_bounds, const pq_page_index **index,
+                               pq_error *err);
 
 /* The chunk's dictionary as a vector without codes; `entry_count` is 0 if there is none. */
 pq_status pq_cursor_dictionary(pq_cursor *cursor, pq_vector *dictionary, pq_error *err);

@@ -39,10 +39,17 @@ static pq_status add_leaf(pq_field_reader *reader, part *self, pq_error *err)
 static pq_status plan_part(pq_field_reader *reader, const pq_node *node, const pq_type *type,
                            part *self, pq_error *err)
 {
-    /* Where other files have lists or structs, this one may have a column of nothing but NULLs. */
-    if (node && pq_type_is_nested(type) && !pq_type_is_nested(node->field->type)) node = NULL;
     *self = (part){.type = type, .node = node};
-    if (!node) return PQ_OK;
+    const pq_type *stored = node ? node->field->type : NULL;
+    if (stored && stored->id != type->id &&
+        (pq_type_is_nested(stored) || pq_type_is_nested(type))) {
+        if (stored->id != PQ_TYPE_NULL)
+            return PQ_FAIL(err, PQ_BAD_DATA, "%s: '%s' is %s here, but %s in its table",
+                           reader->file->name, node->field->name, pq_type_label(stored).text,
+                           pq_type_label(type).text);
+        self->node = NULL;
+    }
+    if (!self->node) return PQ_OK;
     if (pq_type_is_nested(type)) {
         size_t *partners;
         PQ_TRY(pq_type_pair_fields(node->field->type, type, &reader->arena, &partners, err));
@@ -89,6 +96,16 @@ pq_status pq_field_reader_cursor(pq_field_reader *reader, pq_cursor **cursor, pq
     reader->is_open = true;
     bool is_leaf = reader->root.node && !reader->root.children;
     *cursor = is_leaf ? reader->root.levels->cursor : NULL;
+    return PQ_OK;
+}
+
+pq_status pq_field_reader_visit(pq_field_reader *reader, pq_cursor_visitor *visit, void *user,
+                                pq_error *err)
+{
+    pq_cursor *only;
+    PQ_TRY(pq_field_reader_cursor(reader, &only, err));
+    for (leaf_reader *leaf = reader->leaves; leaf; leaf = leaf->next)
+        PQ_TRY(visit(user, leaf->cursor, err));
     return PQ_OK;
 }
 

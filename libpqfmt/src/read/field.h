@@ -22,6 +22,11 @@ void pq_field_reader_open(pq_field_reader *reader, size_t row_group);
 /* The cursor on the current row group if the field is a leaf; otherwise NULL. */
 pq_status pq_field_reader_cursor(pq_field_reader *reader, pq_cursor **cursor, pq_error *err);
 
+/* Calls `visit` with the cursor on the current row group of each leaf that is read. */
+typedef pq_status pq_cursor_visitor(void *user, pq_cursor *cursor, pq_error *err);
+pq_status pq_field_reader_visit(pq_field_reader *reader, pq_cursor_visitor *visit, void *user,
+                                pq_error *err);
+
 /* As pq_cursor_read. */
 pq_status pq_field_read(pq_field_reader *reader, uint64_t first_row, pq_selection rows,
                         pq_arena *arena, pq_vector *vector, pq_error *err);

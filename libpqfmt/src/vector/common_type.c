@@ -102,6 +102,12 @@ const pq_type *pq_type_widen_flat(const pq_type *a, const pq_type *b)
     return NULL;
 }
 
+static bool fields_match(const pq_field *a, const pq_field *b, bool loose)
+{
+    if (b->is_found_by_id && a->has_id) return a->id == b->id;
+    return loose ? pq_names_match(a->name, b->name) : strcmp(a->name, b->name) == 0;
+}
+
 /* Fields mostly come in the same order, so the search starts where the last one ended. */
 static void pair_fields(const pq_type *a, const pq_type *b, size_t *partners, bool *taken)
 {
@@ -110,10 +116,8 @@ static void pair_fields(const pq_type *a, const pq_type *b, size_t *partners, bo
         size_t at = 0;
         for (size_t i = 0; i < b->field_count; i++) {
             for (size_t tried = 0; partners[i] == SIZE_MAX && tried < a->field_count; tried++) {
-                const char *name = a->fields[at].name;
-                if (!taken[at] &&
-                    (a->id != PQ_TYPE_STRUCT || (loose ? pq_names_match(name, b->fields[i].name)
-                                                       : strcmp(name, b->fields[i].name) == 0))) {
+                if (!taken[at] && (a->id != PQ_TYPE_STRUCT ||
+                                   fields_match(&a->fields[at], &b->fields[i], loose))) {
                     partners[i] = at;
                     taken[at] = true;
                 }

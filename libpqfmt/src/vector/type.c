@@ -84,6 +84,17 @@ bool pq_type_equal(const pq_type *a, const pq_type *b)
     return true;
 }
 
+bool pq_type_identical(const pq_type *a, const pq_type *b)
+{
+    if (a->id != b->id || a->field_count != b->field_count) return false;
+    for (size_t i = 0; i < a->field_count; i++)
+        if (a->fields[i].nullable != b->fields[i].nullable ||
+            strcmp(a->fields[i].name, b->fields[i].name) != 0 ||
+            !pq_type_identical(a->fields[i].type, b->fields[i].type))
+            return false;
+    return a->field_count || pq_type_equal(a, b);
+}
+
 void pq_type_range(const pq_type *type, pq_int128 *least, pq_int128 *greatest)
 {
     const type_facts *about = &facts[type->id];

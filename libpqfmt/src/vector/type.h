@@ -62,7 +62,8 @@ typedef struct {
     const pq_type *type;
     bool nullable;
     bool has_id;
-    int32_t id; /* Parquet's field id. */
+    int32_t id;          /* Parquet's field id. */
+    bool is_found_by_id; /* A file's field that has an id matches by that, not by name. */
 } pq_field;
 
 /* Immutable and borrowed. A table's schema is a STRUCT of its columns. */
@@ -125,6 +126,9 @@ bool pq_type_is_orderable(const pq_type *type);
 
 /* Field names count; nullability and field ids do not. */
 bool pq_type_equal(const pq_type *a, const pq_type *b);
+
+/* The same, but nullability counts, and so do the names of lists' and maps' fields. */
+bool pq_type_identical(const pq_type *a, const pq_type *b);
 
 /* The least and greatest stored value of a type with integer storage. */
 void pq_type_range(const pq_type *type, pq_int128 *least, pq_int128 *greatest);

@@ -60,7 +60,7 @@ static pq_status read_fields(const pq_field_info *infos, size_t count, int depth
         const pq_field_info *info = &infos[i];
         if (!info->name || !info->type)
             return PQ_FAIL(err, PQ_USAGE, "field %zu lacks a name or a type", i);
-        fields[i] = (pq_field){info->name, NULL, info->nullable, info->has_id, info->id};
+        fields[i] = (pq_field){info->name, NULL, info->nullable, info->has_id, .id = info->id};
         pq_status status = read_type(info, depth, arena, &fields[i].type, err);
         if (status == PQ_USAGE) pq_error_prefix(err, "field '%s'", info->name);
         PQ_TRY(status);
@@ -209,7 +209,8 @@ pq_status pq_writer_open_callback(pq_writer *writer, const char *name, pq_write_
                                   void *user, pq_error *err)
 {
     PQ_TRY(check_unopened(writer, err));
-    PQ_TRY(pq_output_create_callback(writer->plan.context, name, write, user, &writer->output, err));
+    PQ_TRY(
+        pq_output_create_callback(writer->plan.context, name, write, user, &writer->output, err));
     return pq_file_writer_new(&writer->plan, writer->output, &writer->file, err);
 }
 
@@ -244,8 +245,8 @@ pq_status pq_writer_end_row_group(pq_writer *writer, pq_error *err)
     for (size_t i = 1; i < leaves; i++)
         if (writer->pending[i].rows != rows)
             return PQ_FAIL(err, PQ_USAGE, "column '%s' has %zu rows, but '%s' has %zu",
-                           writer->columns[i].name, writer->pending[i].rows, writer->columns[0].name,
-                           rows);
+                           writer->columns[i].name, writer->pending[i].rows,
+                           writer->columns[0].name, rows);
     if (!rows) return PQ_OK;
     writer->is_over = true;
     PQ_TRY(pq_parallel(writer->plan.context, leaves, encode_leaf, writer, err));

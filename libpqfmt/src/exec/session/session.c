@@ -126,6 +126,14 @@ pq_status pq_session_add_source(pq_session *session, const char *name, pq_source
     return PQ_OK;
 }
 
+pq_status pq_session_add_input(pq_session *session, const char *name, pq_input *input,
+                               pq_error *err)
+{
+    PQ_TRY(add_table(session, name, (session_table){.handle.input = input}, err));
+    pq_input_retain(input);
+    return PQ_OK;
+}
+
 pq_status pq_session_add_stream(pq_session *session, const char *name, pq_stream *stream,
                                 pq_error *err)
 {
@@ -176,7 +184,7 @@ static pq_status open_table(pq_session *session, session_table *entry, pq_error 
     pq_input **input = &entry->handle.input;
     if (table->schema || table->view_sql) return PQ_OK;
     table->handle = &entry->handle;
-    if (!entry->path && !entry->source) return read_into_memory(session, entry, err);
+    if (!entry->path && !entry->source && !*input) return read_into_memory(session, entry, err);
     if (!*input)
         PQ_TRY(entry->source
                    ? pq_input_open_source(entry->source, &session->input_options, input, err)
