@@ -225,6 +225,8 @@ def test_doubt_and_damage_are_named(files, text, saying):
         ("1,x\n2,y\n", ["--header"], {"1": 2, "x": "y"}),
         ("land,2023,2024\nx,1,2\n", [], {"land": "x", "2023": 1, "2024": 2}),
         (",b\nx,y\n", [], {"column1": "x", "b": "y"}),
+        ('a\tb\n"x\t1\n', ["--quote", "none"], {"a": '"x', "b": 1}),
+        ("a,b\n'x,''y',1\n", ["--quote", "'"], {"a": "x,'y", "b": 1}),
         ("a,a,,a_2\n1,2,3,4\n", [], {"a": 1, "a_3": 2, "column3": 3, "a_2": 4}),
         (b"a\ncaf\xe9\n", ["--encoding", "windows-1252"], {"a": "café"}),
         ("x,y\na:b\n1:2\n", ["--skip-rows", 1, "--delimiter", ":"], {"a": 1, "b": 2}),

@@ -20,7 +20,7 @@ static void test_fields_end_where_a_state_machine_says(void **state)
     fixture *f = *state;
     static const char *const pieces[] = {",",  ",", "\"", "\"\"",
                                          "\n", " ", "a",  "abcdefghijklmnopq"};
-    const pq_csv_dialect dialect = {.delimiter = ',', .newline = '\n'};
+    const pq_csv_dialect dialect = {.delimiter = ',', .newline = '\n', .quote = '"'};
     pq_splitter splitter = {.parts = {.context = f->context}, .scratch = {.context = f->context}};
     for (int trial = 0; trial < 3000; trial++) {
         pq_bytes text = random_text(f, pieces, PQ_COUNT_OF(pieces), random_below(f, 200));
@@ -106,7 +106,7 @@ static void test_damaged_text_is_read_or_refused(void **state)
         for (uint64_t changes = 1 + random_below(f, 3); changes--;)
             ((uint8_t *)text.data)[random_below(f, text.size)] =
                 (uint8_t)marks[random_below(f, sizeof marks)];
-        if (!random_below(f, 4)) text.size = random_below(f, text.size);
+        if (!random_below(f, 4)) text.size -= random_below(f, 30);
         pq_print_format format = (pq_print_format)random_below(f, PQ_PRINT_MARKDOWN + 1);
         pq_status status = reprint(f->context, text, format, &printed, &f->err);
         REQUIRE(status == PQ_OK ||

@@ -7,7 +7,8 @@
 #include "pqfmt/suggest.h"
 
 typedef struct {
-    char *format, *schema, *delimiter, *decimal_mark, *skip_rows, *date_format, *encoding, *rejects;
+    char *format, *schema, *delimiter, *quote, *decimal_mark, *skip_rows, *date_format, *encoding,
+        *rejects;
     char **types, **nulls;
     gboolean header, no_header, keep_empty_rows;
 } typed_input;
@@ -46,6 +47,7 @@ static void add_input_options(GOptionContext *parser, typed_input *typed)
         TEXT("schema", &typed->schema, "COLUMNS", "All columns, as 'id INT, day DATE'"),
         TEXTS("type", &typed->types, "COL=TYPE", "One column's type; repeatable"),
         TEXT("delimiter", &typed->delimiter, "CHAR", "Between fields, such as ';' or tab"),
+        TEXT("quote", &typed->quote, "CHAR", "Around fields: \" (the default), ' or none"),
         TEXT("decimal-mark", &typed->decimal_mark, "CHAR", "In numbers: '.' or ','"),
         FLAG("header", 0, &typed->header, "The first row has the names, whatever it looks like"),
         FLAG("no-header", 0, &typed->no_header, "The first row is data"),
@@ -82,11 +84,15 @@ static GOptionContext *new_parser(cli_tool *tool)
     return parser;
 }
 
-/* GLib's list of the options, less its usage line. */
+/* GLib's list of the options, less its usage line, and with the tool's own first. */
 static char *list_options(GOptionContext *parser)
 {
     g_autofree char *help = g_option_context_get_help(parser, FALSE, NULL);
-    return g_strdup(strstr(help, "\n\n") + 2);
+    char *groups = strstr(help, "\n\n") + 2;
+    char *own = strstr(groups, "Application Options:");
+    if (!own) return g_strdup(groups);
+    *own = 0;
+    return g_strconcat(strchr(own + 1, ' ') + 1, groups, NULL);
 }
 
 static pq_status show_help(const cli_tool *tool, GOptionContext *parser, pq_error *err)
@@ -126,14 +132,16 @@ static void pass_note(void *user, const char *message)
 static pq_status settle_input(cli_tool *tool, pq_error *err)
 {
     const typed_input *typed = &tool->typed->input;
-    tool->input_options_given =
-        typed->format || typed->schema || typed->types || typed->delimiter || typed->decimal_mark ||
-        typed->header || typed->no_header || typed->skip_rows || typed->keep_empty_rows ||
-        typed->nulls || typed->date_format || typed->encoding || typed->rejects;
+    tool->input_options_given = typed->format || typed->schema || typed->types ||
+                                typed->delimiter || typed->quote || typed->decimal_mark ||
+                                typed->header || typed->no_header || typed->skip_rows ||
+                                typed->keep_empty_rows || typed->nulls || typed->date_format ||
+                                typed->encoding || typed->rejects;
     tool->input = (pq_input_options){.format = typed->format,
                                      .schema = typed->schema,
                                      .types = (const char *const *)typed->types,
                                      .delimiter = typed->delimiter,
+                                     .quote = typed->quote,
                                      .decimal_mark = typed->decimal_mark,
                                      .header = typed->header,
                                      .no_header = typed->no_header,
@@ -225,9 +233,10 @@ int cli_report(pq_status status, const pq_error *err)
 static void free_typed(struct cli_typed *typed)
 {
     const typed_input *input = &typed->input;
-    char *texts[] = {typed->format,    typed->threads,     typed->memory_limit, typed->temp_dir,
-                     input->format,    input->schema,      input->delimiter,    input->decimal_mark,
-                     input->skip_rows, input->date_format, input->encoding,     input->rejects};
+    char *texts[] = {typed->format,       typed->threads,   typed->memory_limit, typed->temp_dir,
+                     input->format,       input->schema,    input->delimiter,    input->quote,
+                     input->decimal_mark, input->skip_rows, input->date_format,  input->encoding,
+                     input->rejects};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) g_free(texts[i]);
     g_strfreev(input->types);
     g_strfreev(input->nulls);

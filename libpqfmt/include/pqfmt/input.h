@@ -23,6 +23,7 @@ typedef struct {
     const char *schema; /* "id INT, price DECIMAL(9,2)": all columns, in place of inference. */
     const char *const *types; /* "COLUMN=TYPE": some columns. */
     const char *delimiter;    /* One character, or "tab". */
+    const char *quote;        /* A double quote, which is the default, a single one, or "none". */
     const char *decimal_mark; /* "." or ",". */
     bool header;              /* The first row has the names, even if it looks like data. */
     bool no_header;           /* The first row is data. Columns are named column1, column2, ... */

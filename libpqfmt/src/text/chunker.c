@@ -80,7 +80,14 @@ static uint8_t delimiter_of(const char *option)
 {
     if (!option) return 0;
     if (pq_bytes_is_word(pq_bytes_of(option), "tab") || strcmp(option, "\\t") == 0) return '\t';
-    return option[0] && !option[1] && !strchr("\"\r\n", option[0]) ? (uint8_t)option[0] : 0;
+    return option[0] && !option[1] && !strchr("\"'\r\n", option[0]) ? (uint8_t)option[0] : 0;
+}
+
+/* 0 if the option is wrong. */
+static uint8_t quote_of(const char *option)
+{
+    if (!option || strcmp(option, "\"") == 0) return '"';
+    return strcmp(option, "'") == 0 ? '\'' : strcmp(option, "none") == 0 ? PQ_NO_QUOTE : 0;
 }
 
 pq_status pq_text_chunker_check(const pq_input_options *options, pq_error *err)
@@ -88,6 +95,8 @@ pq_status pq_text_chunker_check(const pq_input_options *options, pq_error *err)
     if (options->delimiter && !delimiter_of(options->delimiter))
         return PQ_FAIL(err, PQ_USAGE, "--delimiter needs one ASCII character or 'tab', not '%s'",
                        options->delimiter);
+    if (!quote_of(options->quote))
+        return PQ_FAIL(err, PQ_USAGE, "--quote needs \", ' or none, not '%s'", options->quote);
     const char *mark = options->decimal_mark;
     if (mark && strcmp(mark, ".") != 0 && strcmp(mark, ",") != 0)
         return PQ_FAIL(err, PQ_USAGE, "--decimal-mark needs '.' or ',', not '%s'", mark);
@@ -178,6 +187,7 @@ static pq_status sniff_csv(pq_text_chunker *chunker, window *self, pq_error *err
     while (!self->ended && pq_count_lines(layout, text_of(self)) < ENOUGH_LINES)
         PQ_TRY(widen(chunker, self, err));
     end_last_line(layout, self);
+    layout->csv.quote = quote_of(options->quote);
     layout->csv.delimiter = delimiter_of(options->delimiter);
     if (!layout->csv.delimiter && layout->file->format == PQ_TEXT_TSV) layout->csv.delimiter = '\t';
 

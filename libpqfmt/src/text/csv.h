@@ -6,8 +6,12 @@
 #include "pqfmt/input.h"
 #include "text/cells.h"
 
+/* A byte that UTF-8 never has. */
+enum { PQ_NO_QUOTE = 0xFF };
+
 typedef struct {
     uint8_t delimiter, newline;
+    uint8_t quote;   /* PQ_NO_QUOTE if there is none. */
     bool padded;     /* Spaces beside the delimiters are not part of the fields. */
     bool quotes_all; /* Even numbers, so "" is how it spells NULL. */
     const char **names;
@@ -38,9 +42,9 @@ pq_status pq_csv_column(const pq_csv_dialect *dialect, pq_splitter *splitter, si
 size_t pq_csv_filled(const pq_csv_dialect *dialect, const pq_splitter *splitter,
                      const pq_text_row *row);
 
-/* Finds the rest of a dialect, of which `newline` is set and `delimiter` may be, from the start of
- * a file. `*rows_start` is the offset after any titles and the header. Fields get the names of
- * `schema`, unless that is NULL. A file of only blank lines has no fields. */
+/* Finds the rest of a dialect, of which `newline` and `quote` are set and `delimiter` may be, from
+ * the start of a file. `*rows_start` is the offset after any titles and the header. Fields get the
+ * names of `schema`, unless that is NULL. A file of only blank lines has no fields. */
 pq_status pq_csv_sniff(pq_bytes text, const pq_input_options *options, const pq_type *schema,
                        pq_arena *arena, pq_csv_dialect *dialect, size_t *rows_start,
                        uint64_t *titles, pq_error *err);

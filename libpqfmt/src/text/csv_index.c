@@ -49,7 +49,7 @@ PQ_INLINE block_ends scan_block(match_function *match, const pq_csv_dialect *dia
     uint64_t within = pq_mask_within(text.size - at);
     uint64_t lines = match(text.data + at, dialect->newline) & within;
     uint64_t fields = (match(text.data + at, dialect->delimiter) & within) | lines;
-    uint64_t quotes = match(text.data + at, '"');
+    uint64_t quotes = match(text.data + at, dialect->quote);
     uint64_t inside = state->inside;
     if (quotes) {
         inside ^= pq_mask_between(quotes);
@@ -76,7 +76,7 @@ PQ_KERNEL(size_t, cut_quoted, (pq_csv_dialect dialect, pq_bytes text), (dialect,
 
 size_t pq_csv_cut(const pq_csv_dialect *dialect, pq_bytes text)
 {
-    if (memchr(text.data, '"', text.size)) return cut_quoted(*dialect, text);
+    if (memchr(text.data, dialect->quote, text.size)) return cut_quoted(*dialect, text);
     const uint8_t *last = memrchr(text.data, dialect->newline, text.size);
     return last ? (size_t)(last + 1 - text.data) : 0;
 }
@@ -225,8 +225,9 @@ pq_status pq_csv_split_lines(const pq_csv_dialect *dialect, pq_splitter *splitte
     if (!splitter->count && offset < text.size) {
         const uint8_t *end = memchr(index.text.data, dialect->newline, index.text.size);
         uint32_t size = (uint32_t)(end ? (size_t)(end - index.text.data) : index.text.size);
-        splitter->rows[splitter->count++] =
-            (pq_text_row){offset, size, 1, 0, "a quote is opened and never closed"};
+        splitter->rows[splitter->count++] = (pq_text_row){
+            offset, size, 1, 0,
+            "a quote is opened and never closed; if quotes are just text, give --quote none"};
         offset += size + (end != NULL);
     }
     splitter->position = offset;

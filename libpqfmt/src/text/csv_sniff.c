@@ -181,7 +181,7 @@ static bool quotes_all(const sample *self, size_t line)
         const pq_text_row *row = &self->lines.rows[line];
         for (const uint32_t *end = ends + row->first; end < ends + row->first + row->count; end++) {
             const uint32_t start = end[-1] + 1;
-            if (text[start] != '"') return false;
+            if (text[start] != self->dialect->quote) return false;
             has_number |= pq_is_digit(text[start + 1]);
         }
     }

@@ -16,21 +16,22 @@ size_t pq_csv_filled(const pq_csv_dialect *dialect, const pq_splitter *splitter,
 {
     for (size_t count = row->count; count; count--) {
         pq_bytes field = pq_bytes_trim(raw_field(splitter, row, count - 1));
-        if (field.size && !(dialect->quotes_all && pq_bytes_equal(field, pq_bytes_of("\"\""))))
+        if (field.size &&
+            !(dialect->quotes_all && field.size == 2 && field.data[0] == dialect->quote))
             return count;
     }
     return 0;
 }
 
 /* Where the quote that opens `field` is closed. */
-static size_t closing_quote(pq_bytes field, bool *has_doubled)
+static size_t closing_quote(const pq_csv_dialect *dialect, pq_bytes field, bool *has_doubled)
 {
     size_t at = 1;
     while (at < field.size) {
-        unsigned quotes = pq_match16(field.data + at, '"');
+        unsigned quotes = pq_match16(field.data + at, dialect->quote);
         at += (size_t)__builtin_ctz(quotes | 1U << 16);
         if (!quotes) continue;
-        if (at + 1 >= field.size || field.data[at + 1] != '"') break;
+        if (at + 1 >= field.size || field.data[at + 1] != dialect->quote) break;
         *has_doubled = true;
         at += 2;
     }
@@ -42,9 +43,9 @@ static size_t closing_quote(pq_bytes field, bool *has_doubled)
 static bool is_misquoted(const pq_csv_dialect *dialect, pq_bytes field)
 {
     field = pq_bytes_trim(field);
-    if (!field.size || field.data[0] != '"') return false;
+    if (!field.size || field.data[0] != dialect->quote) return false;
     bool has_doubled;
-    size_t closing = closing_quote(field, &has_doubled);
+    size_t closing = closing_quote(dialect, field, &has_doubled);
     return closing + 1 < field.size &&
            (field.data[closing - 1] == '\\' || memchr(field.data, dialect->delimiter, closing) ||
             memchr(field.data, dialect->newline, closing));
@@ -55,7 +56,8 @@ static const char *find_misquoting(const pq_csv_dialect *dialect, const pq_split
 {
     for (size_t i = 0; i < row->count; i++)
         if (is_misquoted(dialect, raw_field(splitter, row, i)))
-            return "text follows a closing quote; a quote within quotes is written twice";
+            return "text follows a closing quote; a quote within quotes is written twice, or give "
+                   "--quote none";
     return NULL;
 }
 
@@ -68,7 +70,7 @@ PQ_INLINE bool quotes_are_tidy_body(pq_csv_dialect dialect, pq_bytes text)
     uint64_t may_open = 1;
     for (size_t at = 0; at < text.size; at += 64) {
         const uint8_t *block = text.data + at;
-        uint64_t quotes = pq_match64(block, '"');
+        uint64_t quotes = pq_match64(block, dialect.quote);
         uint64_t edges = quotes | pq_match64(block, dialect.delimiter) |
                          pq_match64(block, dialect.newline) | pq_match64(block, '\r');
         inside = pq_mask_carry(inside) ^ pq_mask_between(quotes);
@@ -101,15 +103,16 @@ pq_status pq_csv_split(const pq_csv_dialect *dialect, pq_splitter *splitter, siz
     pq_bytes batch = {splitter->text.data + splitter->position, splitter->position};
     PQ_TRY(pq_csv_split_lines(dialect, splitter, most, err));
     batch.size = splitter->position - batch.size;
-    splitter->is_simple = !memchr(batch.data, '"', batch.size);
+    splitter->is_simple = !memchr(batch.data, dialect->quote, batch.size);
     bool tidy = splitter->is_simple || quotes_are_tidy(*dialect, batch);
 
     size_t kept = 0;
     for (size_t i = 0; i < splitter->count; i++) {
         pq_text_row *row = &splitter->rows[i];
         pq_bytes line = {splitter->text.data + row->offset, row->size};
-        bool may_be_empty = line.data[0] <= ' ' || line.data[0] == dialect->delimiter ||
-                            (dialect->quotes_all && line.size > 1 && line.data[1] == '"');
+        bool may_be_empty =
+            line.data[0] <= ' ' || line.data[0] == dialect->delimiter ||
+            (dialect->quotes_all && line.size > 1 && line.data[1] == dialect->quote);
         if (may_be_empty && !row->fault && !pq_csv_filled(dialect, splitter, row)) {
             row->count = 0;
             splitter->tally.empty += !splitter->keeps_empty_rows;
@@ -123,9 +126,11 @@ pq_status pq_csv_split(const pq_csv_dialect *dialect, pq_splitter *splitter, siz
         if (row->count != dialect->field_count && row->count && !row->fault) {
             splitter->tally.short_rows += row->count < dialect->field_count;
             if (pq_csv_filled(dialect, splitter, row) > dialect->field_count)
-                PQ_TRY(pq_arena_printf(&splitter->scratch, &row->fault, err,
-                                       "the row has %u fields, but there are %zu columns",
-                                       row->count, dialect->field_count));
+                PQ_TRY(pq_arena_printf(
+                    &splitter->scratch, &row->fault, err,
+                    "the row has %u fields, but the table has %zu%s", row->count,
+                    dialect->field_count,
+                    dialect->field_count == 1 ? "; check --delimiter and --skip-rows" : ""));
         }
         if (row->count != dialect->field_count) splitter->is_simple = false;
         if (kept++ != i) splitter->rows[kept - 1] = *row;
@@ -140,8 +145,8 @@ static pq_status unquote(const pq_csv_dialect *dialect, pq_arena *scratch, pq_ce
 {
     pq_bytes field = pq_bytes_trim(pq_cell_bytes(cell));
     bool has_doubled = false;
-    *quoted = field.size > 1 && field.data[0] == '"' &&
-              closing_quote(field, &has_doubled) == field.size - 1;
+    *quoted = field.size > 1 && field.data[0] == dialect->quote &&
+              closing_quote(dialect, field, &has_doubled) == field.size - 1;
     if (*quoted) field = (pq_bytes){field.data + 1, field.size - 2};
     if (!*quoted && !dialect->padded) return PQ_OK;
     cell->data = field.data;
@@ -152,7 +157,8 @@ static pq_status unquote(const pq_csv_dialect *dialect, pq_arena *scratch, pq_ce
     uint8_t *to;
     PQ_ARENA_ARRAY(to, scratch, field.size, err);
     cell->data = to;
-    for (size_t i = 0; i < field.size; i += 1 + (field.data[i] == '"')) *to++ = field.data[i];
+    for (size_t i = 0; i < field.size; i += 1 + (field.data[i] == dialect->quote))
+        *to++ = field.data[i];
     cell->size = (uint32_t)(to - cell->data);
     return PQ_OK;
 }
@@ -199,6 +205,7 @@ pq_status pq_csv_column(const pq_csv_dialect *dialect, pq_splitter *splitter, si
                         const char *const *nulls, pq_cell *cells, pq_error *err)
 {
     const pq_splitter batch = *splitter; /* A copy, which no store to a cell can change. */
+    uint8_t quote = dialect->quote;
     bool plain = !dialect->padded && !nulls;
     if (plain && batch.is_simple && field < dialect->field_count) {
         if (field + 1 == dialect->field_count)
@@ -210,7 +217,7 @@ pq_status pq_csv_column(const pq_csv_dialect *dialect, pq_splitter *splitter, si
     for (size_t row = 0; row < batch.count; row++) {
         cells[row] = raw_cell(&batch, row, field);
         uint8_t first = cells[row].data[0];
-        if (plain && first != '"' && first != ' ') continue;
+        if (plain && first != quote && first != ' ') continue;
         bool quoted;
         PQ_TRY(unquote(dialect, &splitter->scratch, &cells[row], &quoted, err));
         if (nulls && !quoted && stands_for_null(&cells[row], nulls)) cells[row].kind = PQ_CELL_NULL;
