@@ -29,13 +29,15 @@ static pq_status claim_input(pq_stream *stream, int worker, bool *found, pq_erro
 static pq_status next_readable(pq_stream *stream, int worker, pq_batch *batch, pq_error *err)
 {
     tolerant_stream *self = (tolerant_stream *)stream;
-    pq_status status = self->input->ops->next(self->input, worker, batch, err);
-    if (status == PQ_OK) return PQ_OK;
-    *batch = (pq_batch){0};
-    pthread_mutex_lock(&self->lock);
-    status = pq_tolerate(self->inspection, status, err);
-    pthread_mutex_unlock(&self->lock);
-    return status;
+    pq_status status;
+    /* After a failure, a scan goes on with its next row group. */
+    while ((status = self->input->ops->next(self->input, worker, batch, err)) != PQ_OK) {
+        pthread_mutex_lock(&self->lock);
+        status = pq_tolerate(self->inspection, status, err);
+        pthread_mutex_unlock(&self->lock);
+        PQ_TRY(status);
+    }
+    return PQ_OK;
 }
 
 static void close_input(pq_stream *stream)
