@@ -14,7 +14,15 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from support.tools import BAD_DATA, RESOURCE, SANITIZER_OPTIONS, UNSUPPORTED, USAGE, pqinspect, pqwrite
+from support.tools import (
+    BAD_DATA,
+    RESOURCE,
+    SANITIZER_OPTIONS,
+    UNSUPPORTED,
+    USAGE,
+    pqinspect,
+    pqwrite,
+)
 
 OLD = "day,n\n1,10\n2,20\n3,30\n"
 NEW = "day,n\n2,21\n4,41\n"
@@ -36,7 +44,7 @@ def rows(path):
 
 
 def contents(root):
-    """Every file's directory and bytes, hidden ones too. Names hold a time, so they are left out."""
+    """Every file's directory and bytes, hidden ones too. Not its name, which holds a time."""
     return sorted(
         (str(path.parent.relative_to(root)), path.read_bytes())
         for path in root.rglob("*")

@@ -85,10 +85,12 @@ def test_curves_on_a_grid(rewrite, dimensions):
     bits = 12 // dimensions - (dimensions == 2)
     grid = np.indices([2**bits] * dimensions).reshape(dimensions, -1)
     names = list("abcd"[:dimensions])
-    table = pa.table(dict(zip(names, np.random.default_rng(1).permutation(grid, axis=1))))
+    table = pa.table(list(np.random.default_rng(1).permutation(grid, axis=1)), names=names)
 
     def walk(curve):
-        return np.array(pq.read_table(rewrite(table, curve, ",".join(names), name=curve[2:])).columns)
+        return np.array(
+            pq.read_table(rewrite(table, curve, ",".join(names), name=curve[2:])).columns
+        )
 
     assert (np.abs(np.diff(walk("--hilbert"))).sum(0) == 1).all()
     points = walk("--zorder")
@@ -210,6 +212,19 @@ def test_every_option_at_once_gives_the_same_bytes_on_any_thread_count(rewrite, 
     assert len(files(one)) == 6
     assert blooms(duck, files(one)[-1]) == {"id"}
     assert read_with("duckdb", one).sort_by("id").to_pydict() == table.to_pydict()
+
+
+@pytest.mark.parametrize("late_partitions", [3, 100])
+def test_partitions_keep_input_order_in_full_row_groups(rewrite, late_partitions):
+    ids = np.arange(60000)
+    keys = np.where(ids < 42000, ids % 3, ids % late_partitions)
+    table = pa.table({"p": keys, "id": ids, "tags": [[f"a long tag, number {i}"] for i in ids]})
+    path = rewrite(table, "--partition-by", "p", "--row-group-rows", 1000, "--threads", 4)
+    assert len(files(path)) == late_partitions
+    for key in range(3):
+        file = pq.ParquetFile(path / f"p={key}/part-00000.parquet")
+        assert file.read().equals(table.filter(keys == key).drop_columns("p"))
+        assert file.num_row_groups == -(-file.metadata.num_rows // 1000)
 
 
 def test_many_partitions_need_few_descriptors(rewrite, tmp_path):

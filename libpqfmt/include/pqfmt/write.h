@@ -101,7 +101,7 @@ typedef struct {
     uint64_t rows, row_groups, files, bytes;
 } pq_write_summary;
 
-/* Receives the totals so far, one call at a time, after each row group. */
+/* Receives the totals so far, one call at a time, as row groups are written. */
 typedef void pq_written_function(void *user, const pq_write_summary *written);
 PQ_API void pq_layout_on_progress(pq_layout *layout, pq_written_function *progress, void *user);
 

@@ -7,6 +7,9 @@
 #include "layout/files.h"
 #include "layout/target.h"
 
+/* A large family keeps all threads busy. Small ones cannot, so a few are merged side by side. */
+enum { SMALL_FAMILY_BYTES = 1 << 20, SIDE_BY_SIDE = 4 };
+
 typedef struct {
     const pq_entry *entry;
     const char *directory;
@@ -14,12 +17,22 @@ typedef struct {
 } candidate;
 
 typedef struct {
+    const candidate *files;
+    size_t count;
+    uint64_t bytes;
+} family;
+
+typedef struct {
     pq_layout layout;
-    pq_destination destination;
+    pq_staging *staging;
     candidate *candidates;
-    size_t candidate_count;
+    family *families; /* Those that need work. */
+    size_t candidate_count, family_count;
+    _Atomic size_t next_family;
     bool *merged; /* For each old entry. */
     size_t merged_count, removed_count;
+    pthread_mutex_t lock;
+    pq_write_summary written;
     pq_arena arena;
 } compaction;
 
@@ -57,7 +70,7 @@ static int compare_candidates(const void *first, const void *second)
 /* Small files and, if a size was asked for, those of over twice that. */
 static pq_status find_candidates(compaction *self, pq_error *err)
 {
-    const pq_staging *staging = self->destination.staging;
+    const pq_staging *staging = self->staging;
     const pq_tree *old = &staging->old;
     PQ_ARENA_ARRAY(self->candidates, &self->arena, old->count, err);
     PQ_ARENA_NEW(self->merged, &self->arena, old->count, err);
@@ -80,12 +93,46 @@ static pq_status find_candidates(compaction *self, pq_error *err)
     return PQ_OK;
 }
 
+static pq_status find_families(compaction *self, pq_error *err)
+{
+    PQ_ARENA_ARRAY(self->families, &self->arena, self->candidate_count, err);
+    const candidate *last = self->candidates + self->candidate_count;
+    for (const candidate *first = self->candidates, *end = first; first < last; first = end) {
+        family found = {.files = first};
+        for (; end < last && compare_families(first, end) == 0; end++, found.count++)
+            found.bytes += end->entry->version.size;
+        if (found.count == 1 && is_small(self, first->entry)) continue;
+        self->families[self->family_count++] = found;
+        self->merged_count += found.count;
+        for (const candidate *file = first; file < end; file++)
+            self->merged[file->entry - self->staging->old.entries] = true;
+    }
+    return PQ_OK;
+}
+
 typedef struct {
+    compaction *whole;
     pq_layout layout;
     pq_dataset *dataset;
     pq_stream *rows;
     pq_write_job job;
+    pq_write_summary reported; /* How much of this merge is in the whole's summary. */
 } merging;
+
+static void add_to_whole(void *user, const pq_write_summary *written)
+{
+    merging *merge = user;
+    compaction *whole = merge->whole;
+    pthread_mutex_lock(&whole->lock);
+    whole->written.rows += written->rows - merge->reported.rows;
+    whole->written.row_groups += written->row_groups - merge->reported.row_groups;
+    whole->written.files += written->files - merge->reported.files;
+    whole->written.bytes += written->bytes - merge->reported.bytes;
+    if (whole->layout.progress)
+        whole->layout.progress(whole->layout.progress_user, &whole->written);
+    pthread_mutex_unlock(&whole->lock);
+    merge->reported = *written;
+}
 
 static pq_status keep_partition_types(merging *merge, pq_error *err)
 {
@@ -103,19 +150,16 @@ static pq_status keep_partition_types(merging *merge, pq_error *err)
     return status;
 }
 
-static pq_status merge_files(compaction *self, const candidate *files, size_t count, merging *merge,
-                             pq_error *err)
+static pq_status merge_files(merging *merge, const candidate *files, size_t count, pq_error *err)
 {
-    const pq_staging *staging = self->destination.staging;
+    pq_staging *staging = merge->whole->staging;
     const char **paths;
-    PQ_TRY(pq_layout_copy(&self->layout, staging->context, &merge->layout, err));
+    PQ_TRY(pq_layout_copy(&merge->whole->layout, staging->context, &merge->layout, err));
+    pq_layout_on_progress(&merge->layout, add_to_whole, merge);
     PQ_ARENA_ARRAY(paths, &merge->layout.arena, count, err);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         PQ_TRY(pq_arena_printf(&merge->layout.arena, &paths[i], err, "%s%s", staging->live,
                                files[i].entry->path));
-        self->merged[files[i].entry - staging->old.entries] = true;
-    }
-    self->merged_count += count;
     PQ_TRY(
         pq_layout_inherit_files(&merge->layout, paths, count, PQ_KEEP_BLOOMS | PQ_KEEP_ORDER, err));
     PQ_TRY(pq_dataset_open_paths(staging->context, paths, count, &merge->dataset, err));
@@ -123,14 +167,17 @@ static pq_status merge_files(compaction *self, const candidate *files, size_t co
     PQ_TRY(pq_write_job_init(&merge->job, &merge->layout, merge->rows, err));
     PQ_TRY(keep_partition_types(merge, err));
     PQ_TRY(pq_arrange_rows(&merge->job, g_steal_pointer(&merge->rows), &merge->rows, err));
-    return pq_write_part(&merge->job, merge->rows, files->directory, files->bucket,
-                         &self->destination, err);
+    pq_write_summary written = {0};
+    PQ_TRY(pq_write_part(&merge->job, merge->rows, files->directory, files->bucket,
+                         &(pq_destination){.staging = staging, .summary = &written}, err));
+    add_to_whole(merge, &written);
+    return PQ_OK;
 }
 
-static pq_status merge_family(compaction *self, const candidate *files, size_t count, pq_error *err)
+static pq_status merge_family(compaction *self, const family *merged, pq_error *err)
 {
-    merging merge = {0};
-    pq_status status = merge_files(self, files, count, &merge, err);
+    merging merge = {.whole = self};
+    pq_status status = merge_files(&merge, merged->files, merged->count, err);
     pq_stream_close(merge.rows);
     pq_write_job_free(&merge.job);
     pq_dataset_release(merge.dataset);
@@ -138,9 +185,21 @@ static pq_status merge_family(compaction *self, const candidate *files, size_t c
     return status;
 }
 
+static pq_status merge_small_families(void *user, const pq_task *task, pq_error *err)
+{
+    (void)task;
+    compaction *self = user;
+    pq_status status = PQ_OK;
+    for (size_t i; status == PQ_OK && (i = self->next_family++) < self->family_count;)
+        if (self->families[i].bytes <= SMALL_FAMILY_BYTES)
+            status = merge_family(self, &self->families[i], err);
+    self->next_family = self->family_count; /* After a failure, the others stop too. */
+    return status;
+}
+
 static const pq_entry *find_merged(const compaction *self, const char *path)
 {
-    const pq_tree *old = &self->destination.staging->old;
+    const pq_tree *old = &self->staging->old;
     const pq_entry *entry = pq_tree_find(old, path);
     return entry && self->merged[entry - old->entries] ? entry : NULL;
 }
@@ -170,7 +229,7 @@ static pq_status confirm_unchanged(void *user, pq_error *err)
     return PQ_FAIL(err, PQ_IO,
                    "%s: another program changed or removed files while they were being merged, so "
                    "nothing was compacted; try again",
-                   self->destination.staging->name);
+                   self->staging->name);
 }
 
 static pq_status compact(compaction *self, const char *path, pq_error *err)
@@ -183,29 +242,26 @@ static pq_status compact(compaction *self, const char *path, pq_error *err)
     if (stat(path, &about) != 0) return PQ_FAIL_ERRNO(err, "%s: cannot open", path);
     if (!S_ISDIR(about.st_mode))
         return PQ_FAIL(err, PQ_USAGE, "%s: is a file, and only a directory can be compacted", path);
-    PQ_TRY(pq_staging_open(self->arena.context, path, &self->destination.staging, err));
+    PQ_TRY(pq_staging_open(self->arena.context, path, &self->staging, err));
     PQ_TRY(find_candidates(self, err));
-    const candidate *last = self->candidates + self->candidate_count;
-    for (const candidate *first = self->candidates, *end = first; first < last; first = end) {
-        while (end < last && compare_families(first, end) == 0) end++;
-        if (end - first > 1 || !is_small(self, first->entry))
-            PQ_TRY(merge_family(self, first, (size_t)(end - first), err));
-    }
-    if (!self->merged_count) return PQ_OK;
-    return pq_staging_commit(self->destination.staging,
-                             &(pq_removal){is_merged, confirm_unchanged, self}, err);
+    PQ_TRY(find_families(self, err));
+    if (!self->family_count) return PQ_OK;
+    PQ_TRY(pq_parallel(self->arena.context, SIDE_BY_SIDE, merge_small_families, self, err));
+    for (size_t i = 0; i < self->family_count; i++)
+        if (self->families[i].bytes > SMALL_FAMILY_BYTES)
+            PQ_TRY(merge_family(self, &self->families[i], err));
+    return pq_staging_commit(self->staging, &(pq_removal){is_merged, confirm_unchanged, self}, err);
 }
 
 pq_status pq_compact(pq_context *context, const char *path, const pq_layout *layout,
                      pq_write_summary *summary, pq_error *err)
 {
-    pq_write_summary written = {0};
-    compaction self = {.destination = {.summary = &written}, .arena = {.context = context}};
+    compaction self = {.lock = PTHREAD_MUTEX_INITIALIZER, .arena = {.context = context}};
     pq_status status = pq_layout_copy(layout, context, &self.layout, err);
     if (status == PQ_OK) status = compact(&self, path, err);
-    pq_staging_close(self.destination.staging);
+    pq_staging_close(self.staging);
     pq_layout_clear(&self.layout);
     pq_arena_free(&self.arena);
-    if (summary) *summary = written;
+    if (summary) *summary = self.written;
     return status;
 }
