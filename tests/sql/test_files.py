@@ -32,3 +32,18 @@ def test_plan(case, tables):
     title = f"== {case.marks.strip() or 'Optimized'} Logical Plan ==\n"
     plan = re.sub(r"#\d+", "", text.split(title)[1].split("\n\n")[0])
     assert plan.splitlines() == case.expected, f"{case.sql}\n{plan}"
+
+
+def test_a_rule_is_traced_unless_it_is_disabled(tables):
+    command = [*table_options(tables), "--trace-rules", "SELECT id FROM t WHERE v > 2 * 25"]
+    traced = pqquery(*command)
+    assert "=== Applying Rule ConstantFolding ===" in traced.err
+    assert "=== Applying Rule ColumnPruning ===" in traced.err
+    fewer = pqquery("--disable-rule", "constantfolding,ColumnPruning", *command)
+    assert set(re.findall(r"Rule (\w+)", fewer.err)) == {
+        "InferFiltersFromConstraints",
+        "PushDownPredicates",
+        "PushFiltersIntoScan",
+    }
+    assert traced.csv() == fewer.csv() == [["id"], ["6"]]
+    pqquery.fails(USAGE, "--disable-rule", "TakeOrderd", "SELECT 1", saying="'TakeOrdered'?")

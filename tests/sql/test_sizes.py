@@ -47,7 +47,17 @@ def test_inlining_does_not_multiply_expressions():
 
 def chained_queries(count, definition):
     steps = ", ".join(f"q{i + 1} AS ({definition.format(f'q{i}')})" for i in range(count))
-    return f"WITH q0 AS (SELECT 1 AS n), {steps} SELECT * FROM q{count}"
+    return f"WITH q0 AS (SELECT id AS n FROM range(3)), {steps} SELECT * FROM q{count}"
+
+
+def test_long_chain_of_steps():
+    sql = chained_queries(400, "SELECT n + 1 AS n FROM {0} WHERE n > 0")
+    assert run(sql, {}, "--memory-limit", "200MB") == [[401], [402]]
+
+
+def test_rules_do_not_take_a_plan_past_the_limit():
+    joins = " ".join(f"JOIN range(3) t{i} USING (id)" for i in range(600))
+    assert rows_of(f"SELECT count(*) FROM range(3) {joins}") == [["3"]]
 
 
 @pytest.mark.parametrize(

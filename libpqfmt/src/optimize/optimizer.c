@@ -12,38 +12,27 @@ enum { MAX_ROUNDS = 100, LONGEST_NAME = 64 };
 /* Wide tables shrink first, so that no other rule pays for their unused columns. */
 static const pq_rule *const narrowing[] = {&pq_rule_prune_columns, NULL};
 
-static const pq_rule *const simplifying[] = {&pq_rule_constant_folding,
-                                             &pq_rule_reassociate_constants,
-                                             &pq_rule_null_propagation,
-                                             &pq_rule_simplify_conditionals,
-                                             &pq_rule_simplify_comparisons,
-                                             &pq_rule_simplify_like,
-                                             &pq_rule_unwrap_functions,
-                                             &pq_rule_boolean_simplification,
-                                             &pq_rule_merge_equalities,
-                                             &pq_rule_eliminate_contradictions,
-                                             &pq_rule_simplify_predicates,
-                                             &pq_rule_propagate_empty, &pq_rule_inline_single_row,
-                                             &pq_rule_eliminate_outer_join,
-                                             &pq_rule_infer_semi_join,
-                                             &pq_rule_push_down_predicates,
-                                             &pq_rule_push_down_semi_join,
-                                             &pq_rule_collapse_project,
-                                             &pq_rule_combine_unions,
-                                             &pq_rule_remove_redundant_aggregates,
-                                             &pq_rule_eliminate_sorts,
-                                             &pq_rule_top_n,
-                                             &pq_rule_push_down_limit,
-                                             NULL};
+static const pq_rule *const simplifying[] = {
+    &pq_rule_constant_folding,     &pq_rule_reassociate_constants,
+    &pq_rule_null_propagation,     &pq_rule_simplify_conditionals,
+    &pq_rule_simplify_comparisons, &pq_rule_simplify_like,
+    &pq_rule_unwrap_functions,     &pq_rule_boolean_simplification,
+    &pq_rule_merge_equalities,     &pq_rule_eliminate_contradictions,
+    &pq_rule_simplify_predicates,  &pq_rule_propagate_empty,
+    &pq_rule_inline_single_row,    &pq_rule_eliminate_outer_join,
+    &pq_rule_infer_semi_join,      &pq_rule_push_down_predicates,
+    &pq_rule_push_down_semi_join,  &pq_rule_collapse_project,
+    &pq_rule_combine_unions,       &pq_rule_remove_redundant_aggregates,
+    &pq_rule_eliminate_sorts,      &pq_rule_top_n,
+    &pq_rule_push_down_limit,      NULL};
 
 /* These read footers, or add conditions without checking for them and so would never settle. */
-static const pq_rule *const inferring[] = {&pq_rule_prune_columns, &pq_rule_remove_unused_join, &pq_rule_metadata_aggregate,
-                                           &pq_rule_push_extra_predicates, &pq_rule_infer_filters,
-                                           NULL};
+static const pq_rule *const inferring[] = {
+    &pq_rule_prune_columns,         &pq_rule_remove_unused_join, &pq_rule_metadata_aggregate,
+    &pq_rule_push_extra_predicates, &pq_rule_infer_filters,      NULL};
 
 /* These hide from the rules above what those look for. */
-static const pq_rule *const finishing[] = {
-                                           &pq_rule_window_group_limit,
+static const pq_rule *const finishing[] = {&pq_rule_window_group_limit,
                                            &pq_rule_push_into_scan,
                                            &pq_rule_order_joins,
                                            &pq_rule_prune_and_trim_columns,
@@ -118,6 +107,16 @@ pq_status pq_rule_set_parse(const char *names, pq_rule_set *set, pq_error *err)
     return PQ_OK;
 }
 
+/* A rule that would take the plan past a limit of size is left out. */
+static pq_status try_rule(pq_planner *planner, const pq_rule *rule, const pq_plan **plan,
+                          pq_error *err)
+{
+    const pq_plan *result;
+    pq_status status = pq_rule_apply(planner, rule, *plan, &result, err);
+    if (status == PQ_OK) *plan = result;
+    return status == PQ_LIMIT ? PQ_OK : status;
+}
+
 /* `disabled` has a bit for each of the batch's rules, from the lowest. */
 static pq_status run_batch(pq_planner *planner, const batch *rules, size_t count,
                            pq_rule_set disabled, pq_buffer *trace, const pq_plan **plan,
@@ -127,7 +126,7 @@ static pq_status run_batch(pq_planner *planner, const batch *rules, size_t count
     for (size_t step = 0; step < rules->rounds * count && idle < count; step++) {
         const pq_rule *rule = rules->rules[step % count];
         const pq_plan *before = *plan;
-        if (!(disabled >> step % count & 1)) PQ_TRY(pq_rule_apply(planner, rule, before, plan, err));
+        if (!(disabled >> step % count & 1)) PQ_TRY(try_rule(planner, rule, plan, err));
         idle = *plan == before ? idle + 1 : 0;
         if (idle || !trace) continue;
         PQ_TRY(pq_buffer_printf(trace, err, "=== Applying Rule %s ===\n", rule->name));

@@ -2,8 +2,9 @@
 
 #include "base/limits.h"
 
-/* A heuristic: nodes that inlining may add, beyond doubling the expression. */
-enum { INLINED_NODES = 256 };
+/* Heuristics: nodes that inlining may add, beyond doubling the expression; and how deep it may make
+ * it, which stops a condition that grows with each projection of a long chain. */
+enum { INLINED_NODES = 256, INLINED_DEPTH = 32 };
 
 static uint64_t add_rows(uint64_t a, uint64_t b)
 {
@@ -131,8 +132,8 @@ pq_status pq_join_side_is_unique(pq_arena *arena, const pq_plan *join, size_t si
     for (size_t i = 0; i < join->join.key_count; i++) {
         const pq_join_key *key = &join->join.keys[i];
         PQ_TRY(pq_expr_list_add(arena, &keys, side ? key->right : key->left, err));
-        PQ_TRY(pq_expr_list_add(arena, &keys, pq_expr_before_widening(side ? key->right : key->left),
-                                err));
+        PQ_TRY(pq_expr_list_add(arena, &keys,
+                                pq_expr_before_widening(side ? key->right : key->left), err));
     }
     return pq_plan_is_unique_on(arena, join->inputs[side], keys.all, unique, err);
 }
@@ -167,7 +168,8 @@ static bool measure(const pq_expr *expr, const pq_expr_map *definitions, size_t 
     const pq_expr *value = expr->constant ? expr : pq_expr_map_get(definitions, expr);
     if (value) {
         *size += value->size;
-        return value->deterministic && depth + value->depth < PQ_MAX_EXPRESSION_DEPTH / 2;
+        return value->deterministic &&
+               (value == expr || !value->arg_count || depth + value->depth <= INLINED_DEPTH);
     }
     *size += 1;
     for (size_t i = 0; i < expr->arg_count; i++)
