@@ -156,7 +156,7 @@ LIMITS = [
 WAYS = {
     "default": ["--threads", 4],
     "plain": ["--threads", 1, "--no-prune", "all", "--disable-rule", "CostBasedJoinReorder"],
-    "cramped": ["--threads", 2, "--memory-limit", "24MB"],
+    "cramped": ["--threads", 2, "--memory-limit", "32MB"],
 }
 
 

@@ -44,16 +44,29 @@ static pq_status deliver(pqquery *self, pq_query *query, bool is_last, pq_error 
     return self->profile ? write_profile(self->profile, query, err) : PQ_OK;
 }
 
+/* A message counts lines from the start of the text, so a mistake in a later statement is met again
+ * with the earlier ones blanked out. */
+static void place_in_script(pqquery *self, const char *script, const char *statement, pq_error *err)
+{
+    g_autofree char *blanked = g_strdup(script);
+    for (size_t i = 0; script + i < statement; i++)
+        if (blanked[i] != '\n') blanked[i] = ' ';
+    const char *rest;
+    pq_query *query;
+    if (pq_query_prepare(self->session, blanked, &rest, &query, err) == PQ_OK) pq_query_free(query);
+}
+
 pq_status pqquery_run(pqquery *self, const char *sql, pq_error *err)
 {
-    while (sql) {
+    for (const char *statement = sql, *rest; statement; statement = rest) {
         pq_query *query;
-        CLI_TRY(pq_query_prepare(self->session, sql, &sql, &query, err));
-        pq_status status =
-            self->output && !sql && !pq_query_has_rows(query)
-                ? CLI_FAIL(err, PQ_USAGE,
-                           "-o writes the rows of the last statement, which has none")
-                : deliver(self, query, !sql, err);
+        pq_status status = pq_query_prepare(self->session, statement, &rest, &query, err);
+        if (status == PQ_USAGE && statement != sql) place_in_script(self, sql, statement, err);
+        CLI_TRY(status);
+        status = self->output && !rest && !pq_query_has_rows(query)
+                     ? CLI_FAIL(err, PQ_USAGE,
+                                "-o writes the rows of the last statement, which has none")
+                     : deliver(self, query, !rest, err);
         pq_query_free(query);
         CLI_TRY(status);
     }
