@@ -3,7 +3,7 @@ project(pqfmt VERSION 0.1.0 DESCRIPTION "Parquet that is laid out to be skipped"
 
 include(GNUInstallDirs)
 option(BUILD_TESTING "Build the tests" ON)
-option(PQFMT_STATIC_TOOLS "Link the tools' dependencies statically, for a quick start" ON)
+option(PQFMT_STATIC_DEPENDENCIES "Link dependencies statically where that is faster" ON)
 option(PQFMT_WERROR "Treat warnings as errors" OFF)
 set(PQFMT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

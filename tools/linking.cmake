@@ -6,7 +6,7 @@ pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0)
 add_library(pqfmt_for_tools INTERFACE)
 
 set(archives "")
-if(PQFMT_STATIC_TOOLS AND NOT PQFMT_SANITIZE)
+if(PQFMT_STATIC_DEPENDENCIES AND NOT PQFMT_SANITIZE)
     set(names ${DEPENDENCIES_STATIC_LIBRARIES} stdc++) # Snappy is C++.
     list(FILTER names EXCLUDE REGEX "^(m|pthread|dl|rt)$")
     list(REMOVE_DUPLICATES names)
