@@ -345,13 +345,8 @@ static pq_status add_values(pq_record_builder *builder, pq_array_builder *node,
     case PQ_ARROW_VIEWS: return add_strings(builder, node, vector, count, err);
     case PQ_ARROW_LIST: return add_lists(builder, node, vector, count, err);
     case PQ_ARROW_STRUCT:
-        for (size_t i = 0; i < vector->type->field_count; i++) {
-            if (!add_vector(builder, &node->children[i], &vector->children[i], count, err))
-                continue;
-            if (node == builder->root)
-                pq_error_prefix(err, "column '%s'", node->children[i].field->name);
-            return err->code;
-        }
+        for (size_t i = 0; i < vector->type->field_count; i++)
+            PQ_TRY(add_vector(builder, &node->children[i], &vector->children[i], count, err));
         return PQ_OK;
     default: return add_fixed(builder, node, vector, count, err);
     }
@@ -374,8 +369,15 @@ static pq_status add_vector(pq_record_builder *builder, pq_array_builder *node,
 pq_status pq_record_builder_add(pq_record_builder *builder, const pq_batch *batch, pq_error *err)
 {
     builder->rows += batch->count;
-    pq_vector rows = {.type = builder->root->field->type, .children = batch->columns};
-    return add_vector(builder, builder->root, &rows, batch->count, err);
+    pq_array_builder *root = builder->root;
+    root->length = builder->rows;
+    for (size_t i = 0; i < root->field->type->field_count; i++) {
+        if (!add_vector(builder, &root->children[i], &batch->columns[i], batch->count, err))
+            continue;
+        pq_error_prefix(err, "column '%s'", root->children[i].field->name);
+        return err->code;
+    }
+    return PQ_OK;
 }
 
 static void release_array(struct ArrowArray *array)
