@@ -243,9 +243,12 @@ static void write_any(fixture *f, ThriftProtocol *out, ThriftType type, int dept
 static void skips_unknown_fields(void **state)
 {
     fixture *f = *state;
+    /* Kept for good, since Thrift leaks part of a memory buffer that is finalized. */
+    static ThriftMemoryBuffer *volatile memory;
+    memory = g_object_new(THRIFT_TYPE_MEMORY_BUFFER, NULL);
+    ThriftProtocol *out = g_object_new(THRIFT_TYPE_COMPACT_PROTOCOL, "transport", memory, NULL);
     for (int round = 0; round < 300; round++) {
-        ThriftMemoryBuffer *memory = g_object_new(THRIFT_TYPE_MEMORY_BUFFER, NULL);
-        ThriftProtocol *out = g_object_new(THRIFT_TYPE_COMPACT_PROTOCOL, "transport", memory, NULL);
+        g_byte_array_set_size(memory->buf, 0);
         thrift_protocol_write_struct_begin(out, "PageHeader", NULL);
         for (int id = 1; id <= 3; id++) {
             write_any_field(f, out, 9 + (int)random_below(f, 100), 0);
@@ -262,9 +265,8 @@ static void skips_unknown_fields(void **state)
         assert_int_equal(bytes.size, 0);
         assert_int_equal(header.type, 1000 + round);
         assert_int_equal(header.compressed_page_size, 3000 + round);
-        g_object_unref(out);
-        g_object_unref(memory);
     }
+    g_object_unref(out);
 }
 
 static void refuses_hostile_bytes(void **state)

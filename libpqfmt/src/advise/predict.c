@@ -53,8 +53,7 @@ static pq_status measure_specimen(pq_sample *sample, const char *path, column_si
 {
     pq_inspection *inspection = sample->inspection;
     const pq_type *table = sample->rows.schema;
-    double scale =
-        (double)pq_dataset_row_estimate(sample->dataset) / fmax((double)sample->rows.count, 1);
+    double scale = (double)sample->table_rows / fmax((double)sample->rows.count, 1);
     pq_listing listing;
     PQ_ARENA_NEW(*columns, &inspection->arena, table->field_count, err);
     PQ_TRY(pq_list_files(&path, 1, &inspection->arena, &listing, err));
@@ -103,20 +102,24 @@ static double model_bytes(const prediction *self, const pq_observed_scan *scan)
     const pq_scan_profile *profile = &scan->profile;
     column_size filtered = total_size(self, scan, true);
     column_size emitted = total_size(self, scan, false);
-    double pages_in_leaf = fmax(share_of(profile->rows.total, self->sample->page_rows),
-                                fmax((double)profile->row_groups.total, 1));
+    /* The profile's totals leave out the files that were never opened. */
+    uint64_t rows = self->sample->rows.count;
+    uint64_t pages = rows / self->sample->page_rows;
+    uint64_t row_groups =
+        PQ_MAX(profile->row_groups.total, (uint64_t)((double)pages / pages_in_group));
+    double pages_in_leaf = fmax((double)PQ_MAX(pages, row_groups), 1);
     double leaves_read = (double)profile->pages_read / pages_in_leaf;
-    double left = share_of(profile->rows.read, profile->rows.total);
+    double left = share_of(profile->rows.read, rows);
     double tested = filtered.leaves > 0 ? fmin(left, leaves_read / filtered.leaves) : 0;
     double passed =
         emitted.leaves > 0 ? (leaves_read - tested * filtered.leaves) / emitted.leaves : 0;
 
     uint64_t indexed = profile->row_groups.read + profile->row_groups_skipped[PQ_SKIP_PAGE];
     uint64_t probed = indexed + profile->row_groups_skipped[PQ_SKIP_BLOOM];
-    double groups = share_of(profile->row_groups.read, profile->row_groups.total);
+    double groups = share_of(profile->row_groups.read, row_groups);
     return (double)scan->footer_bytes +
            (filtered.has_bloom ? (double)probed * BLOOM_PROBE_BYTES : 0) +
-           share_of(indexed, profile->row_groups.total) * filtered.index_bytes +
+           share_of(indexed, row_groups) * filtered.index_bytes +
            fmin(groups, tested * pages_in_group) * filtered.dictionary_bytes +
            tested * filtered.page_bytes +
            fmin(groups, passed * pages_in_group) *

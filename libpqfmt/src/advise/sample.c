@@ -23,6 +23,7 @@ pq_status pq_sample_init(pq_sample *sample, pq_inspection *inspection, const pq_
     double room = (double)PQ_MIN(context->memory_limit / 8, (uint64_t)MOST_BYTES);
     double rows = most_rows ? (double)most_rows : USUAL_ROWS;
     sample->inspection = inspection;
+    sample->table_rows = survey->rows;
     sample->share = fmin(1, fmin(rows / ((double)survey->rows + 1e-9), room / bytes));
     sample->page_rows =
         (uint64_t)fmax(round(sample->share * PQ_DEFAULT_PAGE_ROWS), LEAST_PAGE_ROWS);

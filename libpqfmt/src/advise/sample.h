@@ -19,6 +19,7 @@ typedef struct {
     pq_inspection *inspection;
     pq_dataset *dataset;
     pq_table rows, matches;
+    uint64_t table_rows;
     double share;       /* Of the table's rows; 1 if it is all here. */
     uint64_t page_rows; /* In the miniature. */
     char *directory;    /* For the trial files. */

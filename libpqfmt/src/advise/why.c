@@ -269,6 +269,9 @@ static pq_status inquire(inquiry *self, pq_error *err)
         return PQ_FAIL(err, PQ_USAGE,
                        "a subquery's filters are known only as it runs; use EXPLAIN ANALYZE");
 
+    /* A scan leaves ruled-out files unopened, but the totals should count their rows too. */
+    uint64_t rows;
+    PQ_TRY(pq_dataset_count_rows(subject->table.dataset, &rows, err));
     pq_stream *scan;
     pq_scan_options options = {.observe = observe, .observer = self, .only_prune = true};
     PQ_TRY(pq_scan_open(subject->table.dataset, &options, &scan, err));
