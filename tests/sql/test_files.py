@@ -47,3 +47,20 @@ def test_a_rule_is_traced_unless_it_is_disabled(tables):
     }
     assert traced.csv() == fewer.csv() == [["id"], ["6"]]
     pqquery.fails(USAGE, "--disable-rule", "TakeOrderd", "SELECT 1", saying="'TakeOrdered'?")
+
+
+@pytest.mark.parametrize(
+    ("sql", "schema"),
+    [
+        (
+            "SELECT s.deep.d, items[1].qty FROM n",
+            "s:struct<deep:struct<d:int>>,items:array<struct<qty:int>>",
+        ),
+        ("SELECT r.c FROM (SELECT s.deep AS r FROM n LIMIT 2)", "s:struct<deep:struct<c:int>>"),
+        ("SELECT s.b, s.deep FROM n", "s:struct<b:string,deep:struct<c:int,d:int>>"),
+        ("SELECT size(items) FROM n", "items:array<struct<name:string>>"),
+    ],
+)
+def test_only_the_nested_leaves_in_use_are_read(sql, schema, tables):
+    plan = pqquery(*table_options(tables), f"EXPLAIN FORMATTED {sql}").out
+    assert f"ReadSchema: struct<{schema}>\n" in plan

@@ -75,15 +75,6 @@ static pq_rule_set places_of(const char *name)
     return set;
 }
 
-const char *pq_rule_name_at(size_t index)
-{
-    const pq_rule *rule;
-    for (size_t place = 0; (rule = rule_at(place)); place++)
-        if ((size_t)__builtin_ctzll(places_of(rule->name)) == place && index-- == 0)
-            return rule->name;
-    return NULL;
-}
-
 pq_status pq_rule_set_parse(const char *names, pq_rule_set *set, pq_error *err)
 {
     *set = 0;

@@ -11,9 +11,6 @@ typedef uint64_t pq_rule_set;
  * PQ_USAGE, suggesting the nearest. */
 pq_status pq_rule_set_parse(const char *names, pq_rule_set *set, pq_error *err);
 
-/* The rules' names, then NULL. */
-const char *pq_rule_name_at(size_t index);
-
 /* The result has the same outputs. Unless `trace` is NULL, each rule that changes the plan appends
  * its name and the plan after it. */
 pq_status pq_optimize(pq_planner *planner, const pq_plan *plan, pq_rule_set disabled,
