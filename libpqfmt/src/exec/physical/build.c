@@ -80,10 +80,10 @@ static pq_status build_filter(pq_physical_plan *physical, const pq_plan *plan, p
     pq_step *input;
     PQ_TRY(pq_exprs_concat(arena, wanted, plan->conditions, &needed, err));
     PQ_TRY(build_for(physical, plan->inputs[0], needed, &input, err));
-    pq_expr_list columns = {0};
+    pq_input_layout columns = {0};
     size_t *places;
     const pq_program *predicate;
-    PQ_TRY(pq_expr_list_extend(arena, &columns, input->columns, err));
+    PQ_TRY(pq_expr_list_extend(arena, &columns.list, input->columns, err));
     PQ_TRY(pq_place_exprs(arena, &columns, wanted, &places, err));
     PQ_TRY(pq_compile_conjuncts(arena, plan->conditions, input->columns, &predicate, err));
     PQ_TRY(pq_step_new(physical, PQ_STEP_FILTER, plan, &input, 1, wanted, node, err));

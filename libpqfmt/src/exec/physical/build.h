@@ -35,14 +35,22 @@ pq_status pq_compile(pq_arena *arena, pq_exprs exprs, pq_exprs columns, const pq
 pq_status pq_compile_conjuncts(pq_arena *arena, pq_exprs conjuncts, pq_exprs columns,
                                const pq_program **program, pq_error *err);
 
-/* The place of `expr` in the list, where it is added if need be. The search starts at `*place`. */
-pq_status pq_place_expr(pq_arena *arena, pq_expr_list *list, const pq_expr *expr, size_t *place,
-                        pq_error *err);
-pq_status pq_place_exprs(pq_arena *arena, pq_expr_list *list, pq_exprs exprs, size_t **places,
+/* The columns that an operator wants of its input. Starts as `{0}`. Keys are added straight to
+ * `list`, so that each has its own place. */
+typedef struct {
+    pq_expr_list list;
+    pq_expr_map places; /* To literals, for the first `mapped` of the list. */
+    size_t mapped;
+} pq_input_layout;
+
+/* The place of `expr` in the layout, where it is added if need be. */
+pq_status pq_place_expr(pq_arena *arena, pq_input_layout *layout, const pq_expr *expr,
+                        size_t *place, pq_error *err);
+pq_status pq_place_exprs(pq_arena *arena, pq_input_layout *layout, pq_exprs exprs, size_t **places,
                          pq_error *err);
-pq_status pq_place_call(pq_arena *arena, pq_expr_list *list, const pq_expr *call,
+pq_status pq_place_call(pq_arena *arena, pq_input_layout *layout, const pq_expr *call,
                         pq_call_columns *places, pq_error *err);
-pq_status pq_place_order(pq_arena *arena, pq_expr_list *list, pq_orderings order,
+pq_status pq_place_order(pq_arena *arena, pq_input_layout *layout, pq_orderings order,
                          const pq_sort_key **keys, pq_error *err);
 
 /* Those of the plan's outputs, in order, that any of the expressions use. */

@@ -241,12 +241,12 @@ pq_status pq_build_aggregate(pq_physical_plan *physical, const pq_plan *plan, pq
     pq_arena *arena = physical->planner->arena;
     const pq_plan_aggregate *aggregate = &plan->aggregate;
     stage last = {plan, NULL, aggregate->keys.count, NULL, aggregate->calls.count};
-    pq_expr_list layout = {0};
+    pq_input_layout layout = {0};
     bool has_distinct = false, needs_order = false;
     PQ_ARENA_NEW(last.calls, arena, last.call_count, err);
-    PQ_TRY(pq_expr_list_extend(arena, &layout, aggregate->keys, err));
+    PQ_TRY(pq_expr_list_extend(arena, &layout.list, aggregate->keys, err));
     /* Grouping sets make keys NULL, so arguments then need columns of their own. */
-    pq_expr_list own = {0}, *inputs = aggregate->set_count ? &own : &layout;
+    pq_input_layout own = {0}, *inputs = aggregate->set_count ? &own : &layout;
     for (size_t i = 0; i < last.call_count; i++) {
         pq_aggregate_call *call = &last.calls[i];
         call->call = aggregate->calls.items[i];
@@ -255,8 +255,8 @@ pq_status pq_build_aggregate(pq_physical_plan *physical, const pq_plan *plan, pq
         PQ_TRY(pq_place_call(arena, inputs, call->call, &call->columns, err));
         if (inputs == &own) shift_inputs(call, last.key_count);
     }
-    PQ_TRY(pq_expr_list_extend(arena, &layout, own.all, err));
-    PQ_TRY(pq_build_input(physical, plan->inputs[0], layout.all, &last.node, err));
+    PQ_TRY(pq_expr_list_extend(arena, &layout.list, own.list.all, err));
+    PQ_TRY(pq_build_input(physical, plan->inputs[0], layout.list.all, &last.node, err));
 
     if (aggregate->set_count && !has_distinct && !needs_order && last.key_count)
         PQ_TRY(aggregate_first(&last, err));

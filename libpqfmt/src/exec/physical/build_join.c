@@ -14,7 +14,7 @@ static pq_status choose_build_side(pq_physical_plan *physical, const pq_plan *pl
 
 /* Finds each column in its side's layout, adding it if need be. */
 static pq_status place_columns(pq_arena *arena, const pq_plan *plan, pq_exprs columns,
-                               pq_expr_list *layouts, pq_join_columns *placed, pq_error *err)
+                               pq_input_layout *layouts, pq_join_columns *placed, pq_error *err)
 {
     pq_join_column *items;
     PQ_ARENA_NEW(items, arena, columns.count, err);
@@ -31,7 +31,7 @@ static pq_status place_columns(pq_arena *arena, const pq_plan *plan, pq_exprs co
     return PQ_OK;
 }
 
-static pq_status plan_residual(pq_arena *arena, const pq_plan *plan, pq_expr_list *layouts,
+static pq_status plan_residual(pq_arena *arena, const pq_plan *plan, pq_input_layout *layouts,
                                pq_join_spec *spec, pq_error *err)
 {
     pq_exprs used[2], both;
@@ -47,13 +47,13 @@ pq_status pq_build_join(pq_physical_plan *physical, const pq_plan *plan, pq_expr
 {
     pq_arena *arena = physical->planner->arena;
     const pq_plan_join *join = &plan->join;
-    pq_expr_list layouts[2] = {0};
+    pq_input_layout layouts[2] = {0};
     bool *null_safe;
     PQ_ARENA_ARRAY(null_safe, arena, join->key_count, err);
     for (size_t k = 0; k < join->key_count; k++) {
         null_safe[k] = join->keys[k].null_safe;
-        PQ_TRY(pq_expr_list_add(arena, &layouts[PQ_LEFT], join->keys[k].left, err));
-        PQ_TRY(pq_expr_list_add(arena, &layouts[PQ_RIGHT], join->keys[k].right, err));
+        PQ_TRY(pq_expr_list_add(arena, &layouts[PQ_LEFT].list, join->keys[k].left, err));
+        PQ_TRY(pq_expr_list_add(arena, &layouts[PQ_RIGHT].list, join->keys[k].right, err));
     }
     pq_join_spec spec = {.kind = join->kind,
                          .null_aware = join->null_aware,
@@ -65,7 +65,8 @@ pq_status pq_build_join(pq_physical_plan *physical, const pq_plan *plan, pq_expr
 
     pq_step *inputs[2];
     for (size_t side = 0; side < 2; side++) {
-        PQ_TRY(pq_build_input(physical, plan->inputs[side], layouts[side].all, &inputs[side], err));
+        PQ_TRY(pq_build_input(physical, plan->inputs[side], layouts[side].list.all, &inputs[side],
+                              err));
         spec.inputs[side] = &inputs[side]->stream;
     }
     PQ_TRY(pq_step_new(physical, PQ_STEP_JOIN, plan, inputs, 2, wanted, node, err));

@@ -62,11 +62,11 @@ pq_status pq_build_sort(pq_physical_plan *physical, const pq_plan *plan, pq_expr
 {
     pq_arena *arena = physical->planner->arena;
     pq_orderings order = plan->sort.order;
-    pq_expr_list layout = {0};
+    pq_input_layout layout = {0};
     const pq_sort_key *keys;
-    PQ_TRY(pq_expr_list_extend(arena, &layout, wanted, err));
+    PQ_TRY(pq_expr_list_extend(arena, &layout.list, wanted, err));
     PQ_TRY(pq_place_order(arena, &layout, order, &keys, err));
-    PQ_TRY(pq_build_input(physical, plan->inputs[0], layout.all, node, err));
+    PQ_TRY(pq_build_input(physical, plan->inputs[0], layout.list.all, node, err));
     PQ_TRY(push_sort(node, plan, order, keys, plan->sort.limit, err));
     if (plan->sort.limit == PQ_NO_LIMIT || !order.count || physical->options.no_runtime_filters)
         return PQ_OK;
@@ -75,7 +75,7 @@ pq_status pq_build_sort(pq_physical_plan *physical, const pq_plan *plan, pq_expr
     return pq_link_filters(&(pq_runtime_filter){.source = *node}, 0, &route, err);
 }
 
-static pq_status place_bound(pq_arena *arena, pq_expr_list *layout, const pq_frame *frame,
+static pq_status place_bound(pq_arena *arena, pq_input_layout *layout, const pq_frame *frame,
                              const pq_frame_bound *bound, pq_bound_columns *columns, pq_error *err)
 {
     if (!frame->is_range || bound->kind != PQ_BOUND_OFFSET) return PQ_OK;
@@ -84,12 +84,12 @@ static pq_status place_bound(pq_arena *arena, pq_expr_list *layout, const pq_fra
 }
 
 static pq_status lay_out_window(pq_arena *arena, const pq_plan_window *window, pq_exprs passed,
-                                pq_expr_list *layout, pq_window_spec *spec, pq_error *err)
+                                pq_input_layout *layout, pq_window_spec *spec, pq_error *err)
 {
     pq_window_call *calls;
     size_t *places;
     PQ_ARENA_NEW(calls, arena, window->calls.count, err);
-    PQ_TRY(pq_expr_list_extend(arena, layout, window->partition, err));
+    PQ_TRY(pq_expr_list_extend(arena, &layout->list, window->partition, err));
     PQ_TRY(pq_place_exprs(arena, layout, passed, &places, err));
     *spec = (pq_window_spec){.key_count = window->partition.count,
                              .order_count = window->order.count,
@@ -120,7 +120,7 @@ pq_status pq_build_window(pq_physical_plan *physical, const pq_plan *plan, pq_ex
     pq_arena *arena = physical->planner->arena;
     const pq_plan_window *window = &plan->window;
     pq_exprs passed, columns;
-    pq_expr_list layout = {0};
+    pq_input_layout layout = {0};
     pq_window_spec spec;
     size_t call_count = window->calls.count;
     PQ_TRY(pq_outputs_used(arena, plan->inputs[0], wanted, &passed, err));
@@ -128,7 +128,7 @@ pq_status pq_build_window(pq_physical_plan *physical, const pq_plan *plan, pq_ex
         arena, passed, pq_exprs_slice(plan->outputs, plan->outputs.count - call_count, call_count),
         &columns, err));
     PQ_TRY(lay_out_window(arena, window, passed, &layout, &spec, err));
-    PQ_TRY(pq_build_input(physical, plan->inputs[0], layout.all, node, err));
+    PQ_TRY(pq_build_input(physical, plan->inputs[0], layout.list.all, node, err));
     if (spec.order_count && spec.rank_limit && spec.rank_limit <= PQ_RANK_FILTER_MAX_LIMIT) {
         PQ_TRY(pq_step_push(node, PQ_STEP_RANK_FILTER, plan, (*node)->columns, err));
         PQ_TRY(pq_rank_filter_new(arena, &(*node)->inputs[0]->stream, &spec, &(*node)->op, err));

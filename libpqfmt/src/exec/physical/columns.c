@@ -20,33 +20,31 @@ pq_status pq_compile_conjuncts(pq_arena *arena, pq_exprs conjuncts, pq_exprs col
     return pq_compile(arena, (pq_exprs){all, 1}, columns, program, err);
 }
 
-pq_status pq_place_expr(pq_arena *arena, pq_expr_list *list, const pq_expr *expr, size_t *place,
-                        pq_error *err)
+pq_status pq_place_expr(pq_arena *arena, pq_input_layout *layout, const pq_expr *expr,
+                        size_t *place, pq_error *err)
 {
-    size_t count = list->all.count;
-    for (size_t i = 0, at = *place; i < count; i++, at++) {
-        if (at >= count) at = 0;
-        if (list->all.items[at]->hash != expr->hash || !pq_expr_equal(list->all.items[at], expr))
-            continue;
-        *place = at;
-        return PQ_OK;
+    for (; layout->mapped < layout->list.all.count; layout->mapped++) {
+        const pq_expr *number;
+        PQ_TRY(pq_expr_literal(arena, pq_type_of(PQ_TYPE_INT64),
+                               &(pq_value){.integer = layout->mapped}, &number, err));
+        PQ_TRY(pq_expr_map_put(arena, &layout->places, layout->list.all.items[layout->mapped],
+                               number, err));
     }
-    *place = count;
-    return pq_expr_list_add(arena, list, expr, err);
+    const pq_expr *known = pq_expr_map_get(&layout->places, expr);
+    *place = known ? (size_t)known->value.integer : layout->mapped;
+    return known ? PQ_OK : pq_expr_list_add(arena, &layout->list, expr, err);
 }
 
-pq_status pq_place_exprs(pq_arena *arena, pq_expr_list *list, pq_exprs exprs, size_t **places,
+pq_status pq_place_exprs(pq_arena *arena, pq_input_layout *layout, pq_exprs exprs, size_t **places,
                          pq_error *err)
 {
     PQ_ARENA_ARRAY(*places, arena, exprs.count, err);
-    for (size_t i = 0, place = 0; i < exprs.count; i++) {
-        PQ_TRY(pq_place_expr(arena, list, exprs.items[i], &place, err));
-        (*places)[i] = place;
-    }
+    for (size_t i = 0; i < exprs.count; i++)
+        PQ_TRY(pq_place_expr(arena, layout, exprs.items[i], &(*places)[i], err));
     return PQ_OK;
 }
 
-pq_status pq_place_call(pq_arena *arena, pq_expr_list *list, const pq_expr *call,
+pq_status pq_place_call(pq_arena *arena, pq_input_layout *layout, const pq_expr *call,
                         pq_call_columns *places, pq_error *err)
 {
     const pq_expr *filter = pq_call_filter(call);
@@ -57,12 +55,12 @@ pq_status pq_place_call(pq_arena *arena, pq_expr_list *list, const pq_expr *call
         if (filter && arg->can_fail)
             PQ_TRY(pq_expr_call(arena, &(pq_call){.name = "case", .args = guarded, .arg_count = 2},
                                 &arg, err));
-        PQ_TRY(pq_place_expr(arena, list, arg, &places->args[i], err));
+        PQ_TRY(pq_place_expr(arena, layout, arg, &places->args[i], err));
     }
-    return filter ? pq_place_expr(arena, list, filter, &places->filter, err) : PQ_OK;
+    return filter ? pq_place_expr(arena, layout, filter, &places->filter, err) : PQ_OK;
 }
 
-pq_status pq_place_order(pq_arena *arena, pq_expr_list *list, pq_orderings order,
+pq_status pq_place_order(pq_arena *arena, pq_input_layout *layout, pq_orderings order,
                          const pq_sort_key **keys, pq_error *err)
 {
     pq_sort_key *placed;
@@ -70,7 +68,7 @@ pq_status pq_place_order(pq_arena *arena, pq_expr_list *list, pq_orderings order
     for (size_t i = 0; i < order.count; i++) {
         placed[i].descending = order.items[i].descending;
         placed[i].nulls_first = order.items[i].nulls_first;
-        PQ_TRY(pq_place_expr(arena, list, order.items[i].expr, &placed[i].column, err));
+        PQ_TRY(pq_place_expr(arena, layout, order.items[i].expr, &placed[i].column, err));
     }
     *keys = placed;
     return PQ_OK;

@@ -95,6 +95,12 @@ static pq_status filter_by_bound(pq_runtime_filter *link, const pq_join_index *b
     return PQ_OK;
 }
 
+/* A range costs next to nothing, and nothing where statistics show that all rows pass. */
+static bool is_cheap(const pq_filter *filter)
+{
+    return filter && strcmp(pq_filter_kind_name(filter), "range") == 0;
+}
+
 pq_status pq_publish_join_filters(void *self, const pq_join_index *build, bool may_replace,
                                   bool *replaced, pq_error *err)
 {
@@ -105,7 +111,7 @@ pq_status pq_publish_join_filters(void *self, const pq_join_index *build, bool m
         *replaced = *replaced && !link->refusal && pq_filter_is_exact(link->filter);
     }
     for (pq_runtime_filter *link = node->filters; link; link = link->next_of_source)
-        link->binding = *replaced;
+        link->binding = *replaced || is_cheap(link->filter);
     return PQ_OK;
 }
 

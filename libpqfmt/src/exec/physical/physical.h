@@ -55,7 +55,7 @@ typedef struct pq_runtime_filter {
     pq_comparison comparison;
     size_t key; /* For PQ_EQ: which of the join's it is. */
     pq_live_filter filter;
-    bool binding;        /* The scan must apply it, since the join will not. */
+    bool binding;        /* The scan applies it even if it removes little. */
     const char *refusal; /* Why the join made no filter, or only one of its keys' range. */
     uint64_t key_count;
     struct pq_runtime_filter *next_of_source, *next_of_scan;
@@ -77,6 +77,7 @@ struct pq_step {
     size_t input_count;
     pq_exprs columns; /* What it emits. */
     pq_operator *op;
+    bool is_retired; /* Its operator is closed, and has only its figures left. */
     struct pq_meter *meters;
     pq_runtime_filter *filters; /* Those that it makes or, if it is a scan, takes. */
     pq_step *made_before;
@@ -84,6 +85,7 @@ struct pq_step {
         struct {
             const size_t *indexes;
             pq_buffer fates;
+            pq_scan_profile last_profile; /* Once retired, if it had been opened. */
         } scan;
         pq_exprs projections;
         size_t copies; /* Of each row, by an expand. */

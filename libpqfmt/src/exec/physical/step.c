@@ -21,11 +21,34 @@ static void switch_to(const pq_physical_plan *physical, int worker, pq_step *nod
     clock->since = now;
 }
 
+/* Closes the operators below and at a node, but for those that other readers may yet need. */
+static void retire(pq_step *node, bool spare_shared)
+{
+    if (node->is_retired || (spare_shared && node->kind == PQ_STEP_SHARED)) return;
+    node->is_retired = true;
+    if (node->kind == PQ_STEP_SCAN && node->op && node->plan->scan.table->dataset &&
+        node->op->input)
+        node->scan.last_profile = pq_scan_get_profile(node->op->input);
+    if (node->op) pq_stream_close(&node->op->stream);
+    for (size_t i = 0; i < node->input_count; i++) retire(node->inputs[i], spare_shared);
+}
+
+/* An input that a node has read to the end by the time it starts gives its memory back. */
+static void retire_drained_input(pq_step *node)
+{
+    if (node->kind == PQ_STEP_JOIN)
+        retire(node->inputs[pq_join_built_side(node->op)], true);
+    else if (node->kind == PQ_STEP_AGGREGATE || node->kind == PQ_STEP_WINDOW ||
+             node->kind == PQ_STEP_SORT)
+        retire(node->inputs[0], true);
+}
+
 static pq_status start(pq_stream *stream, pq_error *err)
 {
     pq_step *node = (pq_step *)stream;
     switch_to(node->physical, 0, node);
     pq_status status = pq_stream_start(&node->op->stream, err);
+    if (status == PQ_OK) retire_drained_input(node);
     switch_to(node->physical, 0, node->parent);
     stream->task_limit = node->op->stream.task_limit;
     stream->row_limit = node->op->stream.row_limit;
@@ -98,7 +121,7 @@ pq_status pq_step_push(pq_step **node, pq_step_kind kind, const pq_plan *plan, p
 void pq_physical_free(pq_physical_plan *physical)
 {
     for (pq_step *node = physical->last_made; node; node = node->made_before) {
-        if (node->op) pq_stream_close(&node->op->stream);
+        retire(node, false);
         if (node->kind == PQ_STEP_SCAN) pq_buffer_free(&node->scan.fates);
         if (node->kind == PQ_STEP_SHARED) pq_piles_free(&node->shared.rows);
     }

@@ -27,6 +27,10 @@ pq_status pq_profile_table(const pq_catalog_table *table, const pq_step *node,
                            pq_scan_profile *profile, pq_error *err)
 {
     pq_input *input = ((const pq_table_handle *)table->handle)->input;
+    if (table->dataset && node && node->is_retired && node->op->input) {
+        *profile = node->scan.last_profile;
+        return PQ_OK;
+    }
     if (table->dataset) {
         /* A scan that never started has read the footers all the same. */
         pq_stream *idle = NULL;
@@ -68,8 +72,9 @@ static pq_status describe_reading(pq_describer *self, pq_description *to)
                    scan->row_groups_skipped[skip], scan->rows_skipped[skip]);
     if (self->text->size > self->start) PQ_TRY(pq_cut_note(self, &to->findings, "Skipped"));
     if (!scan->hints_dropped) return PQ_OK;
-    PQ_SAY(self, "%" PRIu64 " switched off while running: not selective", scan->hints_dropped);
-    return pq_cut_note(self, &to->findings, "RuntimeFilters");
+    PQ_SAY(self, "%" PRIu64 " of the runtime filters, which passed nearly every row",
+           scan->hints_dropped);
+    return pq_cut_note(self, &to->findings, "SwitchedOff");
 }
 
 pq_status pq_describe_outcome(pq_describer *self, pq_description *description)
