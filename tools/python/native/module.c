@@ -1,0 +1,86 @@
+#include "native.h"
+
+static PyObject *native_job(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    job draft;
+    pq_context_options options = {0};
+    unsigned long long memory_limit;
+    if (!PyArg_ParseTuple(arguments, "iKypO!", &options.threads, &memory_limit, &options.temp_dir,
+                          &draft.stops_on_interrupt, &PyList_Type, &draft.notes))
+        return NULL;
+    options.memory_limit = memory_limit;
+    if (!*options.temp_dir) options.temp_dir = NULL;
+    pq_error err;
+    if (pq_context_new(&options, &draft.context, &err) != PQ_OK) return raise_error(&err);
+    job *made = malloc(sizeof *made);
+    if (!made) {
+        pq_context_free(draft.context);
+        return PyErr_NoMemory();
+    }
+    *made = draft;
+    return handle_new(JOB, made, made, arguments);
+}
+
+/* The reports that follow those of pq_inspect_report. */
+enum { VERIFY = PQ_INSPECT_ROWS + 1, WHY, ADVISE };
+
+static pq_status report(pq_context *context, int kind, const pq_inspect_options *options,
+                        const char *sql, pq_error *err)
+{
+    uint64_t faults;
+    switch (kind) {
+    case VERIFY: return pq_inspect_verify(context, options, &faults, err);
+    case WHY: return pq_inspect_why(context, options, sql, err);
+    case ADVISE:
+        return pq_inspect_advise(context, options, sql ? &(pq_workload){.sql = sql} : NULL, err);
+    default: return pq_inspect(context, (pq_inspect_report)kind, options, err);
+    }
+}
+
+static PyObject *native_inspect(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    job *owner;
+    int kind, format;
+    long long row_group;
+    const char *sql;
+    pq_inspect_options options = {.write = write_text};
+    if (!PyArg_ParseTuple(arguments, "O&iO&O&O&LziO", to_job, &owner, &kind, to_strings,
+                          &options.paths, to_strings, &options.columns, to_strings, &options.values,
+                          &row_group, &sql, &format, &options.user))
+        return NULL;
+    options.has_row_group = row_group >= 0;
+    options.row_group = (uint64_t)row_group;
+    options.print.format = (pq_print_format)format;
+    library_call call;
+    call_begin(&call, owner);
+    pq_status status = report(owner->context, kind, &options, sql, &call.err);
+    return call_succeeded(&call, status) ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyMethodDef FUNCTIONS[] = {{"job", native_job, METH_VARARGS, NULL},
+                                  {"strings", native_strings, METH_O, NULL},
+                                  {"input", native_input, METH_VARARGS, NULL},
+                                  {"manifest", native_manifest, METH_VARARGS, NULL},
+                                  {"session", native_session, METH_VARARGS, NULL},
+                                  {"prepare", native_prepare, METH_VARARGS, NULL},
+                                  {"scan", native_scan, METH_VARARGS, NULL},
+                                  {"export", native_export, METH_VARARGS, NULL},
+                                  {"print", native_print, METH_VARARGS, NULL},
+                                  {"profile", native_profile, METH_VARARGS, NULL},
+                                  {"explanation", native_explanation, METH_O, NULL},
+                                  {"layout", native_layout, METH_VARARGS, NULL},
+                                  {"write", native_write, METH_VARARGS, NULL},
+                                  {"compact", native_compact, METH_VARARGS, NULL},
+                                  {"inspect", native_inspect, METH_VARARGS, NULL},
+                                  {0}};
+
+PyMODINIT_FUNC PyInit__native(void);
+
+PyMODINIT_FUNC PyInit__native(void)
+{
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "pqfmt._native", .m_size = -1,
+                                     .m_methods = FUNCTIONS};
+    PyObject *module = PyModule_Create(&definition);
+    if (module && PyModule_AddStringConstant(module, "version", pq_version()) < 0) Py_CLEAR(module);
+    return module;
+}

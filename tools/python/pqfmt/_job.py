@@ -1,0 +1,90 @@
+"""What every call into the library needs: a context, and values in the library's terms."""
+
+from __future__ import annotations
+
+import os
+import re
+import signal
+import threading
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Literal, TypeAlias, TypedDict, get_args
+
+from pqfmt import _native
+from pqfmt.errors import DataWarning, UsageError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Names: TypeAlias = str | Sequence[str]
+Size: TypeAlias = int | str
+Format: TypeAlias = Literal["table", "csv", "json", "jsonl", "markdown"]  # As pq_print_format.
+
+
+class Resources(TypedDict, total=False):
+    threads: int | None
+    memory_limit: Size | None
+    temp_dir: PathLike | None
+
+
+class Job:
+    """A context of the library: its threads, its memory and the warnings that it gave."""
+
+    def __init__(
+        self,
+        threads: int | None = None,
+        memory_limit: Size | None = None,
+        temp_dir: PathLike | None = None,
+    ) -> None:
+        self.temp_dir = temp_dir
+        self._notes: list[bytes] = []
+        stops_on_interrupt = (
+            threading.current_thread() is threading.main_thread()
+            and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        )
+        self.handle = _native.job(
+            count("threads", threads),
+            byte_count("memory_limit", memory_limit),
+            os.fsencode(temp_dir or ""),
+            stops_on_interrupt,
+            self._notes,
+        )
+
+    def warn(self) -> None:
+        while self._notes:
+            warnings.warn(self._notes.pop(0).decode(errors="replace"), DataWarning, stacklevel=3)
+
+
+def count(option: str, value: int | None) -> int:
+    """A positive number, or 0, which asks the library for its default."""
+    if value is not None and not (isinstance(value, int) and 0 < value < 2**63):
+        raise UsageError(f"{option} must be a whole number above 0, not {value!r}")
+    return value or 0
+
+
+def byte_count(option: str, size: Size | None) -> int:
+    if not isinstance(size, str):
+        return count(option, size)
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([kmgt])i?)?b?", size.strip().lower())
+    if not match:
+        raise UsageError(f"{option} must be a size such as '128MB', not {size!r}")
+    return count(option, int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " ")))
+
+
+def names(given: Names | None) -> list[str]:
+    return [given] if isinstance(given, str) else list(given or ())
+
+
+def choice(option: str, value: str, choices: object) -> int:
+    """The value's place in a Literal."""
+    allowed = get_args(choices)
+    if value not in allowed:
+        raise UsageError(f"{option} must be one of {', '.join(allowed)}, not {value!r}")
+    return allowed.index(value)
+
+
+def strings(texts: Iterable[PathLike] | None) -> _native.Strings | None:
+    return None if texts is None else _native.strings(tuple(map(os.fsencode, texts)))
+
+
+def quoted(name: str) -> str:
+    """The name as an SQL identifier."""
+    return "`" + name.replace("`", "``") + "`"

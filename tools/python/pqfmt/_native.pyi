@@ -1,0 +1,76 @@
+"""The C API, from native/. A handle keeps the arguments that it was made from alive."""
+
+from collections.abc import Callable
+from typing import NewType, TypeAlias
+
+Job = NewType("Job", object)
+Strings = NewType("Strings", object)
+Input = NewType("Input", object)
+Session = NewType("Session", object)
+Query = NewType("Query", object)
+Layout = NewType("Layout", object)
+
+Reader: TypeAlias = Callable[[list[tuple[int, memoryview]]], None]
+Opener: TypeAlias = Callable[[str, int], Reader]
+Write: TypeAlias = Callable[[bytes], object]
+Written: TypeAlias = tuple[int, int, int, int]
+
+version: str
+
+def job(
+    threads: int,
+    memory_limit: int,
+    temp_dir: bytes,
+    stops_on_interrupt: bool,
+    notes: list[bytes],
+    /,
+) -> Job: ...
+def strings(texts: tuple[bytes, ...], /) -> Strings: ...
+def input(
+    job: Job,
+    paths: Strings | None,
+    text: tuple[object, ...],
+    opener: Opener = ...,
+    size: int = ...,
+    /,
+) -> Input:
+    """Local paths or, with an opener, one remote file."""
+
+def manifest(
+    job: Job, name: str, files: object, columns: object, by_id: bool, opener: Opener | None, /
+) -> Input:
+    """`files` and `columns` are Arrow stream capsules, as pqfmt/manifest.h describes them."""
+
+def session(
+    job: Job,
+    tables: tuple[tuple[str, object], ...],
+    no_prune: str | None,
+    disabled_rules: str | None,
+    map_row_groups: bool,
+    /,
+) -> Session:
+    """Each table is an Input or an Arrow stream capsule."""
+
+def prepare(session: Session, sql: str, /) -> Query: ...
+def scan(session: Session, table: str, columns: Strings | None, where: str | None, /) -> Query: ...
+def export(query: Query, string_views: bool, /) -> object: ...
+def print(query: Query, format: int, write: Write, /) -> None: ...
+def profile(query: Query, as_html: bool, /) -> bytes: ...
+def explanation(query: Query, /) -> bytes | None: ...
+def layout(job: Job, settings: list[tuple[str, str | None, bytes, int, float]], /) -> Layout: ...
+def write(layout: Layout, data: object, path: bytes, /) -> Written:
+    """`data` is an Input, a Query or an Arrow stream capsule."""
+
+def compact(layout: Layout, path: bytes, /) -> Written: ...
+def inspect(
+    job: Job,
+    report: int,
+    paths: Strings | None,
+    columns: Strings | None,
+    values: Strings | None,
+    row_group: int,
+    sql: str | None,
+    format: int,
+    write: Write,
+    /,
+) -> None: ...

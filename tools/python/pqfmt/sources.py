@@ -1,0 +1,149 @@
+"""What can be read, and how the library gets at each."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from glob import escape, glob
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+from pqfmt import _native
+from pqfmt._job import Job, Names, PathLike, names, strings
+from pqfmt.errors import NotFoundError, UsageError
+
+if TYPE_CHECKING:
+    from pqfmt.lake.table import Snapshot
+
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+
+@dataclass(frozen=True, repr=False)  # A URL may hold credentials.
+class Files:
+    """Paths or a URL, with a pyarrow file system or the options of docs/text-input.md."""
+
+    path: PathLike | Sequence[PathLike]
+    _: KW_ONLY
+    filesystem: Any = None
+    format: str | None = None
+    schema: str | None = None
+    types: Mapping[str, str] | None = None
+    delimiter: str | None = None
+    decimal_mark: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    keep_empty_rows: bool = False
+    nulls: Names | None = None
+    date_format: str | None = None
+    encoding: str | None = None
+    rejects: PathLike | None = None
+
+    @property
+    def paths(self) -> list[str]:
+        given = [self.path] if isinstance(self.path, str | os.PathLike) else self.path
+        if not given:
+            raise UsageError("the list of paths is empty")
+        return [os.fspath(path) for path in given]
+
+    @property
+    def is_remote(self) -> bool:
+        return self.filesystem is not None or any(map(is_url, self.paths))
+
+    def text_options(self) -> tuple[object, ...]:
+        return (
+            self.format,
+            self.schema,
+            strings(f"{name}={type_}" for name, type_ in (self.types or {}).items()),
+            self.delimiter,
+            self.decimal_mark,
+            -1 if self.header is None else self.header,
+            -1 if self.skip_rows is None else self.skip_rows,
+            self.keep_empty_rows,
+            strings(None if self.nulls is None else names(self.nulls)),
+            self.date_format,
+            self.encoding,
+            self.rejects and os.fspath(self.rejects),
+        )
+
+    def open(self, job: Job) -> _native.Input:
+        """Local ones. `resolve` makes something else of the rest."""
+        for path in self.paths:
+            if path != "-" and escape(path) == path and not os.path.lexists(path):
+                raise NotFoundError(f"{path}: no such file or directory")
+        return _native.input(job.handle, strings(self.paths), self.text_options())
+
+
+# Any stands for deltalake's and pyiceberg's tables, which need not be installed.
+Source: TypeAlias = PathLike | Sequence[PathLike] | Files | ArrowStream | Any
+
+
+def is_url(path: str) -> bool:
+    return re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", path) is not None
+
+
+def _is_instance(value: object, module: str, *classes: str) -> bool:
+    """Without importing the module: whoever made the value has done so."""
+    loaded = sys.modules.get(module)
+    return loaded is not None and isinstance(value, tuple(getattr(loaded, c) for c in classes))
+
+
+def _snapshot_of(source: object, filesystem: Any) -> Snapshot | None:
+    if _is_instance(source, "deltalake", "DeltaTable"):
+        from pqfmt.lake.delta import DeltaSnapshot
+
+        return DeltaSnapshot(source, filesystem)
+    if _is_instance(source, "pyiceberg.table", "Table", "DataScan"):
+        from pqfmt.lake.iceberg import IcebergSnapshot
+
+        return IcebergSnapshot(source)
+    return None
+
+
+def _local_table(path: str) -> object:
+    """The Delta or Iceberg table at the path, if there is one."""
+    if os.path.isdir(os.path.join(path, "_delta_log")):
+        from pqfmt.lake.delta import load
+
+        return load(path)
+    if path.endswith(".metadata.json") or glob(f"{escape(path)}/metadata/*.metadata.json*"):
+        from pqfmt.lake.iceberg import load
+
+        return load(path)
+    return None
+
+
+def resolve(source: Source, filesystem: Any = None) -> Any:
+    """Files, a Snapshot or an ArrowStream."""
+    if isinstance(source, str | os.PathLike | list | tuple):
+        source = Files(source, filesystem=filesystem)
+    if isinstance(source, Files):
+        if source.is_remote:
+            from pqfmt.stores.listing import find
+
+            found = find(source)
+        else:
+            found = len(source.paths) == 1 and _local_table(source.paths[0]) or source
+        return _snapshot_of(found, source.filesystem) or found
+    if snapshot := _snapshot_of(source, filesystem):
+        return snapshot
+    if hasattr(source, "__arrow_c_stream__"):
+        return source
+    if _is_instance(source, "pyarrow.dataset", "Dataset"):
+        source = source.scanner()
+    if _is_instance(source, "pyarrow.dataset", "Scanner"):
+        return source.to_reader()
+    raise TypeError(
+        f"cannot read a {type(source).__name__}: give a path, a URL, a Delta or Iceberg table, "
+        "or an object with __arrow_c_stream__"
+    )
+
+
+def open_source(job: Job, resolved: Any) -> object:
+    """An input of the library, or an Arrow stream capsule."""
+    if hasattr(resolved, "__arrow_c_stream__"):
+        return resolved.__arrow_c_stream__()
+    return resolved.open(job)
