@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <glib.h>
+#include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -105,6 +106,40 @@ static void tasks_take_turns_and_the_first_failure_is_reported(void **state)
     for (size_t i = 0; i < log.count; i++) assert_int_equal(log.order[i], i);
 }
 
+static pq_status log_bytes(void *self, uint8_t *bytes, size_t size, pq_error *err)
+{
+    (void)size;
+    (void)err;
+    turns *log = self;
+    log->order[log->count++] = bytes[0];
+    return PQ_OK;
+}
+
+typedef struct {
+    turns log;
+    atomic_size_t ended;
+} slow_start;
+
+/* The first task ends only after the others, so they must not wait for it. */
+static pq_status hand_in_number(void *self, const pq_task *task, pq_error *err)
+{
+    slow_start *job = self;
+    while (task->number == 0 && job->ended < 199) sched_yield();
+    uint8_t number = (uint8_t)task->number;
+    PQ_TRY(pq_task_hand_in(task, &number, 1, log_bytes, &job->log, err));
+    job->ended++;
+    return PQ_OK;
+}
+
+static void results_are_delivered_in_order_without_waiting(void **state)
+{
+    fixture *f = *state;
+    slow_start job = {0};
+    ASSERT_OK(f, pq_parallel(f->context, 200, hand_in_number, &job, &f->err));
+    assert_int_equal(job.log.count, 200);
+    for (size_t i = 0; i < job.log.count; i++) assert_int_equal(job.log.order[i], i);
+}
+
 static void a_file_that_shrinks_is_an_error(void **state)
 {
     fixture *f = *state;
@@ -150,6 +185,7 @@ int main(void)
         FIXTURE_TEST(runs_of_bits_are_copied_filled_and_counted),
         FIXTURE_TEST(masks_become_rows_and_bits),
         FIXTURE_TEST(tasks_take_turns_and_the_first_failure_is_reported),
+        FIXTURE_TEST(results_are_delivered_in_order_without_waiting),
         FIXTURE_TEST(a_file_that_shrinks_is_an_error),
         FIXTURE_TEST(a_long_pipe_needs_little_memory),
     };

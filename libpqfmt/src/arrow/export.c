@@ -30,7 +30,6 @@ typedef struct {
     bool string_views;
     export_worker *workers;
     size_t most_held; /* By each worker, and by the queue. */
-    _Atomic size_t turn;
     pthread_t producer;
     bool started;
 
@@ -79,7 +78,7 @@ static pq_status hold_record(exporter *self, export_worker *worker, pq_error *er
 
 static void hand_over(exporter *self, export_worker *worker, const pq_task *task)
 {
-    if (!pq_task_await_turn(task) || !worker->held.first) return;
+    if (!worker->held.first || !pq_task_await_turn(task)) return;
     pthread_mutex_lock(&self->lock);
     while (self->queue.bytes > self->most_held && !self->abandoned)
         pthread_cond_wait(&self->changed, &self->lock);
@@ -108,7 +107,7 @@ static pq_status add_batch(void *job, const pq_task *task, const pq_batch *batch
     if (builder->rows + batch->count > builder->planned_rows ||
         builder->bytes > 2 * (size_t)RECORD_BYTES) {
         PQ_TRY(hold_record(self, worker, err));
-        if (self->turn == task->number || worker->held.bytes > self->most_held)
+        if (pq_task_has_turn(task) || worker->held.bytes > self->most_held)
             hand_over(self, worker, task);
     }
     if (!builder->rows) builder->planned_rows = plan_rows(worker, batch->count);
@@ -125,7 +124,6 @@ static pq_status finish_task(void *job, const pq_task *task, pq_error *err)
     if (worker->task_rows) worker->last_task_rows = worker->task_rows;
     worker->task_rows = 0;
     hand_over(self, worker, task);
-    if (pq_task_is_wanted(task)) self->turn = task->number + 1;
     return PQ_OK;
 }
 

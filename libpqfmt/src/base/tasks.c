@@ -1,10 +1,21 @@
 #include "base/tasks.h"
 
 #include <pthread.h>
+#include <string.h>
 
 #include "base/memory.h"
 
 #define IDLE SIZE_MAX
+
+enum { MOST_BYTES_LEFT = 1 << 20 }; /* For others to deliver, by all tasks together. */
+
+typedef struct parcel {
+    struct parcel *next;
+    size_t task, size;
+    pq_delivery *deliver;
+    void *self;
+    uint8_t bytes[];
+} parcel;
 
 typedef struct {
     pq_crew *crew;
@@ -31,6 +42,8 @@ struct pq_crew {
     size_t failed_task;
     pq_error failure;
     crew_member *members;
+    parcel *parcels; /* In task order. */
+    size_t parcel_bytes;
 };
 
 static void *work(void *argument);
@@ -43,13 +56,30 @@ static void drop_from(pq_crew *crew, size_t number)
     pthread_mutex_unlock(&crew->lock);
 }
 
-static void set_running(crew_member *member, size_t number)
+static bool is_earliest(const pq_crew *crew, size_t number)
+{
+    for (int i = 0; i < crew->context->threads; i++)
+        if (crew->members[i].running < number) return false;
+    return true;
+}
+
+/* Ends the member's task. If that makes a parcel the earliest, the member takes it, and stands in
+ * for its task. */
+static parcel *end_task(crew_member *member)
 {
     pq_crew *crew = member->crew;
     pthread_mutex_lock(&crew->lock);
-    member->running = number;
-    if (number == IDLE) pthread_cond_broadcast(&crew->task_ended);
+    member->running = IDLE;
+    parcel *due =
+        crew->parcels && is_earliest(crew, crew->parcels->task + 1) ? crew->parcels : NULL;
+    if (due) {
+        crew->parcels = due->next;
+        crew->parcel_bytes -= sizeof *due + due->size;
+        member->running = due->task;
+    }
+    pthread_cond_broadcast(&crew->task_ended);
     pthread_mutex_unlock(&crew->lock);
+    return due;
 }
 
 static void record_failure(const pq_task *task, const pq_error *err)
@@ -86,7 +116,9 @@ static bool claim_task(crew_member *member, pq_task *task, pq_error *err)
         found = false;
     }
     if (found) {
-        set_running(member, task->number);
+        pthread_mutex_lock(&crew->lock);
+        member->running = task->number;
+        pthread_mutex_unlock(&crew->lock);
         if (crew->started < crew->capacity && crew->next_task < crew->wanted) add_member(crew);
     } else {
         crew->exhausted = true;
@@ -103,7 +135,12 @@ static void *work(void *argument)
     pq_error err;
     while (claim_task(member, &task, &err)) {
         if (crew->run(crew->self, &task, &err) != PQ_OK) record_failure(&task, &err);
-        set_running(member, IDLE);
+        for (parcel *due; (due = end_task(member)); pq_free(due)) {
+            task.number = due->task;
+            if (pq_task_is_wanted(&task) &&
+                due->deliver(due->self, due->bytes, due->size, &err) != PQ_OK)
+                record_failure(&task, &err);
+        }
     }
     return NULL;
 }
@@ -144,22 +181,52 @@ pq_status pq_parallel(pq_context *context, size_t count, pq_task_function *run, 
     return pq_parallel_claiming(context, count, NULL, run, self, err);
 }
 
-static bool is_earliest(const pq_task *task)
-{
-    const pq_crew *crew = task->crew;
-    for (int i = 0; i < crew->context->threads; i++)
-        if (crew->members[i].running < task->number) return false;
-    return true;
-}
-
 bool pq_task_await_turn(const pq_task *task)
 {
     pq_crew *crew = task->crew;
     pthread_mutex_lock(&crew->lock);
-    while (pq_task_is_wanted(task) && !is_earliest(task))
+    while (pq_task_is_wanted(task) && !is_earliest(crew, task->number))
         pthread_cond_wait(&crew->task_ended, &crew->lock);
     pthread_mutex_unlock(&crew->lock);
     return pq_task_is_wanted(task);
+}
+
+bool pq_task_has_turn(const pq_task *task)
+{
+    pthread_mutex_lock(&task->crew->lock);
+    bool has_turn = is_earliest(task->crew, task->number);
+    pthread_mutex_unlock(&task->crew->lock);
+    return has_turn;
+}
+
+static bool leave_parcel(pq_crew *crew, parcel *left)
+{
+    pthread_mutex_lock(&crew->lock);
+    bool has_room = crew->parcel_bytes + sizeof *left + left->size <= MOST_BYTES_LEFT;
+    if (has_room) {
+        parcel **link = &crew->parcels;
+        while (*link && (*link)->task < left->task) link = &(*link)->next;
+        left->next = *link;
+        *link = left;
+        crew->parcel_bytes += sizeof *left + left->size;
+    }
+    pthread_mutex_unlock(&crew->lock);
+    return has_room;
+}
+
+pq_status pq_task_hand_in(const pq_task *task, uint8_t *bytes, size_t size, pq_delivery *deliver,
+                          void *self, pq_error *err)
+{
+    if (!size) return PQ_OK;
+    if (size < MOST_BYTES_LEFT && !pq_task_has_turn(task)) {
+        parcel *left = pq_alloc(task->crew->context, 1, sizeof *left + size, err);
+        if (!left) return PQ_NO_MEMORY;
+        *left = (parcel){.task = task->number, .size = size, .deliver = deliver, .self = self};
+        memcpy(left->bytes, bytes, size);
+        if (leave_parcel(task->crew, left)) return PQ_OK;
+        pq_free(left);
+    }
+    return pq_task_await_turn(task) ? deliver(self, bytes, size, err) : PQ_OK;
 }
 
 void pq_task_drop_later(const pq_task *task)

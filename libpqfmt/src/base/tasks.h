@@ -34,6 +34,16 @@ pq_status pq_parallel_claiming(pq_context *context, size_t limit, pq_claim_funct
  * alone. False if the task is no longer wanted; it should then return PQ_OK. */
 bool pq_task_await_turn(const pq_task *task);
 
+/* Whether pq_task_await_turn would return at once. */
+bool pq_task_has_turn(const pq_task *task);
+
+/* A task's last act: has `deliver` called with the bytes in task order and alone, unless the task
+ * is dropped. A few bytes are copied and left for whoever ends the tasks before this one, so that
+ * one slow task does not hold up the rest. `deliver` may change the bytes. */
+typedef pq_status pq_delivery(void *self, uint8_t *bytes, size_t size, pq_error *err);
+pq_status pq_task_hand_in(const pq_task *task, uint8_t *bytes, size_t size, pq_delivery *deliver,
+                          void *self, pq_error *err);
+
 /* Drops all later tasks, and their errors. Earlier ones still run to their end. */
 void pq_task_drop_later(const pq_task *task);
 

@@ -59,6 +59,7 @@ static pq_status visit(file_list *list, FTS *tree, FTSENT *entry, size_t root_le
                        char *const *pattern, pq_error *err)
 {
     if (entry->fts_level > FTS_ROOTLEVEL) {
+        if (entry->fts_info == FTS_D) PQ_TRY(pq_refuse_table_log(entry->fts_path, err));
         glob_match match = match_path(pattern, entry->fts_path + root_length);
         bool is_directory = entry->fts_info != FTS_F && entry->fts_info != FTS_SLNONE;
         if (pq_name_is_hidden(entry->fts_name) || match < (is_directory ? MATCH_BELOW : MATCH)) {
@@ -68,7 +69,6 @@ static pq_status visit(file_list *list, FTS *tree, FTSENT *entry, size_t root_le
     }
     switch (entry->fts_info) {
     case FTS_F: return add_file(list, entry->fts_path, root_length, entry->fts_statp->st_size, err);
-    case FTS_D: return pq_refuse_table_root(entry->fts_path, err);
     case FTS_DC:
         return PQ_FAIL(err, PQ_IO, "%s: a link leads back to a directory above it",
                        entry->fts_path);

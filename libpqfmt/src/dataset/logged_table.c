@@ -4,41 +4,46 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool has_directory(const char *parent, const char *name)
+#include "base/memory.h"
+
+static const struct {
+    const char *log, *table, *tools;
+    const char *sign; /* If the log's name is a common one: part of the name of a file in it. */
+} kinds[] = {
+    {"_delta_log", "a Delta", "the deltalake package or Spark", NULL},
+    {"metadata", "an Iceberg", "the pyiceberg package or Spark", ".metadata.json"},
+    {".hoodie", "a Hudi", "Spark", NULL},
+};
+
+static bool is_log(const char *path, const char *sign)
 {
-    char *path = g_build_filename(parent, name, NULL);
-    bool found = g_file_test(path, G_FILE_TEST_IS_DIR);
-    g_free(path);
+    GDir *directory = g_dir_open(path, 0, NULL);
+    if (!directory) return false;
+    bool found = !sign;
+    for (const char *name; !found && (name = g_dir_read_name(directory));)
+        found = strstr(name, sign);
+    g_dir_close(directory);
     return found;
 }
 
-static bool has_iceberg_metadata(const char *parent)
+pq_status pq_refuse_table_log(const char *directory, pq_error *err)
 {
-    char *path = g_build_filename(parent, "metadata", NULL);
-    GDir *directory = g_dir_open(path, 0, NULL);
-    g_free(path);
-    if (!directory) return false;
-    const char *name;
-    while ((name = g_dir_read_name(directory)) && !strstr(name, ".metadata.json")) {
+    const char *slash = strrchr(directory, '/');
+    for (size_t i = 0; slash && i < PQ_COUNT_OF(kinds); i++)
+        if (strcmp(slash + 1, kinds[i].log) == 0 && is_log(directory, kinds[i].sign))
+            return PQ_FAIL(
+                err, PQ_UNSUPPORTED,
+                "%.*s is %s table, and only its log says which files hold its rows; use %s",
+                (int)(slash - directory), directory, kinds[i].table, kinds[i].tools);
+    return PQ_OK;
+}
+
+static pq_status refuse_table_root(const char *directory, pq_error *err)
+{
+    for (size_t i = 0; i < PQ_COUNT_OF(kinds); i++) {
+        g_autofree char *log = g_build_filename(directory, kinds[i].log, NULL);
+        PQ_TRY(pq_refuse_table_log(log, err));
     }
-    g_dir_close(directory);
-    return name != NULL;
-}
-
-static pq_status refuse(const char *directory, const char *table, const char *tools, pq_error *err)
-{
-    return PQ_FAIL(err, PQ_UNSUPPORTED,
-                   "%s is %s table, and only its log says which files hold its rows; use %s",
-                   directory, table, tools);
-}
-
-pq_status pq_refuse_table_root(const char *directory, pq_error *err)
-{
-    if (has_directory(directory, "_delta_log"))
-        return refuse(directory, "a Delta", "the deltalake package or Spark", err);
-    if (has_iceberg_metadata(directory))
-        return refuse(directory, "an Iceberg", "the pyiceberg package or Spark", err);
-    if (has_directory(directory, ".hoodie")) return refuse(directory, "a Hudi", "Spark", err);
     return PQ_OK;
 }
 
@@ -50,7 +55,7 @@ pq_status pq_refuse_logged_table(const char *directory, pq_error *err)
     pq_status status = PQ_OK;
     for (char *end = path + strlen(path); status == PQ_OK && end > path; end = strrchr(path, '/')) {
         *end = 0;
-        status = pq_refuse_table_root(path, err);
+        status = refuse_table_root(path, err);
     }
     g_free(path);
     return status;

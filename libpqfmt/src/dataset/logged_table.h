@@ -5,10 +5,10 @@
 
 #include "base/error.h"
 
-/* PQ_UNSUPPORTED if the directory is such a table. */
-pq_status pq_refuse_table_root(const char *directory, pq_error *err);
+/* PQ_UNSUPPORTED if the directory is such a table's log. Most names cost no system call. */
+pq_status pq_refuse_table_log(const char *directory, pq_error *err);
 
-/* The same if it lies in one. It need not exist. */
+/* The same if it is such a table, or lies in one. It need not exist. */
 pq_status pq_refuse_logged_table(const char *directory, pq_error *err);
 
 #endif

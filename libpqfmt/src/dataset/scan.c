@@ -80,11 +80,9 @@ static void free_worker(pq_scan_worker *worker)
 }
 
 /* Reads the footers of the files that their partitions do not rule out. */
-static pq_status load_files(pq_scan *scan, pq_error *err)
+static pq_status load_files(pq_scan *scan, bool *wanted, pq_error *err)
 {
     pq_dataset *dataset = scan->dataset;
-    bool *wanted;
-    PQ_ARENA_NEW(wanted, &scan->arena, dataset->listing.file_count, err);
     PQ_TRY(add_worker(scan, &scan->workers[0], err));
     pq_scan_worker *worker = scan->workers[0];
     for (size_t i = 0; i < dataset->listing.file_count; i++) {
@@ -95,6 +93,17 @@ static pq_status load_files(pq_scan *scan, pq_error *err)
     return pq_dataset_load(dataset, wanted, err);
 }
 
+/* Accounts for a file that its partition rules out, so that it needs no task. */
+static pq_status pass_over(pq_scan *scan, size_t file, pq_error *err)
+{
+    pq_scan_worker *worker = scan->workers[0];
+    worker->task = (pq_scan_task){.file = file, .parts = 1};
+    for (worker->group = 0; worker->group < scan->files[file].groups; worker->group++)
+        PQ_TRY(pq_scan_prune(worker, err));
+    scan->files[file].groups = scan->files[file].rows = 0;
+    return PQ_OK;
+}
+
 static pq_status start(pq_stream *stream, pq_error *err)
 {
     pq_scan *scan = (pq_scan *)stream;
@@ -103,14 +112,18 @@ static pq_status start(pq_stream *stream, pq_error *err)
     PQ_ARENA_NEW(scan->files, &scan->arena, file_count, err);
     PQ_ARENA_NEW(scan->files_read, &scan->arena, file_count, err);
     PQ_ARENA_NEW(scan->hints_dropped, &scan->arena, test_count, err);
-    PQ_TRY(load_files(scan, err));
+    bool *wanted;
+    PQ_ARENA_NEW(wanted, &scan->arena, file_count, err);
+    PQ_TRY(load_files(scan, wanted, err));
     stream->row_limit = stream->task_limit = 0;
     for (size_t i = 0; i < file_count; i++) {
         const pq_member *member = &scan->dataset->members[i];
         bool is_loaded = member->is_loaded;
-        scan->group_count += scan->files[i].groups = is_loaded ? member->row_groups : 1;
+        scan->files[i].groups = is_loaded ? member->row_groups : 1;
         scan->files[i].rows = is_loaded ? member->rows : 0;
         scan->files[i].is_remote = is_loaded && member->is_remote;
+        if (!wanted[i]) PQ_TRY(pass_over(scan, i, err));
+        scan->group_count += scan->files[i].groups;
         stream->row_limit = PQ_MIN(stream->row_limit + scan->files[i].rows, (uint64_t)INT64_MAX);
     }
     scan->next_task = first_task(scan, 0);

@@ -26,7 +26,6 @@ typedef struct {
     pq_bytes row_start, row_end, null;
     pq_buffer head; /* Kept until there are rows, so that a query that fails prints nothing. */
     bool has_rows;
-    _Atomic size_t turn; /* The task that may write. */
     size_t most_kept;
     line_worker *workers;
 } line_printer;
@@ -94,14 +93,21 @@ static pq_status format_row(const line_printer *self, const pq_batch *batch, siz
     return append_padded(text, self->row_end, err);
 }
 
-static pq_status write_rows(line_printer *self, pq_buffer *text, pq_error *err)
+static pq_status write_text(void *printer, uint8_t *text, size_t size, pq_error *err)
 {
-    if (!text->size) return PQ_OK;
+    line_printer *self = printer;
     /* Each row of a JSON array starts with a comma, and the first one's becomes the bracket. */
-    if (!self->has_rows && self->job->options.format == PQ_PRINT_JSON) text->data[0] = '[';
+    if (!self->has_rows && self->job->options.format == PQ_PRINT_JSON) text[0] = '[';
     self->has_rows = true;
     PQ_TRY(pq_print_flush(self->job, &self->head, err));
-    return pq_print_flush(self->job, text, err);
+    return self->job->write(self->job->user, text, size, err);
+}
+
+static pq_status write_rows(line_printer *self, pq_buffer *text, pq_error *err)
+{
+    size_t size = text->size;
+    text->size = 0;
+    return size ? write_text(self, text->data, size, err) : PQ_OK;
 }
 
 static pq_status format_batch(void *printer, const pq_task *task, const pq_batch *batch,
@@ -111,13 +117,13 @@ static pq_status format_batch(void *printer, const pq_task *task, const pq_batch
     line_worker *worker = &self->workers[task->worker];
     bool limited = self->job->options.has_limit;
     size_t count = limited ? pq_print_admit(self->job, task, batch) : batch->count;
+    bool has_turn = pq_task_has_turn(task);
     for (size_t row = 0; row < count; row++) {
         PQ_TRY(format_row(self, batch, row, worker, err));
-        if (worker->text.size < WRITTEN_AT_ONCE) continue;
-        if (self->turn != task->number) {
-            if (worker->text.size < self->most_kept) continue;
-            if (!pq_task_await_turn(task)) return PQ_OK;
-        }
+        if (worker->text.size < WRITTEN_AT_ONCE ||
+            (!has_turn && worker->text.size < self->most_kept))
+            continue;
+        if (!(has_turn = pq_task_await_turn(task))) return PQ_OK;
         PQ_TRY(write_rows(self, &worker->text, err));
     }
     if (limited && count) PQ_TRY(write_rows(self, &worker->text, err));
@@ -128,10 +134,10 @@ static pq_status format_batch(void *printer, const pq_task *task, const pq_batch
 static pq_status finish_task(void *printer, const pq_task *task, pq_error *err)
 {
     line_printer *self = printer;
-    if (!pq_task_await_turn(task)) return PQ_OK;
-    PQ_TRY(write_rows(self, &self->workers[task->worker].text, err));
-    self->turn = task->number + 1;
-    return PQ_OK;
+    pq_buffer *text = &self->workers[task->worker].text;
+    size_t size = text->size;
+    text->size = 0;
+    return pq_task_hand_in(task, text->data, size, write_text, self, err);
 }
 
 static pq_status style_column(line_printer *self, size_t index, pq_error *err)
