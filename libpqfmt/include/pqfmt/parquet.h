@@ -43,10 +43,10 @@ typedef enum {
 typedef enum { PQ_PAGE_DATA, PQ_PAGE_INDEX, PQ_PAGE_DICTIONARY, PQ_PAGE_DATA_V2 } pq_page_type;
 
 /* The specification's names, or "unknown". */
-PQ_API const char *pq_physical_name(int32_t physical);
-PQ_API const char *pq_encoding_name(int32_t encoding);
-PQ_API const char *pq_codec_name(int32_t codec);
-PQ_API const char *pq_page_type_name(int32_t page_type);
+PQ_API const char *pq_physical_name(int32_t value);
+PQ_API const char *pq_encoding_name(int32_t value);
+PQ_API const char *pq_codec_name(int32_t value);
+PQ_API const char *pq_page_type_name(int32_t value);
 
 /* A column as it is stored: one leaf of the schema. */
 typedef struct {

@@ -153,7 +153,8 @@ static pq_status measure_filter(pq_inspection *inspection, void *user, const pq_
 {
     const advisor *self = user;
     if (!pq_bloom_is_usable(chunk)) return PQ_OK;
-    const pq_column_survey *column = pq_survey_find(self->survey, chunk->leaf->name);
+    const pq_column_survey *column =
+        pq_survey_find(self->survey, chunk->leaf->name, pq_leaf_index(chunk));
     filter_load *load = column ? &self->loads[column - self->survey->columns] : NULL;
     if (!load || load->count == FILTERS_MEASURED) return PQ_OK;
     pq_bloom_location location;

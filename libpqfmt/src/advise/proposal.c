@@ -14,11 +14,14 @@ bool pq_name_set_has(pq_name_set set, const char *name)
 pq_status pq_name_set_add(pq_name_set *set, const char *name, pq_arena *arena, pq_error *err)
 {
     if (pq_name_set_has(*set, name)) return PQ_OK;
-    const char **items;
-    PQ_ARENA_ARRAY(items, arena, set->count + 1, err);
-    for (size_t i = 0; i < set->count; i++) items[i] = set->items[i];
-    items[set->count] = name;
-    *set = (pq_name_set){items, set->count + 1};
+    bool is_full = (set->count & (set->count - 1)) == 0;
+    if (is_full) {
+        const char **items;
+        PQ_ARENA_ARRAY(items, arena, 2 * set->count + 1, err);
+        for (size_t i = 0; i < set->count; i++) items[i] = set->items[i];
+        set->items = items;
+    }
+    set->items[set->count++] = name;
     return PQ_OK;
 }
 

@@ -7,7 +7,7 @@
 
 enum { PQ_MOST_PROPOSED_KEYS = 4 };
 
-/* Borrowed names, each once, in an arena. */
+/* Borrowed names, each once, in an arena. Of a set and its copies, only one may grow. */
 typedef struct {
     const char **items;
     size_t count;

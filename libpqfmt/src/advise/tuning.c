@@ -62,7 +62,7 @@ static pq_status add_scan(void *user, const pq_observed_scan *scan, pq_error *er
             pq_name_set_has(self->base.partitions, field->name))
             continue;
         self->weights[i] += (double)scan->profile.bytes.read;
-        const pq_column_survey *column = pq_survey_find(self->survey, field->name);
+        const pq_column_survey *column = pq_survey_find(self->survey, field->name, i);
         if (scan->uses[i] == PQ_LOOKED_UP && column && !pq_column_has_few_values(column))
             PQ_TRY(
                 pq_name_set_add(&self->base.blooms, column->name, &self->inspection->arena, err));

@@ -37,6 +37,7 @@ PQ_INLINE pq_bloom_block *block_of(pq_bloom bloom, const uint64_t *hashes, size_
     return &bloom.blocks[pq_bloom_block_index(hashes[i], bloom.block_count)];
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `target` is an attribute. */
 #define DEFINE_LOOPS(target, level)                                                                \
     target static void level##_insert(pq_bloom bloom, const uint64_t *hashes, size_t count)        \
     {                                                                                              \
@@ -53,6 +54,7 @@ PQ_INLINE pq_bloom_block *block_of(pq_bloom bloom, const uint64_t *hashes, size_
         }                                                                                          \
         return found;                                                                              \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 DEFINE_LOOPS(, portable)
 
@@ -176,7 +178,7 @@ pq_bloom_load pq_bloom_measure(const pq_bloom *bloom)
 
 uint64_t pq_bloom_hash(pq_bytes plain)
 {
-    return XXH64(plain.data, plain.size, 0);
+    return XXH64(plain.data ? plain.data : (const uint8_t *)"", plain.data ? plain.size : 0, 0);
 }
 
 /* Flattened, so that the usual widths shrink to a few multiplications. */

@@ -4,28 +4,26 @@
 #include "base/memory.h"
 #include "format/thrift_fields.h"
 
-#define NAME_FUNCTION(linkage, function, ...)                                                      \
-    linkage const char *function(int32_t value)                                                    \
+#define NAME_FUNCTION(function, ...)                                                               \
+    const char *function(int32_t value)                                                            \
     {                                                                                              \
         static const char *const names[] = {__VA_ARGS__};                                          \
         return (uint32_t)value < PQ_COUNT_OF(names) && names[value] ? names[value] : "unknown";    \
     }
 
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
-NAME_FUNCTION(, pq_physical_name, "BOOLEAN", "INT32", "INT64", "INT96", "FLOAT", "DOUBLE",
+NAME_FUNCTION(pq_physical_name, "BOOLEAN", "INT32", "INT64", "INT96", "FLOAT", "DOUBLE",
               "BYTE_ARRAY", "FIXED_LEN_BYTE_ARRAY")
-NAME_FUNCTION(, pq_encoding_name, "PLAIN", NULL, "PLAIN_DICTIONARY", "RLE", "BIT_PACKED",
+NAME_FUNCTION(pq_encoding_name, "PLAIN", NULL, "PLAIN_DICTIONARY", "RLE", "BIT_PACKED",
               "DELTA_BINARY_PACKED", "DELTA_LENGTH_BYTE_ARRAY", "DELTA_BYTE_ARRAY",
               "RLE_DICTIONARY", "BYTE_STREAM_SPLIT", "ALP")
-NAME_FUNCTION(, pq_codec_name, "UNCOMPRESSED", "SNAPPY", "GZIP", "LZO", "BROTLI", "LZ4", "ZSTD",
+NAME_FUNCTION(pq_codec_name, "UNCOMPRESSED", "SNAPPY", "GZIP", "LZO", "BROTLI", "LZ4", "ZSTD",
               "LZ4_RAW")
-NAME_FUNCTION(, pq_page_type_name, "DATA_PAGE", "INDEX_PAGE", "DICTIONARY_PAGE", "DATA_PAGE_V2")
-NAME_FUNCTION(, pq_repetition_name, "REQUIRED", "OPTIONAL", "REPEATED")
-NAME_FUNCTION(, pq_converted_name, "UTF8", "MAP", "MAP_KEY_VALUE", "LIST", "ENUM", "DECIMAL",
-              "DATE", "TIME_MILLIS", "TIME_MICROS", "TIMESTAMP_MILLIS", "TIMESTAMP_MICROS",
-              "UINT_8", "UINT_16", "UINT_32", "UINT_64", "INT_8", "INT_16", "INT_32", "INT_64",
-              "JSON", "BSON", "INTERVAL")
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+NAME_FUNCTION(pq_page_type_name, "DATA_PAGE", "INDEX_PAGE", "DICTIONARY_PAGE", "DATA_PAGE_V2")
+NAME_FUNCTION(pq_repetition_name, "REQUIRED", "OPTIONAL", "REPEATED")
+NAME_FUNCTION(pq_converted_name, "UTF8", "MAP", "MAP_KEY_VALUE", "LIST", "ENUM", "DECIMAL", "DATE",
+              "TIME_MILLIS", "TIME_MICROS", "TIMESTAMP_MILLIS", "TIMESTAMP_MICROS", "UINT_8",
+              "UINT_16", "UINT_32", "UINT_64", "INT_8", "INT_16", "INT_32", "INT_64", "JSON",
+              "BSON", "INTERVAL")
 
 /* Each table is of the struct that OWNER names. */
 #define FIELD(member, kind_, presence_, ...)                                                       \
@@ -42,9 +40,11 @@ NAME_FUNCTION(, pq_converted_name, "UTF8", "MAP", "MAP_KEY_VALUE", "LIST", "ENUM
     {                                                                                              \
         .name = #member                                                                            \
     }
+/* NOLINTBEGIN(bugprone-macro-parentheses): these are designators. */
 #define LIST .is_list = true
 #define OF(table) .type = &(table)
 #define ENUM(function) .enum_name = (function)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define TABLE(linkage, table, name, is_union, ...)                                                 \
     static const pq_thrift_field table##_fields[] = {__VA_ARGS__};                                 \

@@ -15,8 +15,8 @@ typedef enum { PQ_BOUNDARY_UNORDERED, PQ_BOUNDARY_ASCENDING, PQ_BOUNDARY_DESCEND
 typedef enum { PQ_ORDER_NONE, PQ_ORDER_TYPE, PQ_ORDER_IEEE_754, PQ_ORDER_INT96 } pq_column_order;
 
 /* The specification's names, or "unknown". */
-const char *pq_repetition_name(int32_t repetition);
-const char *pq_converted_name(int32_t converted_type);
+const char *pq_repetition_name(int32_t value);
+const char *pq_converted_name(int32_t value);
 
 static inline bool pq_encoding_is_dictionary(int32_t encoding)
 {

@@ -50,7 +50,7 @@ pq_status pq_page_index_read_offsets(const pq_chunk *chunk, pq_arena *arena, pq_
     *index = (pq_page_index){0};
     if (!column->has_offset_index_offset || !column->has_offset_index_length || chunk->rows == 0)
         return PQ_OK;
-    pq_offset_index offsets;
+    pq_offset_index offsets = {0};
     PQ_TRY(read_index(chunk, column->offset_index_offset, column->offset_index_length,
                       &pq_thrift_offset_index, arena, &offsets, &index->fault, err));
     if (!index->fault) index->fault = check_offsets(chunk, &offsets);

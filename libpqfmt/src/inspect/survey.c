@@ -59,8 +59,9 @@ static pq_status agree(pq_inspection *inspection, const pq_survey *survey, const
 {
     if (survey->files == 0 && text.data)
         return pq_arena_printf(&inspection->arena, agreed, err, "%.*s", (int)text.size, text.data);
-    if (*agreed ? !pq_bytes_equal(pq_bytes_of(*agreed), text) : text.data != NULL)
-        *agreed = "several";
+    bool is_same =
+        *agreed && text.data ? pq_bytes_equal(pq_bytes_of(*agreed), text) : !*agreed && !text.data;
+    if (!is_same) *agreed = "several";
     return PQ_OK;
 }
 
@@ -185,9 +186,11 @@ void pq_survey_free(pq_survey *survey)
     pq_buffer_free(&survey->file_sizes);
 }
 
-const pq_column_survey *pq_survey_find(const pq_survey *survey, const char *name)
+const pq_column_survey *pq_survey_find(const pq_survey *survey, const char *name, size_t guess)
 {
-    for (size_t i = 0; i < survey->column_count; i++)
-        if (strcmp(survey->columns[i].name, name) == 0) return &survey->columns[i];
+    for (size_t i = 0; i < survey->column_count; i++) {
+        const pq_column_survey *column = &survey->columns[(guess + i) % survey->column_count];
+        if (strcmp(column->name, name) == 0) return column;
+    }
     return NULL;
 }

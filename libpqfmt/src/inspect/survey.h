@@ -40,7 +40,7 @@ typedef struct {
 pq_status pq_survey_take(pq_inspection *inspection, pq_survey *survey, pq_error *err);
 void pq_survey_free(pq_survey *survey);
 
-/* The first column of that name, or NULL. */
-const pq_column_survey *pq_survey_find(const pq_survey *survey, const char *name);
+/* A column of that name, or NULL. The search starts at `guess`. */
+const pq_column_survey *pq_survey_find(const pq_survey *survey, const char *name, size_t guess);
 
 #endif
