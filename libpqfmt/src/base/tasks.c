@@ -1,6 +1,7 @@
 #include "base/tasks.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -35,6 +36,7 @@ struct pq_crew {
     size_t next_task;
     bool exhausted;
     int started, capacity;
+    cpu_set_t cpus; /* The caller's, once a thread has been added. */
 
     pthread_mutex_t lock;
     pthread_cond_t task_ended;
@@ -94,11 +96,34 @@ static void record_failure(const pq_task *task, const pq_error *err)
     drop_from(crew, task->number + 1);
 }
 
+static void *work_anywhere(void *argument)
+{
+    const pq_crew *crew = ((crew_member *)argument)->crew;
+    (void)sched_setaffinity(0, sizeof crew->cpus, &crew->cpus);
+    return work(argument);
+}
+
+/* The kernel may queue a new thread behind its busy creator for longer than a lookup takes, while
+ * another CPU idles. So the thread starts elsewhere, and is then free to move. */
+static bool start_elsewhere(crew_member *member)
+{
+    pq_crew *crew = member->crew;
+    if (crew->started == 1) (void)sched_getaffinity(0, sizeof crew->cpus, &crew->cpus);
+    cpu_set_t others = crew->cpus;
+    CPU_CLR(sched_getcpu(), &others);
+    pthread_attr_t attributes;
+    if (!CPU_COUNT(&others) || pthread_attr_init(&attributes) != 0) return false;
+    bool started = pthread_attr_setaffinity_np(&attributes, sizeof others, &others) == 0 &&
+                   pthread_create(&member->thread, &attributes, work_anywhere, member) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
 /* If the system refuses a thread, those that there are do the work. */
 static void add_member(pq_crew *crew)
 {
     crew_member *member = &crew->members[crew->started];
-    if (pthread_create(&member->thread, NULL, work, member) == 0)
+    if (start_elsewhere(member) || pthread_create(&member->thread, NULL, work, member) == 0)
         crew->started++;
     else
         crew->capacity = crew->started;
