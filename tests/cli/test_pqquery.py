@@ -70,7 +70,8 @@ FEW = "d.name IN ('n3', 'n990')"
         ("(SELECT id FROM f ORDER BY id LIMIT 5) t WHERE id > 2", 2, 2),
         (f"(SELECT k FROM f LIMIT 99050) t JOIN d ON k = d.id WHERE {FEW}", 150, 20),
         (
-            f"(SELECT k, rank() OVER (ORDER BY k) AS r FROM f) w JOIN d ON k = d.id WHERE {FEW} AND r = 301",
+            f"(SELECT k, rank() OVER (ORDER BY k) AS r FROM f) w"
+            f" JOIN d ON k = d.id WHERE {FEW} AND r = 301",
             100,
             20,
         ),
@@ -129,7 +130,10 @@ def test_an_empty_side_ends_the_join(tables):
 
 def test_a_build_side_that_proves_large_is_swapped(tables):
     underestimated = " AND ".join(f"id % {n} < {n}" for n in range(2, 10))
-    sql = f"SELECT count(*) FROM (SELECT * FROM f WHERE {underestimated}) f LEFT JOIN d ON f.id = d.id WHERE area IS DISTINCT FROM 0"
+    sql = (
+        f"SELECT count(*) FROM (SELECT * FROM f WHERE {underestimated}) f"
+        " LEFT JOIN d ON f.id = d.id WHERE area IS DISTINCT FROM 0"
+    )
     assert "after swapping sides" in pqquery(*tables, f"EXPLAIN ANALYZE {sql}").out
     assert profiled(tables, sql)[0] == str(FACTS - 10)
 
@@ -138,7 +142,10 @@ def test_a_build_side_that_proves_large_is_swapped(tables):
     "order", ["f, d wide, d narrow", "d narrow, d wide, f", "d wide, f, d narrow"]
 )
 def test_the_most_selective_dimension_is_joined_first(tables, order):
-    sql = f"SELECT max(wide.name || narrow.name) FROM {order} WHERE k = wide.id AND f.id = narrow.id AND wide.area < 90 AND narrow.area < 2"
+    sql = (
+        f"SELECT max(wide.name || narrow.name) FROM {order}"
+        " WHERE k = wide.id AND f.id = narrow.id AND wide.area < 90 AND narrow.area < 2"
+    )
     _, profile = profiled(tables, sql, "--no-prune", "runtime")
     assert [join["rows"] for join in joins_of(profile)] == [20, 20]
 
@@ -207,7 +214,8 @@ def html_profile(tables, tmp_path):
         *tables,
         "--profile",
         path,
-        f"SELECT sum(v) AS `<img src=x>` FROM f JOIN d ON k = d.id WHERE {FEW} OR name = '{ATTACK}'",
+        f"SELECT sum(v) AS `<img src=x>` FROM f JOIN d ON k = d.id"
+        f" WHERE {FEW} OR name = '{ATTACK}'",
     )
     return path
 

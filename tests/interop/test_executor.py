@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from support.peers import connect_duckdb, sql_string
 from support.tools import BAD_DATA, pqquery, table_options
 
@@ -51,7 +52,8 @@ GROUPINGS = [f"SELECT {keys}, {AGGREGATES} FROM big GROUP BY {keys}" for keys in
     "SELECT count(DISTINCT text), sum(money), min(text) FROM big",
     "SELECT few, count(DISTINCT dense), sum(DISTINCT dense), count(DISTINCT kind), count(*),"
     " count(DISTINCT real) FILTER (WHERE flag), max(text) FROM big GROUP BY few",
-    "SELECT few, kind, grouping(few), count(*), sum(few), min(kind) FROM big GROUP BY ROLLUP (few, kind)",
+    "SELECT few, kind, grouping(few), count(*), sum(few), min(kind) FROM big"
+    " GROUP BY ROLLUP (few, kind)",
     "SELECT few, flag, count(DISTINCT dense), sum(money) FROM big GROUP BY CUBE (few, flag)",
     "SELECT sum(100 / few) FILTER (WHERE few = 4) FROM big",
     "SELECT DISTINCT sparse, flag FROM big",
@@ -135,8 +137,8 @@ WINDOWS += [
     ]
 ]
 WINDOWS += [
-    f"SELECT id, r FROM (SELECT id, {rank}() OVER (PARTITION BY {keys} ORDER BY {order}) AS r FROM big)"
-    " AS t WHERE r <= 3"
+    f"SELECT id, r FROM (SELECT id, {rank}() OVER (PARTITION BY {keys} ORDER BY {order}) AS r"
+    " FROM big) AS t WHERE r <= 3"
     for rank, keys, order in [
         ("row_number", "dense", "text DESC, id"),
         ("rank", "few", "real DESC NULLS FIRST"),
@@ -191,25 +193,43 @@ def test_rows_are_duckdbs(peer, tables, tmp_path, sql):
 
 
 ROWS = 600_000
-SPILLING = {
-    "HashAggregate": (
-        f"SELECT count(*), sum(n) FROM (SELECT concat('a long key ', id DIV 2), max(id) AS n FROM range({ROWS}) GROUP BY 1)",
+SPILLING = [
+    (
+        "HashAggregate",
+        f"SELECT count(*), sum(n)"
+        f" FROM (SELECT concat('a long key ', id DIV 2), max(id) AS n"
+        f" FROM range({ROWS}) GROUP BY 1)",
         [ROWS // 2, sum(range(1, ROWS, 2))],
     ),
-    "BroadcastHashJoin": (
-        f"SELECT count(*), count(a.id + b.id) FROM range({ROWS}) a FULL JOIN range({ROWS}) b ON a.id * 3000 = b.id * 2000",
+    (
+        "BroadcastHashJoin",
+        f"SELECT count(*), count(a.id + b.id) FROM range({ROWS}) a"
+        f" FULL JOIN range({ROWS}) b ON a.id * 3000 = b.id * 2000",
         [2 * ROWS - ROWS // 3, ROWS // 3],
     ),
-    "Window": (
-        f"SELECT count(*), sum(r) FROM (SELECT rank() OVER (PARTITION BY id DIV 3 ORDER BY id) AS r FROM range({ROWS}))",
+    (
+        "Window",
+        f"SELECT count(*), sum(r)"
+        f" FROM (SELECT rank() OVER (PARTITION BY id DIV 3 ORDER BY id) AS r FROM range({ROWS}))",
         [ROWS, 2 * ROWS],
     ),
-}
+    (
+        "BroadcastHashJoin",
+        f"SELECT count(*), count(b.k) FROM range({ROWS}) a"
+        f" LEFT JOIN (SELECT id % 2 * id AS k FROM range({ROWS})) b ON a.id = b.k",
+        [ROWS + ROWS // 2 - 1, ROWS],
+    ),
+    (
+        "Window",
+        "SELECT count(*), sum(n) FROM (SELECT count(*) OVER"
+        f" (PARTITION BY id % 2 ORDER BY id DESC) AS n FROM range({ROWS}))",
+        [ROWS, 2 * sum(range(ROWS // 2 + 1))],
+    ),
+]
 
 
-@pytest.mark.parametrize("operator", SPILLING)
-def test_operators_spill_past_the_memory_limit(tmp_path, operator):
-    sql, expected = SPILLING[operator]
+@pytest.mark.parametrize(("operator", "sql", "expected"), SPILLING)
+def test_operators_spill_past_the_memory_limit(tmp_path, operator, sql, expected):
     profile, spill = tmp_path / "run.json", tmp_path / "spill"
     spill.mkdir()
     limits = ["--threads", 2, "--memory-limit", "8MB", "--temp-dir", spill]

@@ -29,14 +29,30 @@ static pq_status start_union(pq_stream *stream, pq_error *err)
     return PQ_OK;
 }
 
+/* Closes an input that has no more tasks, unless a worker is still on its last. */
+static void close_if_unused(union_all *self, pq_stream *input)
+{
+    for (int i = 0; i < self->base.stream.context->threads; i++)
+        if (((union_worker *)pq_operator_worker(&self->base, i))->input == input) return;
+    pq_stream_close(input);
+}
+
 static pq_status claim_union(pq_stream *stream, int index, bool *found, pq_error *err)
 {
     union_all *self = (union_all *)stream;
     union_worker *worker = pq_operator_worker(&self->base, index);
+    pq_stream *last = worker->input;
+    worker->input = NULL;
+    if (last && (self->current == self->count || last != self->inputs[self->current]))
+        close_if_unused(self, last);
     for (*found = false; self->current < self->count; self->current++) {
-        worker->input = self->inputs[self->current];
-        PQ_TRY(worker->input->ops->claim(worker->input, index, found, err));
-        if (*found) break;
+        pq_stream *input = self->inputs[self->current];
+        PQ_TRY(input->ops->claim(input, index, found, err));
+        if (*found) {
+            worker->input = input;
+            break;
+        }
+        close_if_unused(self, input);
     }
     return PQ_OK;
 }

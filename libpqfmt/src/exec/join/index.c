@@ -95,7 +95,7 @@ static pq_status fill_map(map_job *job, size_t number, pq_error *err)
     pq_join_index *index = job->index;
     pq_hash_map *map = &index->maps[number];
     uint64_t hashes[BLOCK_ROWS];
-    uint32_t rows[BLOCK_ROWS], displaced[BLOCK_ROWS];
+    uint32_t rows[BLOCK_ROWS] = {0}, displaced[BLOCK_ROWS];
     size_t added = 0;
     PQ_TRY(pq_hash_map_reserve(map, 0, err));
     for (size_t left = index->rows.count; left;) {

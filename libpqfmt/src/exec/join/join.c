@@ -17,6 +17,7 @@ typedef struct {
     phase phase;
     size_t build_row;
     /* Once spilled: its partition. */
+    pq_join_spec spec; /* With its own choice of build side. */
     pq_join_index index;
     size_t partition, probe_block;
     pq_arena read_memory;
@@ -119,8 +120,7 @@ static pq_status collect_build_side(join *self, pq_error *err)
 static bool should_swap(const join *self)
 {
     size_t rows = self->index.rows.count;
-    return !self->spilled && !self->spec.null_aware && self->spec.kind != PQ_JOIN_SINGLE &&
-           rows >= SWAP_ROWS &&
+    return !self->spilled && pq_join_can_build_left(&self->spec) && rows >= SWAP_ROWS &&
            (double)rows > SWAP_RATIO * self->spec.estimates[pq_other_side(self->spec.build_side)];
 }
 
@@ -153,9 +153,9 @@ static pq_status start_spilled(join *self, pq_error *err)
     return PQ_OK;
 }
 
-static bool keeps_build_rows(const join *self)
+static bool keeps_build_rows(const pq_join_spec *spec)
 {
-    return pq_join_keeps(self->spec.kind, self->spec.build_side) != PQ_KEEP_NONE;
+    return pq_join_keeps(spec->kind, spec->build_side) != PQ_KEEP_NONE;
 }
 
 /* Whether all that the join does is to drop the probe rows whose key it lacks. */
@@ -164,8 +164,9 @@ static bool only_filters(const join *self)
     const pq_join_spec *spec = &self->spec;
     for (size_t i = 0; i < spec->outputs.count; i++)
         if (spec->outputs.items[i].side == spec->build_side) return false;
-    bool once = spec->kind == PQ_JOIN_INNER ? self->index.unique
-                                            : spec->kind == PQ_JOIN_SEMI && !keeps_build_rows(self);
+    bool once = spec->kind == PQ_JOIN_INNER
+                    ? self->index.unique
+                    : spec->kind == PQ_JOIN_SEMI && !keeps_build_rows(&self->spec);
     return once && spec->keys.count == 1 && !spec->residual;
 }
 
@@ -180,7 +181,7 @@ static pq_status start_in_memory(join *self, pq_error *err)
         stream->row_limit = stream->task_limit = 0;
         return PQ_OK;
     }
-    PQ_TRY(pq_join_index_build(&self->index, true, keeps_build_rows(self), err));
+    PQ_TRY(pq_join_index_build(&self->index, true, keeps_build_rows(&self->spec), err));
     if (spec->observe)
         PQ_TRY(spec->observe(spec->observer, &self->index, only_filters(self),
                              &self->passes_through, err));
@@ -192,8 +193,8 @@ static pq_status start_in_memory(join *self, pq_error *err)
     PQ_TRY(pq_stream_start(probe, err));
     self->unfinished = 1;
     stream->task_limit = probe->task_limit;
-    if (keeps_build_rows(self) && stream->task_limit < SIZE_MAX) stream->task_limit++;
-    if (!keeps_build_rows(self) && (self->index.unique || !pq_join_emits_right(spec->kind)))
+    if (keeps_build_rows(&self->spec) && stream->task_limit < SIZE_MAX) stream->task_limit++;
+    if (!keeps_build_rows(&self->spec) && (self->index.unique || !pq_join_emits_right(spec->kind)))
         stream->row_limit = probe->row_limit;
     return PQ_OK;
 }
@@ -206,7 +207,8 @@ static pq_status start(pq_stream *stream, pq_error *err)
     for (int i = 0; i < stream->context->threads; i++) {
         join_worker *worker = pq_operator_worker(&self->base, i);
         worker->read_memory.context = stream->context;
-        worker->prober = (pq_prober){.spec = &self->spec,
+        worker->spec = self->spec;
+        worker->prober = (pq_prober){.spec = &worker->spec,
                                      .index = self->spilled ? &worker->index : &self->index,
                                      .build_has_rows = self->build_has_rows,
                                      .build_has_null = self->build_has_null,
@@ -235,18 +237,22 @@ static pq_status claim(pq_stream *stream, int index, bool *found, pq_error *err)
         self->unfinished++;
     } else {
         self->probe_exhausted = true;
-        *found = --self->unfinished == 0 && keeps_build_rows(self);
+        *found = --self->unfinished == 0 && keeps_build_rows(&self->spec);
     }
     return PQ_OK;
 }
 
+/* Builds whichever side is smaller in this partition, so that a hot key's rows are streamed. */
 static pq_status load_partition(join *self, join_worker *worker, pq_error *err)
 {
-    pq_join_side side = self->spec.build_side;
+    const pq_pile *left = &self->partitions[PQ_LEFT].piles.piles[worker->partition];
+    const pq_pile *right = &self->partitions[PQ_RIGHT].piles.piles[worker->partition];
+    bool builds_left = left->bytes < right->bytes && pq_join_can_build_left(&self->spec);
+    const pq_pile *pile = builds_left ? left : right;
+    worker->spec.build_side = builds_left ? PQ_LEFT : PQ_RIGHT;
     pq_join_index_free(&worker->index);
-    PQ_TRY(pq_join_index_init(&worker->index, self->base.stream.context,
-                              self->spec.inputs[side]->schema, self->spec.keys, err));
-    const pq_pile *pile = &self->partitions[side].piles.piles[worker->partition];
+    PQ_TRY(pq_join_index_init(&worker->index, self->base.stream.context, pile->schema,
+                              self->spec.keys, err));
     for (size_t block = 0; block < pile->block_count;) {
         pq_batch batch;
         PQ_TRY(pq_pile_next(pile, &block, &worker->read_memory, &batch, err));
@@ -254,7 +260,7 @@ static pq_status load_partition(join *self, join_worker *worker, pq_error *err)
                                (pq_selection){.count = batch.count}, err));
     }
     worker->phase = PROBING;
-    return pq_join_index_build(&worker->index, false, keeps_build_rows(self), err);
+    return pq_join_index_build(&worker->index, false, keeps_build_rows(&worker->spec), err);
 }
 
 /* Feeds the prober, or else moves on to the next phase. */
@@ -263,7 +269,7 @@ static pq_status feed(join *self, int index, pq_error *err)
     join_worker *worker = pq_operator_worker(&self->base, index);
     pq_batch batch;
     if (self->spilled) {
-        const pq_piles *probe = &self->partitions[pq_other_side(self->spec.build_side)].piles;
+        const pq_piles *probe = &self->partitions[pq_other_side(worker->spec.build_side)].piles;
         PQ_TRY(pq_pile_next(&probe->piles[worker->partition], &worker->probe_block,
                             &worker->read_memory, &batch, err));
     } else {
@@ -271,7 +277,7 @@ static pq_status feed(join *self, int index, pq_error *err)
     }
     if (batch.count) return pq_prober_feed(&worker->prober, &batch, err);
     bool is_last = self->spilled || --self->unfinished == 0;
-    worker->phase = is_last && keeps_build_rows(self) ? EMITTING_BUILD_ROWS : IDLE;
+    worker->phase = is_last && keeps_build_rows(&worker->spec) ? EMITTING_BUILD_ROWS : IDLE;
     return PQ_OK;
 }
 

@@ -42,6 +42,11 @@ typedef struct {
     void *observer;
 } pq_join_spec;
 
+static inline bool pq_join_can_build_left(const pq_join_spec *spec)
+{
+    return !spec->null_aware && spec->kind != PQ_JOIN_SINGLE;
+}
+
 pq_status pq_join_new(pq_arena *arena, const pq_join_spec *spec, const pq_type *schema,
                       pq_operator **result, pq_error *err);
 

@@ -7,8 +7,8 @@ static pq_status choose_build_side(pq_physical_plan *physical, const pq_plan *pl
     double *rows = spec->estimates;
     for (size_t side = 0; side < 2; side++)
         PQ_TRY(pq_estimate_rows(&physical->estimator, plan->inputs[side], &rows[side], err));
-    bool is_fixed = plan->join.null_aware || plan->join.kind == PQ_JOIN_SINGLE;
-    spec->build_side = !is_fixed && rows[PQ_LEFT] < rows[PQ_RIGHT] ? PQ_LEFT : PQ_RIGHT;
+    spec->build_side =
+        pq_join_can_build_left(spec) && rows[PQ_LEFT] < rows[PQ_RIGHT] ? PQ_LEFT : PQ_RIGHT;
     return PQ_OK;
 }
 

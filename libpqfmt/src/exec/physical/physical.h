@@ -69,7 +69,7 @@ typedef struct {
 } pq_row_group_fate;
 
 struct pq_step {
-    pq_stream stream; /* The operator's rows, counted and timed. Closing it does nothing. */
+    pq_stream stream; /* The operator's rows, counted and timed. It may be closed early. */
     pq_step_kind kind;
     pq_physical_plan *physical;
     const pq_plan *plan; /* The logical node that it serves. Several may serve one. */

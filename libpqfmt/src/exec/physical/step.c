@@ -73,16 +73,16 @@ static pq_status next(pq_stream *stream, int worker, pq_batch *batch, pq_error *
     return status;
 }
 
-static void leave_open(pq_stream *stream)
+static void close_early(pq_stream *stream)
 {
-    (void)stream;
+    retire((pq_step *)stream, true);
 }
 
 pq_status pq_step_new(pq_physical_plan *physical, pq_step_kind kind, const pq_plan *plan,
                       pq_step *const *inputs, size_t input_count, pq_exprs columns, pq_step **node,
                       pq_error *err)
 {
-    static const pq_stream_ops ops = {start, claim, next, leave_open};
+    static const pq_stream_ops ops = {start, claim, next, close_early};
     pq_arena *arena = physical->planner->arena;
     size_t workers = (size_t)arena->context->threads;
     pq_step *made;
