@@ -303,3 +303,15 @@ def test_predictions_hold_for_the_real_rewrite(tmp_path, sample_rows, error):
         real = profile_of(tuned, sql, tmp_path)["bytes"]["read"]
         assert each["predicted"] == pytest.approx(real, rel=error)
         assert real < each["now"] / 2
+
+
+def test_advice_orders_by_a_field_inside_a_struct(tmp_path):
+    path = tmp_path / "t.parquet"
+    draw = random.Random(2)
+    rows = [json.dumps({"at": {"x": draw.getrandbits(40)}}) for _ in range(50000)]
+    pqwrite("-", "-o", path, stdin="\n".join(rows))
+    sql = f"SELECT count(*) FROM t WHERE `at`.x < {2**35}"
+    advice = pqinspect("advise", path, "--workload", "-", *JSON, stdin=sql).json()
+    assert advice["command"].endswith("--sort at.x")
+    real = profile_of(follow(advice, tmp_path), sql, tmp_path)["bytes"]["read"]
+    assert real < path.stat().st_size / 4

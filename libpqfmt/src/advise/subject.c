@@ -62,6 +62,18 @@ void pq_subject_close(pq_subject *subject)
     pq_arena_free(&subject->arena);
 }
 
+pq_status pq_filter_column_name(const pq_type *table, const pq_filter_column *column,
+                                pq_arena *arena, const char **name, pq_error *err)
+{
+    const pq_field *field = &table->fields[column->index];
+    *name = field->name;
+    for (size_t i = 0; i < column->depth; i++) {
+        field = &field->type->fields[column->path[i]];
+        PQ_TRY(pq_arena_printf(arena, name, err, "%s.%s", *name, field->name));
+    }
+    return PQ_OK;
+}
+
 static pq_status ignore_rows(void *self, const pq_task *task, const pq_batch *batch, pq_error *err)
 {
     (void)self, (void)task, (void)batch, (void)err;

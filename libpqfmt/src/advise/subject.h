@@ -23,6 +23,10 @@ void pq_subject_close(pq_subject *subject);
 /* Whether two paths are spelled alike or lead to one file. */
 bool pq_paths_meet(const char *a, const char *b);
 
+/* The column's name, or for a field inside structs its path. */
+pq_status pq_filter_column_name(const pq_type *table, const pq_filter_column *column,
+                                pq_arena *arena, const char **name, pq_error *err);
+
 /* Drains a stream just for what it does on the way, such as filling a profile. */
 pq_status pq_run_for_profile(pq_stream *stream, pq_error *err);
 

@@ -21,6 +21,12 @@ typedef struct {
     uint64_t total;
 } trial;
 
+/* The bytes now read by the scans that filter on a column. */
+typedef struct {
+    uint64_t bytes;
+    size_t last_scan; /* So that each counts once. */
+} column_weight;
+
 typedef struct {
     pq_inspection *inspection;
     const pq_survey *survey;
@@ -31,7 +37,8 @@ typedef struct {
     query *queries;
     size_t query_count;
     uint64_t total;
-    double *weights; /* For each column: the bytes now read by the scans that filter on it. */
+    size_t scans;
+    column_weight *weights; /* For each of the survey's columns. */
     trial trials[MOST_TRIALS];
     size_t trial_count;
 } tuner;
@@ -53,17 +60,17 @@ static pq_status add_query(void *user, pq_bytes sql, pq_error *err)
 static pq_status add_scan(void *user, const pq_observed_scan *scan, pq_error *err)
 {
     tuner *self = user;
-    const pq_type *schema = self->sample.rows.schema;
-    self->queries[scan->query].bytes += scan->profile.bytes.read;
-    self->total += scan->profile.bytes.read;
-    for (size_t i = 0; i < schema->field_count; i++) {
-        const pq_field *field = &schema->fields[i];
-        if (scan->uses[i] < PQ_FILTERED || !pq_type_is_orderable(field->type) ||
-            pq_name_set_has(self->base.partitions, field->name))
-            continue;
-        self->weights[i] += (double)scan->profile.bytes.read;
-        const pq_column_survey *column = pq_survey_find(self->survey, field->name, i);
-        if (scan->uses[i] == PQ_LOOKED_UP && column && !pq_column_has_few_values(column))
+    uint64_t bytes = scan->profile.bytes.read;
+    self->queries[scan->query].bytes += bytes;
+    self->total += bytes;
+    self->scans++;
+    for (const pq_filtered_field *field = scan->fields; field; field = field->next) {
+        const pq_column_survey *column = pq_survey_find(self->survey, field->name, 0);
+        if (!column || pq_name_set_has(self->base.partitions, field->name)) continue;
+        column_weight *weight = &self->weights[column - self->survey->columns];
+        if (weight->last_scan != self->scans) weight->bytes += bytes;
+        weight->last_scan = self->scans;
+        if (field->is_looked_up && !pq_column_has_few_values(column))
             PQ_TRY(
                 pq_name_set_add(&self->base.blooms, column->name, &self->inspection->arena, err));
     }
@@ -72,21 +79,20 @@ static pq_status add_scan(void *user, const pq_observed_scan *scan, pq_error *er
 
 /* Trials */
 
-/* The columns that matter most, in that order. Their names last as long as the inspection. */
-static pq_status rank_columns(tuner *self, pq_proposed_order *ranked, pq_error *err)
+/* The columns that matter most, in that order. */
+static pq_proposed_order rank_columns(tuner *self)
 {
-    const pq_type *schema = self->sample.rows.schema;
-    *ranked = (pq_proposed_order){0};
-    while (ranked->key_count < PQ_MIN(schema->field_count, (size_t)PQ_MOST_PROPOSED_KEYS)) {
+    const pq_survey *survey = self->survey;
+    pq_proposed_order ranked = {0};
+    while (ranked.key_count < PQ_MIN(survey->column_count, (size_t)PQ_MOST_PROPOSED_KEYS)) {
         size_t best = 0;
-        for (size_t i = 1; i < schema->field_count; i++)
-            if (self->weights[i] > self->weights[best]) best = i;
-        if (self->weights[best] == 0) break;
-        self->weights[best] = 0;
-        PQ_TRY(pq_arena_printf(&self->inspection->arena, &ranked->keys[ranked->key_count++], err,
-                               "%s", schema->fields[best].name));
+        for (size_t i = 1; i < survey->column_count; i++)
+            if (self->weights[i].bytes > self->weights[best].bytes) best = i;
+        if (self->weights[best].bytes == 0) break;
+        self->weights[best].bytes = 0;
+        ranked.keys[ranked.key_count++] = survey->columns[best].name;
     }
-    return PQ_OK;
+    return ranked;
 }
 
 static pq_status try_order(tuner *self, pq_proposed_order order, pq_error *err)
@@ -160,14 +166,13 @@ static pq_status tune(tuner *self, pq_proposal *proposal, pq_error *err)
 {
     static const pq_workload_observer observer = {add_query, add_scan};
     pq_inspection *inspection = self->inspection;
-    pq_proposed_order ranked;
     PQ_TRY(
         pq_sample_init(&self->sample, inspection, self->survey, self->workload->sample_rows, err));
-    PQ_ARENA_NEW(self->weights, &inspection->arena, self->sample.rows.schema->field_count, err);
+    PQ_ARENA_NEW(self->weights, &inspection->arena, self->survey->column_count, err);
     PQ_TRY(pq_workload_run(self->workload, inspection, NULL, &observer, self, err));
     if (self->total == 0)
         return PQ_FAIL(err, PQ_USAGE, "no query of the workload scans %s", inspection->location);
-    PQ_TRY(rank_columns(self, &ranked, err));
+    pq_proposed_order ranked = rank_columns(self);
     PQ_TRY(pq_sample_draw(&self->sample, err));
     PQ_TRY(try_orders(self, &ranked, err));
 

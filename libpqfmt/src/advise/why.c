@@ -23,18 +23,6 @@ typedef struct {
 
 /* Findings in words */
 
-static pq_status append_name(const pq_type *table, const pq_filter_column *column, pq_buffer *text,
-                             pq_error *err)
-{
-    const pq_field *field = &table->fields[column->index];
-    PQ_TRY(pq_buffer_printf(text, err, "%s", field->name));
-    for (size_t i = 0; i < column->depth; i++) {
-        field = &field->type->fields[column->path[i]];
-        PQ_TRY(pq_buffer_printf(text, err, ".%s", field->name));
-    }
-    return PQ_OK;
-}
-
 static pq_status append_bound(const char *before, const pq_type *type, const pq_value *bound,
                               pq_buffer *text, pq_error *err)
 {
@@ -82,14 +70,16 @@ static pq_status append_probes(const pq_finding *finding, pq_buffer *text, pq_er
 }
 
 /* Leaves the text empty if nothing was asked. */
-static pq_status describe(const pq_type *table, const pq_finding *finding, pq_buffer *text,
-                          pq_error *err)
+static pq_status describe(const pq_type *table, const pq_finding *finding, pq_arena *arena,
+                          pq_buffer *text, pq_error *err)
 {
     text->size = 0;
     bool is_page = finding->skip == PQ_SKIP_PAGE;
     if (!finding->bounds && !finding->total && finding->verdict == PQ_SOME && !is_page)
         return PQ_OK;
-    PQ_TRY(append_name(table, finding->column, text, err));
+    const char *name;
+    PQ_TRY(pq_filter_column_name(table, finding->column, arena, &name, err));
+    PQ_TRY(pq_buffer_printf(text, err, "%s", name));
     if (finding->bounds) return append_bounds(finding, text, err);
     if (finding->skip == PQ_SKIP_BLOOM) return append_probes(finding, text, err);
     if (!finding->total) return pq_buffer_printf(text, err, " has no page index");
@@ -102,7 +92,8 @@ static pq_status keep_finding(inquiry *self, const pq_finding *finding, pq_error
 {
     remark kept = {*finding, self->remarks.size, NULL};
     if (finding->column) {
-        PQ_TRY(describe(self->subject.table.schema, finding, &self->text, err));
+        PQ_TRY(describe(self->subject.table.schema, finding, &self->inspection->arena, &self->text,
+                        err));
         if (self->text.size == 0) return PQ_OK;
         PQ_TRY(pq_arena_printf(&self->inspection->arena, &kept.words, err, "%s", self->text.data));
     }

@@ -17,17 +17,28 @@ typedef struct {
     size_t query;
 } workload_run;
 
-static void note_uses(const pq_filter *filter, pq_column_use *uses)
+static pq_status note_uses(pq_subject *subject, const pq_filter *filter, pq_column_use *uses,
+                           const pq_filtered_field **fields, pq_error *err)
 {
-    for (size_t i = 0; i < filter->operand_count; i++) note_uses(filter->operands[i], uses);
-    if (filter->kind != PQ_FILTER_LEAF) return;
+    for (size_t i = 0; i < filter->operand_count; i++)
+        PQ_TRY(note_uses(subject, filter->operands[i], uses, fields, err));
+    if (filter->kind != PQ_FILTER_LEAF) return PQ_OK;
+    pq_column_use *use = &uses[filter->column.index];
+    *use = PQ_MAX(*use, PQ_EMITTED);
+    /* IS NULL and IS NOT NULL gain little from any order. */
+    if (!filter->values.count) return PQ_OK;
+
     pq_value values[MOST_LOOKED_UP];
     size_t count;
     pq_bounds any_value = {.may_have_value = true};
-    bool is_lookup = pq_leaf_list_values(filter, &any_value, values, MOST_LOOKED_UP, &count);
-    /* IS NULL and IS NOT NULL gain little from any order. */
-    pq_column_use use = !filter->values.count ? PQ_EMITTED : is_lookup ? PQ_LOOKED_UP : PQ_FILTERED;
-    uses[filter->column.index] = PQ_MAX(uses[filter->column.index], use);
+    pq_filtered_field *field;
+    PQ_ARENA_NEW(field, &subject->arena, 1, err);
+    field->is_looked_up = pq_leaf_list_values(filter, &any_value, values, MOST_LOOKED_UP, &count);
+    field->next = *fields;
+    *fields = field;
+    *use = PQ_MAX(*use, field->is_looked_up ? PQ_LOOKED_UP : PQ_FILTERED);
+    return pq_filter_column_name(subject->table.schema, &filter->column, &subject->arena,
+                                 &field->name, err);
 }
 
 static pq_status list_filters(const pq_step *step, pq_arena *arena, pq_observed_scan *scan,
@@ -57,7 +68,8 @@ static pq_status observe_scan(const workload_run *run, pq_subject *subject, cons
     PQ_TRY(list_filters(step, &subject->arena, &scan, err));
     PQ_ARENA_NEW(uses, &subject->arena, subject->table.schema->field_count, err);
     for (size_t i = 0; i < step->columns.count; i++) uses[step->scan.indexes[i]] = PQ_EMITTED;
-    for (size_t i = 0; i < scan.filter_count; i++) note_uses(scan.filters[i], uses);
+    for (size_t i = 0; i < scan.filter_count; i++)
+        PQ_TRY(note_uses(subject, scan.filters[i], uses, &scan.fields, err));
     scan.footer_bytes = idle.bytes.read;
     scan.uses = uses;
     return run->observer->scan(run->self, &scan, err);

@@ -8,6 +8,13 @@
 
 typedef enum { PQ_UNUSED, PQ_EMITTED, PQ_FILTERED, PQ_LOOKED_UP } pq_column_use;
 
+/* A column, or a field inside structs, that a scan tests against values. */
+typedef struct pq_filtered_field {
+    const char *name;
+    bool is_looked_up; /* By a few values that a Bloom filter could rule out. */
+    const struct pq_filtered_field *next;
+} pq_filtered_field;
+
 /* One scan of the table, which has run. */
 typedef struct {
     size_t query; /* Counts queries from 0. */
@@ -15,6 +22,7 @@ typedef struct {
     pq_scan_profile profile;
     uint64_t footer_bytes;           /* Of the bytes read. */
     const pq_column_use *uses;       /* For each of the table's columns. */
+    const pq_filtered_field *fields; /* One may come several times. */
     const pq_filter *const *filters; /* Those of joins too. */
     size_t filter_count;
 } pq_observed_scan;
