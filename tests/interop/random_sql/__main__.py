@@ -15,11 +15,12 @@ def main() -> int:
     parser.add_argument("first_seed", type=int)
     parser.add_argument("seeds", type=int)
     parser.add_argument("--queries", type=int, default=50, help="for each seed")
+    parser.add_argument("--large", action="store_true", help="tables large enough to spill")
     arguments = parser.parse_args()
     tally: Counter[str] = Counter()
     for seed in range(arguments.first_seed, arguments.first_seed + arguments.seeds):
         directory = Path(tempfile.mkdtemp(prefix="pqfmt-random-"))
-        trial = Trial(seed, directory)
+        trial = Trial(seed, directory, arguments.large)
         faults = list(trial.faults(arguments.queries))
         for fault in faults:
             print(f"seed {seed}: {fault}\n", flush=True)

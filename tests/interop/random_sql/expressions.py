@@ -135,6 +135,23 @@ CHOICES = [
     ("IF({}, {}, {})", "bool '= '="),
     ("(CASE WHEN {} THEN {} WHEN {} THEN {} END)", "bool = bool '="),
 ]
+# Functions that keep order, and that DuckDB rounds otherwise or lacks: their argument's kind, and
+# the kinds to compare them with. Tests of these are checked against a run without rules.
+UNSHARED = "no_equivalent()"
+MONOTONE = [
+    ("round({} / 3, 1)", "real", "real decimal"),
+    ("CAST({} * 0.1 AS FLOAT)", "real", "real decimal"),
+    ("({} + 0.1)", "real", "real int"),
+    ("CAST({} AS FLOAT)", "int", "int real"),
+    ("CAST({} AS DOUBLE)", "decimal", "decimal real"),
+    ("({} / -3)", "decimal", "decimal int"),
+    ("floor({} / 7)", "int", "int decimal"),
+    ("round({}, -1)", "int", "int"),
+    ("(2.5 - {})", "int", "decimal real"),
+    ("add_months({}, 1)", "date", "date timestamp"),
+    ("timestamp_seconds(unix_seconds({}))", "timestamp", "timestamp"),
+    ("date({} - INTERVAL 12 HOURS)", "timestamp", "date timestamp"),
+]
 # The kinds that one may be compared with.
 COMPARABLE = {"int": ["decimal"], "decimal": ["int"], "date": ["timestamp"], "timestamp": ["date"]}
 # The tables' own values, and some between and beyond them.
@@ -184,6 +201,10 @@ class Expressions:
     def test(self, depth: int) -> Sql:
         """A test of one value, mostly against literals, as a scan could apply it."""
         pick = self.random.choice
+        if self.random.random() < 0.04:
+            template, argument, others = pick(MONOTONE)
+            subject = sql(f"{template} ~~ {UNSHARED}", self.column(argument))
+            return sql("({} {} {})", subject, pick(COMPARISONS), self.literal(pick(others.split())))
         kind = self.any_kind()
         inner = pick([0, 0, 1, depth - 1])
         subject = (

@@ -25,16 +25,18 @@ FRAMES = [
     "ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING",
     "ROWS BETWEEN 3 PRECEDING AND 1 PRECEDING",
 ]
-# For each kind of argument: an aggregate function, and its result's kind.
+# For each kind of argument: an aggregate function, with a place for FILTER, and its result's kind.
+# DuckDB's sums of decimals have 38 digits, which would cost other values their fractions.
+DISTINCT_COUNT = ("count(DISTINCT {}) {}", "int")
 AGGREGATES = {
-    "int": [
-        ("sum({} % 1000) ~~ CAST(sum({} % 1000) AS BIGINT)", "int"),
-        ("count(DISTINCT {})", "int"),
+    "int": [("CAST(sum({} % 1000) {} AS BIGINT)", "int"), DISTINCT_COUNT],
+    "decimal": [
+        ("sum({}) {} ~~ CAST(sum({}) {} AS DECIMAL(32,10))", "decimal"),
+        ("sum(DISTINCT {}) {} ~~ CAST(sum(DISTINCT {}) {} AS DECIMAL(32,10))", "decimal"),
     ],
-    "decimal": [("sum({})", "decimal"), ("sum(DISTINCT {})", "decimal")],
-    "real": [("sum({})", "real"), ("count(DISTINCT {})", "int")],
-    "string": [("count(DISTINCT {})", "int")],
-    "bool": [("bool_or({})", "bool"), ("count_if({}) ~~ count(*) FILTER (WHERE {})", "int")],
+    "real": [("sum({}) {}", "real"), DISTINCT_COUNT],
+    "string": [DISTINCT_COUNT],
+    "bool": [("bool_or({}) {}", "bool"), ("count_if({}) ~~ count(*) FILTER (WHERE {})", "int")],
 }
 
 Output = tuple[Sql, str]
@@ -51,8 +53,9 @@ class Relation:
 class Queries:
     """The first table of a query may be the large one, `t`; the others are `u` and `v`."""
 
-    def __init__(self, random: Random) -> None:
+    def __init__(self, random: Random, large: bool) -> None:
         self.random = random
+        self.large = large
         self.names = 0
         self.parts: list[Relation] = []  # Each query made so far, inner ones too.
 
@@ -80,8 +83,12 @@ class Queries:
         """Mostly two columns of one name, which share values."""
         pairs = [(a, b) for a in left.columns for b in right.columns if a.kind == b.kind]
         alike = [(a, b) for a, b in pairs if a.name.split(".")[-1] == b.name.split(".")[-1]]
-        if pairs and self.chance(0.85):
-            a, b = self.random.choice(alike if alike and self.chance(0.7) else pairs)
+        if self.large:  # Any other keys would match too often.
+            alike = [(a, b) for a, b in alike if a.name.endswith((".id", ".x", ".j"))]
+        if pairs and (self.large or self.chance(0.85)):
+            a, b = self.random.choice(
+                alike if alike and (self.large or self.chance(0.7)) else pairs
+            )
             return sql(a.name), sql(b.name)
         kinds = self.random.choice([("int", "int"), ("int", "decimal"), ("date", "timestamp")])
         return self.over(left).value(kinds[0], 1), self.over(right).column(kinds[1])
@@ -90,7 +97,9 @@ class Queries:
         terms = []
         for _ in range(self.random.choice([1, 1, 1, 2])):
             a, b = self.key_pair(left, right)
-            terms.append(sql("({} {} {})", a, self.random.choice(operators), b))
+            terms.append(
+                sql("({} {} {})", a, "=" if self.large else self.random.choice(operators), b)
+            )
         if self.chance(0.4):
             terms.append(self.over(left, right).value("bool", self.random.randint(0, 1)))
         return joined(terms, " AND ")
@@ -162,18 +171,19 @@ class Queries:
     def aggregate(self, source: Relation, computed: bool) -> Output:
         column = self.random.choice(source.columns)
         value, kind = self.outputs(source)[0] if computed else (sql(column.name), column.kind)
-        usual = [("count(*)", "int"), ("count({})", "int"), ("min({})", kind), ("max({})", kind)]
+        usual = [
+            ("count(*) {1}", "int"),
+            ("count({}) {}", "int"),
+            ("min({}) {}", kind),
+            ("max({}) {}", kind),
+        ]
         template, result = self.random.choice(usual + AGGREGATES.get(kind, []) * 2)
-        if (
-            "sum({} %" not in template
-            and "FILTER" not in template
-            and computed
-            and self.chance(0.3)
-        ):
-            return sql(
-                "{} FILTER (WHERE {})", sql(template, value), self.over(source).test(0)
-            ), result
-        return sql(template, value), result
+        only = (
+            sql("FILTER (WHERE {})", self.over(source).test(0))
+            if computed and self.chance(0.3)
+            else ""
+        )
+        return sql(template, value, only), result
 
     def order(self, columns: list[Column]) -> Sql:
         ways = ["ASC NULLS FIRST", "ASC NULLS LAST", "DESC NULLS FIRST", "DESC NULLS LAST"]
@@ -275,7 +285,8 @@ class Queries:
             window = sql("{} ORDER BY {} {}", partition, self.order([last]), frame)
             window = sql(partition) if function in framed and self.chance(0.4) else window
         outputs = [(sql(column.name), column.kind) for column in columns]
-        outputs.append((sql("{} OVER ({})", function, window), kind))
+        narrowed = " ~~ CAST({} OVER ({}) AS DECIMAL(32,10))" if kind == "decimal" else ""
+        outputs.append((sql("{} OVER ({})" + narrowed, function, window), kind))
         result = self.select(outputs, sql("({}) {}", inner.text, self.name("q")))
         if function not in ranks or self.chance(0.4):
             return result
@@ -287,24 +298,54 @@ class Queries:
     def combined(self, depth: int, first: bool) -> Relation:
         kinds = self.random.choices(KINDS, k=self.random.randint(1, 3))
         left = self.plain(depth - 1, first, kinds)
-        right = self.plain(depth - 1, False, kinds)
-        text = sql("({}) {} ({})", left.text, self.random.choice(SET_OPERATIONS), right.text)
+        text = sql("({})", left.text)
+        operation = self.random.choice(SET_OPERATIONS)
+        for _ in range(self.random.choice([1, 1, 2])):
+            text = sql("{} {} ({})", text, operation, self.plain(depth - 1, False, kinds).text)
         return Relation(text, left.columns)
+
+    def whole_table(self, depth: int, first: bool) -> Relation:
+        """What footers alone may answer."""
+        source = self.source(min(depth, 0), first)
+        columns = self.random.choices(source.columns, k=2)
+        outputs = [(sql("count(*)"), "int"), (sql(f"count({columns[0].name})"), "int")]
+        outputs += [(sql(f"{name}({columns[1].name})"), columns[1].kind) for name in ("min", "max")]
+        return self.select(self.random.sample(outputs, self.random.randint(1, 4)), source.text)
+
+    def unmatched(self, depth: int, first: bool) -> Relation:
+        """An anti join, written as an outer one."""
+        left, right = self.source(depth - 1, first), self.source(depth - 1, False)
+        mine, theirs = self.key_pair(left, right)
+        rows = sql(
+            "{0} LEFT JOIN {1} ON {2} = {3} WHERE {3} IS NULL", left.text, right.text, mine, theirs
+        )
+        return self.select(self.outputs(left), rows, self.random.choice(["", "DISTINCT "]))
 
     def limited(self, depth: int, first: bool) -> Relation:
         inner = self.random.choice([self.plain, self.grouped])(depth, first)
-        limit = (
-            f"LIMIT {self.random.choice([0, 1, 3, 10, 70])} OFFSET {self.random.choice([0, 0, 2])}"
-        )
+        limit = self.random.choice(["", *(f"LIMIT {count}" for count in (0, 1, 3, 10, 70))])
+        limit += self.random.choice(["", "", " OFFSET 2"])
         return Relation(
             sql("{} ORDER BY {} {}", inner.text, self.order(inner.columns), limit), inner.columns
         )
+
+    def summary(self, query: Relation) -> Relation:
+        """One row that stands for too many to compare."""
+        outputs = [(sql("count(*)"), "int")]
+        for column in query.columns:
+            for template, kind in [
+                ("count({}) {}", "int"),
+                *AGGREGATES.get(column.kind, [DISTINCT_COUNT]),
+            ]:
+                outputs.append((sql(template, column.name, ""), kind))
+        self.parts.append(self.select(outputs, sql("({}) {}", query.text, self.name("q"))))
+        return self.parts[-1]
 
     def query(self, depth: int, first: bool = True) -> Relation:
         shapes: list[Callable[[int, bool], Relation]] = (
             [self.plain] * 4 + [self.grouped] * 2 + [self.limited]
         )
-        shapes += [self.star] * 2
+        shapes += [self.star, self.star, self.random.choice([self.whole_table, self.unmatched])]
         if depth > 0:
             shapes += [
                 self.windowed,

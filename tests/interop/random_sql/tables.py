@@ -26,6 +26,8 @@ TIMESTAMPS = [dt.datetime.combine(date, time) for date in DATES for time in TIME
 SPARSE = [sign * 3**power for sign in (1, -1) for power in range(0, 36, 4)]
 DECIMALS = [Decimal(n) / 100 for n in (-12999, -150, -1, 0, 1, 100, 125, 155, 200, 300, 999)]
 
+KEY_TYPES = [pa.int16(), pa.int32(), pa.int64(), pa.uint8(), pa.uint32(), pa.uint64()]
+
 # What each column holds, as queries refer to it.
 COLUMN_KINDS = {
     "id": "int", "k": "int", "j": "int", "a": "int", "p": "int", "r.n": "int",
@@ -50,12 +52,13 @@ def random_table(random: Random, rows: int) -> pa.Table:
 
     reals = REALS + random.sample(SPECIAL_REALS, random.randint(0, 3))
     many_strings = STRINGS + [f"{random.choice(STRINGS)}{n}" for n in range(rows // 2)]
+    many_numbers = SPARSE + [n * 1_000_003 for n in range(rows // 3 if rows > 5000 else 0)]
     fields = [column(list(range(-3, 9)), pa.int32()), column(STRINGS, pa.string())]
     absent = pa.array(draw(random, [False, False, False, True], rows), pa.bool_()).fill_null(True)
     return pa.table({
         "id": pa.array(range(rows), pa.int64()),
-        "k": column(list(range(25)), pa.int32(), pa.int64(), pa.int16(), pa.uint8(), pa.uint32(), pa.uint64()),
-        "j": column(SPARSE, pa.int64()),
+        "k": column(list(range(25)), *KEY_TYPES),
+        "j": column(many_numbers, pa.int64()),
         "a": column([-128, -2, -1, 0, 1, 2, 3, 5, 127], pa.int8(), pa.int16()),
         "m": column(DECIMALS, pa.decimal128(9, 2), pa.decimal128(12, 2)),
         "w": column(DECIMALS, pa.decimal128(20, 3), pa.decimal128(18, 2)),

@@ -1,4 +1,4 @@
-/* Comparisons, IN, GREATEST and LEAST. NaN equals NaN and is above every other number. */
+/* Comparisons, IN, NULLIF, GREATEST and LEAST. NaN equals NaN and is above every other number. */
 #include "filter/leaf.h"
 #include "plan/functions/kernel.h"
 
@@ -198,6 +198,43 @@ static pq_status in_list(pq_invocation *call)
                          &call->result.validity, call->err);
 }
 
+/* The first argument keeps its type, and is cast to the second's only to be compared. */
+static pq_status null_if(pq_invocation *call)
+{
+    const pq_vector *other = &call->args[1];
+    size_t count = call->count;
+    pq_vector value = call->args[0];
+    pq_invocation test = *call;
+    const uint64_t *rows;
+    PQ_TRY(pq_rows_valid(call->live, other, count, call->arena, &rows, call->err));
+    PQ_TRY(pq_vector_restrict(&value, rows, count, call->arena, call->err));
+    PQ_TRY(
+        pq_vector_cast(&value, count, other->type, PQ_CAST_CLAMP, call->arena, &value, call->err));
+    PQ_TRY(pq_rows_valid(rows, &value, count, call->arena, &test.live, call->err));
+    test.out = pq_arena_alloc(call->arena, count, sizeof(uint8_t), call->err);
+    if (!test.out) return PQ_NO_MEMORY;
+    test_order(&test, &value, other, false);
+    pq_vector equal = {.type = pq_type_of(PQ_TYPE_BOOLEAN), .values = test.out};
+    PQ_TRY(pq_rows_where(test.live, &equal, true, count, call->arena, &rows, call->err));
+    PQ_TRY(pq_rows_minus(call->live, rows, count, call->arena, &rows, call->err));
+    call->result = call->args[0];
+    return pq_vector_restrict(&call->result, rows, count, call->arena, call->err);
+}
+
+static bool null_if_can_fail(const pq_expr *expr)
+{
+    const pq_type *type = expr->type;
+    return pq_type_storage(type) >= PQ_STORAGE_STRING &&
+           pq_cast_can_fail(type, expr->args[1]->type);
+}
+
+static pq_status resolve_null_if(pq_binding *b)
+{
+    PQ_TRY(pq_bind_comparable(b));
+    b->args[0] = b->call->args[0];
+    return can_compare(b->type, false) ? PQ_OK : pq_bind_mismatch(b);
+}
+
 /* The variant is true for the greatest. NULLs are skipped. */
 static pq_status extreme(pq_invocation *call)
 {
@@ -248,6 +285,8 @@ const pq_function pq_comparison_functions[] = {
     PQ_FUNCTION("in", "XX*>B", in_list, .op = PQ_OP_IN, .resolve = resolve_in,
                 .prepare = prepare_in),
     PQ_FUNCTION("between", "XXX", NULL, .resolve = resolve_between),
+    PQ_FUNCTION("nullif", "XX>=", null_if, .flags = PQ_FN_TAKES_NULL | PQ_FN_GIVES_NULL,
+                .resolve = resolve_null_if, .can_fail = null_if_can_fail),
     EXTREME("greatest", true),
     EXTREME("least", false),
     {0},

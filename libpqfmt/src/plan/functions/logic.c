@@ -54,15 +54,6 @@ static pq_status resolve_coalesce(pq_binding *b)
     return pq_bind_common(b, NULL);
 }
 
-static pq_status resolve_nullif(pq_binding *b)
-{
-    const pq_builder *build = &b->build;
-    const pq_expr *value = b->args[0];
-    return pq_bind_as(b, PQ_BUILD_OP(build, PQ_OP_CASE,
-                                     PQ_BUILD_OP(build, PQ_OP_EQ, value, b->args[1]),
-                                     pq_build_null(build, value->type), value));
-}
-
 static pq_status resolve_nvl2(pq_binding *b)
 {
     const pq_expr *test = PQ_BUILD_OP(&b->build, PQ_OP_IS_NOT_NULL, b->args[0]);
@@ -107,7 +98,7 @@ const pq_function pq_logic_functions[] = {
     PQ_FUNCTION("if iff", "XXX", NULL, .op = PQ_OP_CASE, .resolve = resolve_case),
     PQ_FUNCTION("coalesce", "X*", NULL, .op = PQ_OP_COALESCE, .resolve = resolve_coalesce),
     PQ_FUNCTION("nvl ifnull", "XX", NULL, .op = PQ_OP_COALESCE, .resolve = resolve_coalesce),
-    PQ_FUNCTION("nullif", "XX", NULL, .resolve = resolve_nullif),
+
     PQ_FUNCTION("nvl2", "XXX", NULL, .resolve = resolve_nvl2),
     PQ_FUNCTION("typeof", "X", NULL, .resolve = resolve_typeof),
     {0},
