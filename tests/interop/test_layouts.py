@@ -222,7 +222,7 @@ def test_partitions_keep_input_order_in_full_row_groups(rewrite, late_partitions
     path = rewrite(table, "--partition-by", "p", "--row-group-rows", 1000, "--threads", 4)
     assert len(files(path)) == late_partitions
     for key in range(3):
-        file = pq.ParquetFile(path / f"p={key}/part-00000.parquet")
+        file = pq.ParquetFile(*files(path / f"p={key}"))
         assert file.read().equals(table.filter(keys == key).drop_columns("p"))
         assert file.num_row_groups == -(-file.metadata.num_rows // 1000)
 
@@ -299,6 +299,14 @@ def test_rows_past_the_memory_limit(rewrite, tmp_path, args):
     assert (keys[found["id"].to_numpy()] == found["k"].to_numpy()).all()
     in_order = found["k"].to_numpy() if "--sort" in args else np.sort(found["k"].to_numpy())
     assert (in_order == np.arange(count)).all()
+
+
+@pytest.mark.unsanitized
+def test_long_rows_are_held_in_small_blocks(rewrite, tmp_path):
+    keys = np.random.default_rng(10).permutation(5000)
+    table = pa.table({"k": keys, "text": [f"{key % 2:20000}" for key in keys]})
+    path = rewrite(table, "--sort", "k", "--memory-limit", "64MB", "--temp-dir", tmp_path)
+    assert pq.read_table(path).equals(table.sort_by("k"))
 
 
 @pytest.mark.parametrize(

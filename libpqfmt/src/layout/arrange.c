@@ -91,16 +91,16 @@ static pq_status claim_part(pq_stream *stream, int worker, bool *found, pq_error
 static pq_status next_alone(parts_stream *self, int worker, pq_batch *batch, pq_error *err)
 {
     const part_reader *reader = &self->readers[worker];
-    pq_stream **rows = &reader->part->rows;
+    open_part *part = reader->part;
+    pq_stream *rows = part->rows;
+    bool has_task = rows;
+    if (!rows) PQ_TRY(open_in_order(self->job, &part->pile, &rows, err));
+    part->rows = rows;
     batch->count = 0;
-    if (*rows)
-        PQ_TRY((*rows)->ops->next(*rows, worker, batch, err));
-    else
-        PQ_TRY(open_in_order(self->job, &reader->part->pile, rows, err));
-    for (bool found = true; found && !batch->count;) {
-        PQ_TRY((*rows)->ops->claim(*rows, worker, &found, err));
-        if (found) PQ_TRY((*rows)->ops->next(*rows, worker, batch, err));
-    }
+    do {
+        if (has_task) PQ_TRY(rows->ops->next(rows, worker, batch, err));
+        if (!batch->count) PQ_TRY(rows->ops->claim(rows, worker, &has_task, err));
+    } while (has_task && !batch->count);
     return PQ_OK;
 }
 

@@ -32,11 +32,12 @@ static inline uint32_t hash_bytes(const void *data, size_t size)
 /* As the fewest big-endian bytes that hold it with its sign. */
 static uint32_t hash_big_integer(pq_int128 value)
 {
-    uint64_t words[] = {__builtin_bswap64((uint64_t)(value >> 64)),
-                        __builtin_bswap64((uint64_t)value)};
+    uint8_t bytes[sizeof value];
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (uint8_t)(value >> 8 * (sizeof bytes - 1 - i));
     size_t size = 1;
     for (pq_int128 rest = value >> 7; rest != 0 && rest != -1; rest >>= 8) size++;
-    return hash_bytes((const uint8_t *)words + sizeof words - size, size);
+    return hash_bytes(bytes + sizeof bytes - size, size);
 }
 
 static int64_t microseconds(const pq_type *type, pq_int128 value)

@@ -140,7 +140,7 @@ static void find_places(const void *user, const pq_batch *rows, int64_t *places)
 {
     const curve *self = user;
     const pq_write_job *job = self->job;
-    axis axes[PQ_MAX_CURVE_KEYS];
+    axis axes[PQ_MAX_CURVE_KEYS] = {0};
     for (size_t first = 0; first < rows->count; first += PQ_RANKS_AT_ONCE) {
         size_t count = PQ_MIN(rows->count - first, (size_t)PQ_RANKS_AT_ONCE);
         for (size_t key = 0; key < job->order_count; key++)

@@ -75,8 +75,10 @@ const pq_setting *pq_layout_next(const pq_layout *layout, pq_setting_kind kind,
                                  const pq_setting *last);
 size_t pq_layout_count(const pq_layout *layout, pq_setting_kind kind);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name that it declares. */
 #define PQ_EACH_SETTING(setting, layout, kind)                                                     \
     for (const pq_setting *setting = NULL; ((setting) = pq_layout_next(layout, kind, setting));)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 void pq_layout_warn(const pq_layout *layout, const char *format, ...) PQ_PRINTF(2);
 

@@ -104,13 +104,25 @@ static pq_status find_part(const splitter *self, pq_buffer *directory, const pq_
                          part, err);
 }
 
+typedef struct {
+    splitter *self;
+    reading *task;
+    pq_part *part;
+} placement;
+
+static pq_status note_block(void *user, const pq_spill_block *block, pq_error *err)
+{
+    const placement *to = user;
+    to->self->waiting_blocks++;
+    return pq_buffer_append(&to->task->placed, &(placed_block){to->part, *block},
+                            sizeof(placed_block), err);
+}
+
 static pq_status place(splitter *self, int worker, pq_part *part, const pq_vector *columns,
                        pq_selection rows, pq_error *err)
 {
-    placed_block placed = {.part = part};
-    PQ_TRY(pq_spill_write(self->parts->spill, worker, columns, rows, &placed.block, err));
-    self->waiting_blocks++;
-    return pq_buffer_append(&self->workers[worker].task->placed, &placed, sizeof placed, err);
+    return pq_spill_write_bounded(self->parts->spill, worker, columns, rows, note_block,
+                                  &(placement){self, self->workers[worker].task, part}, err);
 }
 
 static pq_status split_batch(splitter *self, int number, const pq_batch *batch, pq_error *err)

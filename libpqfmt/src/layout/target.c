@@ -174,8 +174,7 @@ pq_status pq_target_open(pq_target *target, pq_context *context, const char *pat
     PQ_TRY(check_path(target, context, path, layout, is_directory, err));
     if (!is_directory) return PQ_OK;
     pq_staging *reserved = target->layout.reserved;
-    target->is_reserved = reserved && reserved->lock >= 0 && strcmp(reserved->name, path) == 0;
-    if (target->is_reserved)
+    if (reserved && reserved->lock >= 0 && strcmp(reserved->name, path) == 0)
         target->staging = reserved;
     else
         PQ_TRY(pq_staging_open(context, path, &target->staging, err));
@@ -198,7 +197,7 @@ pq_status pq_target_look(pq_target *target, pq_context *context, const char *pat
 void pq_target_close(pq_target *target)
 {
     pq_error ignored; /* Closing the reservation tries again. */
-    if (!target->is_reserved)
+    if (!target->staging || target->staging != target->layout.reserved)
         pq_staging_close(target->staging);
     else if (target->staging->lock >= 0 && pq_staging_reset(target->staging, &ignored) != PQ_OK)
         pq_staging_unlock(target->staging);

@@ -8,8 +8,7 @@
 typedef struct {
     pq_layout layout;    /* The caller's, with the partition keys of a dataset that it adds to. */
     pq_staging *staging; /* NULL for a single file. */
-    bool is_reserved;
-    pq_file *neighbour; /* One of the files that the new ones join, or NULL. */
+    pq_file *neighbour;  /* One of the files that the new ones join, or NULL. */
 } pq_target;
 
 bool pq_target_is_directory(const char *path, const pq_layout *layout);

@@ -30,12 +30,25 @@ void pq_piles_free(pq_piles *piles)
     *piles = (pq_piles){0};
 }
 
+typedef struct {
+    pq_piles *piles;
+    size_t pile;
+    const pq_task *task;
+} addition;
+
+static pq_status note_block(void *user, const pq_spill_block *block, pq_error *err)
+{
+    const addition *to = user;
+    added_block added = {*block, to->pile, to->task->number};
+    return pq_buffer_append(&to->piles->added[to->task->worker], &added, sizeof added, err);
+}
+
 pq_status pq_piles_add(pq_piles *piles, size_t pile, const pq_task *task, const pq_vector *columns,
                        pq_selection rows, pq_error *err)
 {
-    added_block added = {.pile = pile, .task = task->number};
-    PQ_TRY(pq_spill_write(piles->spill, task->worker, columns, rows, &added.block, err));
-    return pq_buffer_append(&piles->added[task->worker], &added, sizeof added, err);
+    pq_spill_block block;
+    PQ_TRY(pq_spill_write(piles->spill, task->worker, columns, rows, &block, err));
+    return note_block(&(addition){piles, pile, task}, &block, err);
 }
 
 static const added_block *last_added(const pq_buffer *added)
@@ -92,7 +105,10 @@ pq_status pq_piles_finish(pq_piles *piles, size_t count, pq_error *err)
 
 static pq_status add_batch(void *self, const pq_task *task, const pq_batch *batch, pq_error *err)
 {
-    return pq_piles_add(self, 0, task, batch->columns, (pq_selection){.count = batch->count}, err);
+    pq_piles *piles = self;
+    return pq_spill_write_bounded(piles->spill, task->worker, batch->columns,
+                                  (pq_selection){.count = batch->count}, note_block,
+                                  &(addition){piles, 0, task}, err);
 }
 
 pq_status pq_piles_collect(pq_piles *piles, pq_stream *stream, const pq_type *schema, pq_error *err)

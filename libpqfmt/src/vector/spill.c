@@ -1,7 +1,11 @@
 #include "vector/spill.h"
 
 /* The largest slab, with the allocator's own bytes, just fills two huge pages. */
-enum { LARGEST_SLAB = (4 << 20) - 512, THREAD_WORKING_MEMORY = 64 << 20 };
+enum {
+    LARGEST_SLAB = (4 << 20) - 512,
+    THREAD_WORKING_MEMORY = 64 << 20,
+    BLOCKS_IN_WORKING_MEMORY = 32 /* At least, for each thread. */
+};
 
 /* Holds blocks, in memory or in the file, and is freed with the last of them. */
 typedef struct pq_slab {
@@ -115,14 +119,20 @@ static pq_status new_slab(pq_spill *spill, spill_writer *writer, size_t size, pq
     return PQ_OK;
 }
 
-pq_status pq_spill_write(pq_spill *spill, int worker, const pq_vector *columns, pq_selection rows,
+static pq_status measure(pq_spill *spill, int worker, const pq_vector *columns, pq_selection rows,
                          pq_spill_block *block, pq_error *err)
+{
+    pq_arena *scratch = &spill->writers[worker].scratch;
+    *block = (pq_spill_block){.rows = (uint32_t)rows.count};
+    pq_arena_reset(scratch);
+    return pq_block_measure(spill->schema, columns, rows, scratch, &block->size, err);
+}
+
+static pq_status write_measured(pq_spill *spill, int worker, const pq_vector *columns,
+                                pq_selection rows, pq_spill_block *block, pq_error *err)
 {
     spill_writer *writer = &spill->writers[worker];
     pq_arena *scratch = &writer->scratch;
-    *block = (pq_spill_block){.rows = (uint32_t)rows.count};
-    pq_arena_reset(scratch);
-    PQ_TRY(pq_block_measure(spill->schema, columns, rows, scratch, &block->size, err));
     pq_arena_reset(scratch);
     if (!writer->filling || block->size > writer->filling->capacity - writer->filling->used) {
         let_go(spill, writer->filling);
@@ -146,6 +156,40 @@ pq_status pq_spill_write(pq_spill *spill, int worker, const pq_vector *columns, 
     /* A slab that was made for one huge block takes no more, so offsets stay small. */
     if (home->used > PQ_EXTENT) home->used = home->capacity;
     return PQ_OK;
+}
+
+pq_status pq_spill_write(pq_spill *spill, int worker, const pq_vector *columns, pq_selection rows,
+                         pq_spill_block *block, pq_error *err)
+{
+    PQ_TRY(measure(spill, worker, columns, rows, block, err));
+    return write_measured(spill, worker, columns, rows, block, err);
+}
+
+pq_status pq_spill_write_bounded(pq_spill *spill, int worker, const pq_vector *columns,
+                                 pq_selection rows, pq_block_function *keep, void *self,
+                                 pq_error *err)
+{
+    const pq_context *context = spill->context;
+    uint64_t most =
+        pq_working_memory(context) / (uint64_t)context->threads / BLOCKS_IN_WORKING_MEMORY;
+    pq_spill_block block;
+    PQ_TRY(measure(spill, worker, columns, rows, &block, err));
+    if (block.size <= most || rows.count == 1) {
+        PQ_TRY(write_measured(spill, worker, columns, rows, &block, err));
+        return keep(self, &block, err);
+    }
+    uint32_t *numbers = pq_alloc(spill->context, rows.count, sizeof *numbers, err);
+    if (!numbers) return PQ_NO_MEMORY;
+    for (size_t i = 0; i < rows.count; i++) numbers[i] = (uint32_t)pq_selection_row(rows, i);
+    size_t half = rows.count / 2;
+    pq_status status = pq_spill_write_bounded(spill, worker, columns, (pq_selection){numbers, half},
+                                              keep, self, err);
+    if (status == PQ_OK)
+        status = pq_spill_write_bounded(spill, worker, columns,
+                                        (pq_selection){numbers + half, rows.count - half}, keep,
+                                        self, err);
+    pq_free(numbers);
+    return status;
 }
 
 pq_status pq_spill_fetch(const pq_spill *spill, const pq_spill_block *block, pq_arena *arena,

@@ -34,6 +34,13 @@ void pq_spill_free(pq_spill *spill); /* NULL is fine. */
 pq_status pq_spill_write(pq_spill *spill, int worker, const pq_vector *columns, pq_selection rows,
                          pq_spill_block *block, pq_error *err);
 
+/* Writes rows as one block or, if they are long, as several of a size that the memory limit has
+ * room for, and hands each to `keep` in order. */
+typedef pq_status pq_block_function(void *self, const pq_spill_block *block, pq_error *err);
+pq_status pq_spill_write_bounded(pq_spill *spill, int worker, const pq_vector *columns,
+                                 pq_selection rows, pq_block_function *keep, void *self,
+                                 pq_error *err);
+
 /* The block's rows as flat vectors, any number of times. They last until the arena is reset or the
  * block is released. */
 pq_status pq_spill_read(const pq_spill *spill, const pq_spill_block *block, pq_arena *arena,
