@@ -14,6 +14,7 @@ from bench.arrow import ARROW_GROUP, FOOTER_GROUP
 from bench.data import Data, remove
 from bench.queries import GENERAL_GROUP, LAYOUT_GROUP, LOOKUP_GROUP, STAR_GROUP
 from bench.race import Command, Figures, Group, Judge, Outcome
+from bench.shapes import SHAPES_GROUP
 from bench.ssb import SSB_GROUP
 from bench.writing import DEFAULTS_GROUP, WRITE_GROUP
 from support.tools import ROOT
@@ -24,6 +25,7 @@ GROUPS = [
     LOOKUP_GROUP,
     SSB_GROUP,
     GENERAL_GROUP,
+    SHAPES_GROUP,
     WRITE_GROUP,
     DEFAULTS_GROUP,
     ARROW_GROUP,
