@@ -152,10 +152,8 @@ static pq_status retype_part(void *self, pq_arena *arena, const pq_expr *expr,
     const pruner *p = self;
     const pq_expr *column = pq_expr_map_get(&p->narrowed, expr);
     if (column) *result = column;
-    if (!takes_element(expr) || expr->type == expr->args[0]->type->fields[0].type) return PQ_OK;
-    pq_expr draft = *expr;
-    draft.type = expr->args[0]->type->fields[0].type;
-    return pq_expr_make(arena, &draft, result, err);
+    (void)arena, (void)err;
+    return PQ_OK;
 }
 
 static pq_status retype_expr(void *self, const pq_expr *expr, bool is_predicate,

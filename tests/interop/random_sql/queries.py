@@ -342,9 +342,9 @@ class Queries:
         return self.parts[-1]
 
     def query(self, depth: int, first: bool = True) -> Relation:
-        shapes: list[Callable[[int, bool], Relation]] = (
-            [self.plain] * 4 + [self.grouped] * 2 + [self.limited]
-        )
+        shapes: list[Callable[[int, bool], Relation]] = [self.limited]
+        shapes += [self.plain] * 4
+        shapes += [self.grouped] * 2
         shapes += [self.star, self.star, self.random.choice([self.whole_table, self.unmatched])]
         if depth > 0:
             shapes += [

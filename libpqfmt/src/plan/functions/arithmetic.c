@@ -280,9 +280,11 @@ static const pq_type *as_decimal(const pq_expr *expr)
 static pq_status resolve_decimal(pq_binding *b, operation op)
 {
     for (size_t i = 0; i < 2; i++) PQ_TRY(pq_bind_cast(b, i, as_decimal(b->args[i])));
+    int fewer_digits = PQ_MIN(pq_whole_digits(b->args[0]->type), pq_whole_digits(b->args[1]->type));
     b->type = decimal_result(op, b->args[0]->type, b->args[1]->type);
     for (size_t i = 0; i < 2 && op > DIVIDE; i++) PQ_TRY(pq_bind_cast(b, i, b->type));
     if (op == QUOTIENT) b->type = pq_type_of(PQ_TYPE_INT64);
+    if (op == REMAINDER) b->type = pq_decimal_type(fewer_digits + b->type->scale, b->type->scale);
     return PQ_OK;
 }
 

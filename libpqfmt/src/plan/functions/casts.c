@@ -1,4 +1,5 @@
-/* CAST, TRY_CAST and the implicit casts. They are built by pq_expr_cast_as, not found by name. */
+/* CAST, TRY_CAST and the implicit casts. They are built by pq_expr_cast_as; only the functions
+ * that are named after a type are found by name. */
 #include "plan/functions/kernel.h"
 
 static pq_status cast(pq_invocation *call)
@@ -72,3 +73,22 @@ pq_status pq_expr_try_cast(pq_arena *arena, const pq_expr *expr, const pq_type *
 {
     return pq_expr_cast_as(arena, expr, type, PQ_EXPLICIT_TRY_CAST, result, err);
 }
+
+static pq_status resolve_as_cast(pq_binding *b)
+{
+    return pq_expr_cast(b->build.arena, b->args[0], b->type, &b->result, b->build.err);
+}
+
+#define CAST_TO(names, signature) PQ_FUNCTION(names, signature, NULL, .resolve = resolve_as_cast)
+
+const pq_function pq_cast_functions[] = {
+    CAST_TO("boolean", "X>B"),
+    CAST_TO("int", "X>I"),
+    CAST_TO("bigint", "X>L"),
+    CAST_TO("double", "X>D"),
+    CAST_TO("string", "X>S"),
+    CAST_TO("date", "X>A"),
+    CAST_TO("timestamp", "X>T"),
+    CAST_TO("timestamp_seconds", "N>T"),
+    {0},
+};

@@ -260,12 +260,6 @@ static pq_status from_epoch_row(pq_invocation *call, size_t row)
 }
 PQ_ROW_KERNEL(from_epoch)
 
-/* For a function that is a cast to its result's type. */
-static pq_status resolve_as_cast(pq_binding *b)
-{
-    return pq_expr_cast(b->build.arena, b->args[0], b->type, &b->result, b->build.err);
-}
-
 static pq_status resolve_now(pq_binding *b)
 {
     pq_value now = {.integer = b->type->id == PQ_TYPE_DATE
@@ -315,12 +309,11 @@ const pq_function pq_date_functions[] = {
     TO_EPOCH("unix_micros", 1),
     PQ_FUNCTION("unix_date", "A>I", day_number, .flags = PQ_FN_RISES_WITH_FIRST),
     PQ_FUNCTION("date_from_unix_date", "I>A", day_number, .flags = PQ_FN_RISES_WITH_FIRST),
-    PQ_FUNCTION("timestamp_seconds", "N>T", NULL, .resolve = resolve_as_cast),
+
     PQ_FUNCTION("timestamp_millis", "L>T", from_epoch, .variant = 1000, .flags = FALLIBLE_RISING),
     PQ_FUNCTION("timestamp_micros", "L>T", from_epoch, .variant = 1,
                 .flags = PQ_FN_RISES_WITH_FIRST),
-    PQ_FUNCTION("date", "X>A", NULL, .resolve = resolve_as_cast),
-    PQ_FUNCTION("timestamp", "X>T", NULL, .resolve = resolve_as_cast),
+
     PQ_FUNCTION("current_date curdate today", ">A", NULL, .resolve = resolve_now),
     PQ_FUNCTION("current_timestamp now localtimestamp", ">T", NULL, .resolve = resolve_now),
     {0},

@@ -166,6 +166,17 @@ static pq_status add_part(pq_invocation *call, pq_bytes part)
     return pq_buffer_append(call->scratch, &view, sizeof view, call->err);
 }
 
+static size_t part_count(const pq_invocation *call)
+{
+    return call->scratch->size / sizeof(pq_string);
+}
+
+static pq_status give_parts_since(pq_invocation *call, size_t row, size_t first)
+{
+    PQ_OUT(pq_span, call, row) = (pq_span){(uint32_t)first, (uint32_t)(part_count(call) - first)};
+    return PQ_OK;
+}
+
 static pq_status split_at_match(pq_invocation *call, size_t row, const GMatchInfo *match,
                                 void *self, bool *more)
 {
@@ -174,8 +185,8 @@ static pq_status split_at_match(pq_invocation *call, size_t row, const GMatchInf
     int first;
     int end;
     (void)g_match_info_fetch_pos(match, 0, &first, &end);
-    /* An empty match at either end cuts nothing off. */
-    if (first == end && (first == 0 || (size_t)first == text.size)) return PQ_OK;
+    /* An empty match cuts nothing off the start, and an empty pattern nothing off the end. */
+    if (end == 0 || ((size_t)first == text.size && !pq_arg_bytes(call, 1, row).size)) return PQ_OK;
     pq_bytes part;
     PQ_TRY(cut_at_match(call, row, match, &split->rest, &part));
     *more = --split->cuts_left > 0;
@@ -191,7 +202,7 @@ static bool is_plain_text(pq_bytes pattern)
 
 static pq_status split_parts_row(pq_invocation *call, size_t row)
 {
-    size_t first = call->scratch->size / sizeof(pq_string);
+    size_t first = part_count(call);
     int64_t limit = pq_arg_long_or(call, 2, row, 0);
     splitter split = {pq_arg_bytes(call, 0, row), limit > 0 ? (uint64_t)limit - 1 : UINT64_MAX};
     pq_bytes pattern = pq_arg_bytes(call, 1, row);
@@ -205,20 +216,54 @@ static pq_status split_parts_row(pq_invocation *call, size_t row)
         PQ_TRY(visit_matches(call, row, split_at_match, &split));
     }
     PQ_TRY(add_part(call, split.rest));
-    PQ_OUT(pq_span, call, row) =
-        (pq_span){(uint32_t)first, (uint32_t)(call->scratch->size / sizeof(pq_string) - first)};
-    return PQ_OK;
+    return give_parts_since(call, row, first);
 }
 PQ_ROW_KERNEL(split_parts)
 
-static pq_status split(pq_invocation *call)
+static pq_status give_parts(pq_invocation *call)
 {
-    PQ_TRY(split_parts(call));
     pq_bytes parts;
     PQ_TRY(pq_arena_copy(call->arena, pq_buffer_bytes(call->scratch), &parts, call->err));
     return pq_give_elements(call,
                             &(pq_vector){.type = pq_type_of(PQ_TYPE_STRING), .values = parts.data},
-                            parts.size / sizeof(pq_string));
+                            part_count(call));
+}
+
+static pq_status split(pq_invocation *call)
+{
+    PQ_TRY(split_parts(call));
+    return give_parts(call);
+}
+
+static pq_status add_group(pq_invocation *call, size_t row, const GMatchInfo *match, void *self,
+                           bool *more)
+{
+    pq_bytes found;
+    (void)self;
+    PQ_TRY(take_group(call, row, match, &found, more));
+    *more = true;
+    return add_part(call, found);
+}
+
+static pq_status extract_parts_row(pq_invocation *call, size_t row)
+{
+    size_t first = part_count(call);
+    PQ_TRY(visit_matches(call, row, add_group, NULL));
+    return give_parts_since(call, row, first);
+}
+PQ_ROW_KERNEL(extract_parts)
+
+static pq_status extract_all(pq_invocation *call)
+{
+    PQ_TRY(extract_parts(call));
+    return give_parts(call);
+}
+
+static pq_status resolve_count(pq_binding *b)
+{
+    const pq_expr *matches = PQ_BUILD_CALL(&b->build, "regexp_extract_all", b->args[0], b->args[1],
+                                           pq_build_int(&b->build, 0));
+    return pq_bind_as(b, PQ_BUILD_CALL(&b->build, "size", matches));
 }
 
 static pq_status resolve_regex(pq_binding *b)
@@ -238,6 +283,8 @@ static pq_status resolve_regex(pq_binding *b)
 const pq_function pq_regex_functions[] = {
     REGEX("RLIKE regexp regexp_like", "SS>B", rlike),
     REGEX("regexp_extract", "SSl>S", extract),
+    REGEX("regexp_extract_all", "SSl", extract_all),
+    PQ_FUNCTION("regexp_count", "SS", NULL, .resolve = resolve_count),
     REGEX("regexp_replace", "SSS>S", replace),
     REGEX("split", "SSl", split),
     {0},
