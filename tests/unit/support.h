@@ -80,6 +80,7 @@ static inline uint64_t random_bits(fixture *f)
 
 static inline uint64_t random_below(fixture *f, uint64_t bound)
 {
+    REQUIRE(bound, "no number is below 0");
     return random_bits(f) % bound;
 }
 

@@ -71,12 +71,12 @@ static int64_t answer(store *self, const char *sql)
     return value;
 }
 
-/* Column i gets field id `ids[i]`. */
-static pq_stream *with_ids(store *self, pq_stream *rows, const int32_t *ids)
+/* Gives the two columns field ids. */
+static pq_stream *with_ids(store *self, pq_stream *rows, const int32_t ids[2])
 {
     const pq_type *schema;
     ASSERT_OK(self->f, pq_type_copy(rows->schema, &self->f->arena, &schema, &self->f->err));
-    for (size_t i = 0; i < schema->field_count; i++) {
+    for (size_t i = 0; i < 2; i++) {
         ((pq_field *)schema->fields)[i].has_id = true;
         ((pq_field *)schema->fields)[i].id = ids[i];
     }

@@ -13,7 +13,7 @@ pq_status pq_buffer_grow(pq_buffer *buffer, size_t extra, pq_error *err)
     size_t capacity = PQ_MAX(PQ_MAX(needed, roomy), (size_t)64);
     uint8_t *data = pq_alloc(buffer->context, capacity, 1, err);
     if (!data) return PQ_NO_MEMORY;
-    if (buffer->size) memcpy(data, buffer->data, buffer->size);
+    if (buffer->data) memcpy(data, buffer->data, buffer->size);
     pq_free(buffer->data);
     buffer->data = data;
     buffer->capacity = capacity;

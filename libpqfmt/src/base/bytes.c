@@ -18,6 +18,9 @@ static inline word_part first_part(size_t first, size_t count)
 PQ_INLINE size_t count_bits_body(const uint64_t *bits, size_t first, size_t count)
 {
     size_t total = 0;
+    if (first % 64 == 0)
+        for (; count >= 64; first += 64, count -= 64)
+            total += (size_t)__builtin_popcountll(bits[first / 64]);
     while (count) {
         word_part part = first_part(first, count);
         total += (size_t)__builtin_popcountll(bits[first / 64] & part.mask);
@@ -60,6 +63,13 @@ static inline uint64_t load_bits(const uint8_t *from, size_t first, size_t count
 
 void pq_bits_copy(uint64_t *to, size_t to_first, const void *from, size_t from_first, size_t count)
 {
+    if (count >= 64 && to_first % 8 == 0 && from_first % 8 == 0) {
+        size_t whole = count / 8 * 8;
+        memmove((uint8_t *)to + to_first / 8, (const uint8_t *)from + from_first / 8, whole / 8);
+        to_first += whole;
+        from_first += whole;
+        count -= whole;
+    }
     while (count) {
         word_part part = first_part(to_first, count);
         uint64_t bits = load_bits(from, from_first, part.count) << (to_first % 64);

@@ -46,7 +46,8 @@ void pq_slab_pool_close(pq_slab_pool *pool)
 {
     if (!pool) return;
     pthread_mutex_lock(&pool->lock);
-    for (pq_slab *slab; (slab = pool->kept); free(slab)) pool->kept = slab->next_kept;
+    for (pq_slab *slab; (slab = pool->kept); pq_system_free(slab, slab->size))
+        pool->kept = slab->next_kept;
     pool->room = 0;
     unlock_and_release(pool);
 }
@@ -65,7 +66,7 @@ static void release_slab(pq_slab *slab)
         pool->room--;
     }
     unlock_and_release(pool);
-    if (!keep) free(slab);
+    if (!keep) pq_system_free(slab, slab->size);
 }
 
 static pq_slab *take_slab(pq_slab_pool *pool, size_t size)

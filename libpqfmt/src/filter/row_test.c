@@ -215,7 +215,8 @@ static void test_block(const pq_row_test *test, pq_storage storage, const void *
         test_bitmap(test, storage, values, count, mask);
     else if (test->kind == PQ_TEST_SEARCH)
         search(&test->set, storage, values, count, mask);
-    else if (test->points.is_text && test->points.count <= FEW_STRINGS)
+    else if (storage == PQ_STORAGE_STRING && test->kind == PQ_TEST_POINTS &&
+             test->points.count <= FEW_STRINGS)
         test_few_strings(&test->points, values, count, mask);
     else
         test_hashes(test, storage, values, count, mask);

@@ -82,7 +82,8 @@ PQ_TARGET_AVX512 static void sum_avx512(const uint8_t *packed, unsigned width, u
             _mm512_storeu_si512(sums, _mm512_add_epi32(_mm512_add_epi32(part, steps),
                                                        _mm512_set1_epi32((int)(total + step))));
         for (size_t half = 0; size == 8 && half < 2; half++) {
-            __m512i start = _mm512_set1_epi64((long long)(total + (1 + 8 * half) * step));
+            uint64_t before = total + (1 + 8 * half) * step;
+            __m512i start = _mm512_set1_epi64((long long)before);
             _mm512_storeu_si512(
                 sums + 64 * half,
                 _mm512_add_epi64(_mm512_add_epi64(_mm512_cvtepu32_epi64(halves[half]), steps),

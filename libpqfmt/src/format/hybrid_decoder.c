@@ -3,13 +3,10 @@
 #include "base/cpu.h"
 #include "format/bit_unpack.h"
 
-enum {
-    BLOCK = 512, /* Numbers unpacked at once, on the stack. */
-    /* Picking one number costs about as much as unpacking this many. */
-    PICK_COST = 8
-};
+/* Picking one number costs about as much as unpacking this many. */
+enum { PICK_COST = 8 };
 
-static pq_status next_run(pq_hybrid_decoder *decoder, pq_error *err)
+PQ_INLINE pq_status next_run(pq_hybrid_decoder *decoder, pq_error *err)
 {
     pq_bytes *rest = &decoder->rest;
     unsigned width = decoder->width;
@@ -19,8 +16,8 @@ static pq_status next_run(pq_hybrid_decoder *decoder, pq_error *err)
     decoder->position = 0;
     if (header & 1) {
         /* Some writers leave out the padding of the last group. */
-        size_t size = PQ_MIN((header >> 1) * width, rest->size);
-        decoder->length = width ? 8 * (uint64_t)size / width : 8 * (header >> 1);
+        size_t whole = (header >> 1) * width, size = PQ_MIN(whole, rest->size);
+        decoder->length = size == whole ? 8 * (header >> 1) : 8 * (uint64_t)size / width;
         decoder->packed = rest->data;
         pq_bytes_skip(rest, size);
         return PQ_OK;
@@ -28,7 +25,7 @@ static pq_status next_run(pq_hybrid_decoder *decoder, pq_error *err)
     size_t size = (width + 7) / 8;
     if (size > rest->size) return PQ_FAIL(err, PQ_BAD_DATA, "an RLE run is cut short");
     decoder->repeated = pq_unpack_one(rest->data, 8 * (unsigned)size, 0);
-    if (pq_bit_width(decoder->repeated) > width)
+    if ((uint64_t)decoder->repeated >> width)
         return PQ_FAIL(err, PQ_BAD_DATA, "an RLE run repeats %u, which does not fit in %u bits",
                        decoder->repeated, width);
     decoder->length = header >> 1;
@@ -38,8 +35,8 @@ static pq_status next_run(pq_hybrid_decoder *decoder, pq_error *err)
 }
 
 /* Consumes 1 to `wanted` numbers of one run: `*count` of them, from its number `*first` on. */
-static inline pq_status take(pq_hybrid_decoder *decoder, size_t wanted, uint64_t *first,
-                             size_t *count, pq_error *err)
+PQ_INLINE pq_status take(pq_hybrid_decoder *decoder, size_t wanted, uint64_t *first, size_t *count,
+                         pq_error *err)
 {
     while (decoder->position == decoder->length) PQ_TRY(next_run(decoder, err));
     *first = decoder->position;
@@ -98,37 +95,87 @@ pq_status pq_hybrid_pick(pq_hybrid_decoder *decoder, pq_selection picks, uint32_
     return PQ_OK;
 }
 
-PQ_INLINE void narrow_body(const uint32_t *restrict wide, size_t count, uint8_t *restrict numbers)
+/* Moves eight packed numbers into a byte each, by halving: fours, then twos, then ones. */
+typedef struct {
+    uint64_t fours, twos, ones;
+} byte_masks;
+
+static inline uint64_t spread_eight(uint64_t bits, unsigned width, byte_masks masks)
 {
-    for (size_t i = 0; i < count; i++) numbers[i] = (uint8_t)wide[i];
+    bits = (bits & masks.fours) | (bits >> 4 * width & masks.fours) << 32;
+    bits = (bits & masks.twos) | (bits >> 2 * width & masks.twos) << 16;
+    return (bits & masks.ones) | (bits >> width & masks.ones) << 8;
 }
-PQ_VOID_KERNEL(narrow, (const uint32_t *wide, size_t count, uint8_t *numbers),
-               (wide, count, numbers))
+
+/* Levels come in short runs, so each is written in whole words, and the next overwrites any excess.
+ */
+PQ_INLINE pq_status read_bytes_body(pq_hybrid_decoder *decoder, size_t count, uint8_t *numbers,
+                                    pq_error *err)
+{
+    pq_hybrid_decoder own = *decoder; /* Stores of bytes could alias the caller's. */
+    unsigned width = own.width;
+    byte_masks masks = {((uint64_t)1 << 4 * width) - 1,
+                        (((uint64_t)1 << 2 * width) - 1) * UINT64_C(0x0000000100000001),
+                        (((uint64_t)1 << width) - 1) * UINT64_C(0x0001000100010001)};
+    uint64_t first;
+    for (size_t taken; count; count -= taken, numbers += taken) {
+        PQ_TRY(take(&own, count, &first, &taken, err));
+        size_t whole = PQ_MIN(taken + 7, count) / 8 * 8, i = 0;
+        if (own.packed) {
+            const uint8_t *from = own.packed + first * width / 8;
+            for (; i < whole; i += 8, from += width)
+                pq_store64(numbers + i,
+                           spread_eight(pq_load64(from) >> first * width % 8, width, masks));
+            for (; i < taken; i++)
+                numbers[i] = (uint8_t)pq_unpack_one(own.packed, width, first + i);
+        } else if (taken <= 32 && count >= 32) {
+            memset(numbers, (int)own.repeated, 32);
+        } else {
+            memset(numbers, (int)own.repeated, taken);
+        }
+    }
+    *decoder = own;
+    return PQ_OK;
+}
+PQ_KERNEL(pq_status, read_bytes,
+          (pq_hybrid_decoder * decoder, size_t count, uint8_t *numbers, pq_error *err),
+          (decoder, count, numbers, err))
 
 pq_status pq_hybrid_read_bytes(pq_hybrid_decoder *decoder, size_t count, uint8_t *numbers,
                                pq_error *err)
 {
-    uint32_t wide[BLOCK];
-    for (size_t done = 0; done < count; done += BLOCK) {
-        size_t taken = PQ_MIN(count - done, (size_t)BLOCK);
-        PQ_TRY(pq_hybrid_read(decoder, taken, wide, err));
-        narrow(wide, taken, numbers + done);
+    return read_bytes(decoder, count, numbers, err);
+}
+
+PQ_INLINE pq_status read_bits_body(pq_hybrid_decoder *decoder, size_t count, uint64_t *bits,
+                                   pq_error *err)
+{
+    pq_hybrid_decoder own = *decoder;
+    uint64_t first, word = 0;
+    size_t done = 0;
+    for (size_t taken; done < count;) {
+        PQ_TRY(take(&own, count - done, &first, &taken, err));
+        for (size_t step; taken; taken -= step, first += step, done += step) {
+            step = PQ_MIN(taken, (size_t)56); /* One load holds this many from any bit. */
+            uint64_t part = own.packed ? pq_load64(own.packed + first / 8) >> first % 8
+                                       : 0 - (uint64_t)own.repeated;
+            part &= ((uint64_t)1 << step) - 1;
+            bits[done / 64] = word |= part << done % 64;
+            word = done % 64 + step >= 64 ? part >> 1 >> (63 - done % 64) : word;
+        }
     }
+    if (done % 64) bits[done / 64] = word;
+    *decoder = own;
     return PQ_OK;
 }
+PQ_KERNEL(pq_status, read_bits,
+          (pq_hybrid_decoder * decoder, size_t count, uint64_t *bits, pq_error *err),
+          (decoder, count, bits, err))
 
 pq_status pq_hybrid_read_bits(pq_hybrid_decoder *decoder, size_t count, uint64_t *bits,
                               pq_error *err)
 {
-    uint64_t first;
-    for (size_t done = 0, taken; done < count; done += taken) {
-        PQ_TRY(take(decoder, count - done, &first, &taken, err));
-        if (decoder->packed)
-            pq_bits_copy(bits, done, decoder->packed, first, taken);
-        else
-            pq_bits_fill(bits, done, taken, decoder->repeated);
-    }
-    return PQ_OK;
+    return read_bits(decoder, count, bits, err);
 }
 
 bool pq_hybrid_repeats(pq_hybrid_decoder decoder, size_t count, uint32_t number)

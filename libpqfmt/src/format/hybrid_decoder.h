@@ -33,7 +33,7 @@ pq_status pq_hybrid_pick(pq_hybrid_decoder *decoder, pq_selection picks, uint32_
 pq_status pq_hybrid_read_bytes(pq_hybrid_decoder *decoder, size_t count, uint8_t *numbers,
                                pq_error *err);
 
-/* For a width of 1. The rest of the last word is left as it was. */
+/* For a width of 1. The rest of the last word is zeroed. */
 pq_status pq_hybrid_read_bits(pq_hybrid_decoder *decoder, size_t count, uint64_t *bits,
                               pq_error *err);
 

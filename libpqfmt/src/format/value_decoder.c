@@ -177,6 +177,17 @@ pq_status pq_value_decoder_skip(pq_value_decoder *decoder, size_t count, pq_aren
     return status;
 }
 
+const void *pq_value_decoder_borrow(pq_value_decoder *decoder, size_t count)
+{
+    const pq_leaf *leaf = decoder->leaf;
+    if (!decoder->fixed || decoder->encoding != PQ_ENCODING_PLAIN ||
+        !pq_physical_is_storage(leaf) || (uintptr_t)decoder->fixed % leaf->width ||
+        count > decoder->count - decoder->position)
+        return NULL;
+    decoder->position += count;
+    return decoder->fixed + (decoder->position - count) * leaf->width;
+}
+
 static pq_status pick_items(pq_value_decoder *decoder, pq_selection picks, pq_arena *arena,
                             uint8_t *items, pq_error *err)
 {

@@ -30,6 +30,10 @@ pq_status pq_value_decoder_start(pq_value_decoder *decoder, const pq_leaf *leaf,
 pq_status pq_value_decoder_skip(pq_value_decoder *decoder, size_t count, pq_arena *scratch,
                                 pq_error *err);
 
+/* Passes the next `count` values and returns them where they lie, if the page holds them as an
+ * aligned array of the leaf's storage. Otherwise NULL. */
+const void *pq_value_decoder_borrow(pq_value_decoder *decoder, size_t count);
+
 /* Reads the chosen values, counted from the current one, and stops after the last; there is at
  * least one. Strings point into the page or into `arena`. */
 pq_status pq_value_decoder_pick(pq_value_decoder *decoder, pq_selection picks, pq_arena *arena,

@@ -81,7 +81,6 @@ static pq_status take_in_page(pq_cursor *cursor, pq_selection rows, uint64_t *va
 {
     size_t span = pq_selection_row(rows, rows.count - 1) + 1, present = span;
     uint64_t bits[WORDS_IN_BATCH];
-    bits[(span - 1) / 64] = 0;
     if (!cursor->definition.all_max)
         PQ_TRY(pq_levels_read_bits(&cursor->definition, span, bits, &present, err));
     advance(cursor, span);

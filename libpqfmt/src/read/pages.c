@@ -4,6 +4,8 @@
 
 #include "format/thrift.h"
 
+enum { VALUE_ALIGNMENT = 8 };
+
 void pq_read_workspace_free(pq_read_workspace *workspace)
 {
     pq_buffer_free(&workspace->stored);
@@ -51,22 +53,23 @@ static pq_status fetch_up_to(pq_page_reader *pages, size_t size, pq_error *err)
 {
     pq_buffer *stored = &pages->workspace->stored;
     size = PQ_MIN(size, bytes_left(pages));
-    if (size <= stored->size) return PQ_OK;
-    PQ_TRY(pq_buffer_reserve(stored, size - stored->size, err));
-    PQ_TRY(pq_source_read(pages->chunk->file->source, pages->offset + stored->size,
-                          size - stored->size, stored->data + stored->size, err));
-    stored->size = size;
+    size_t had = stored->size - pages->skew;
+    if (size <= had) return PQ_OK;
+    PQ_TRY(pq_buffer_reserve(stored, size - had, err));
+    PQ_TRY(pq_source_read(pages->chunk->file->source, pages->offset + had, size - had,
+                          stored->data + stored->size, err));
+    stored->size += size - had;
 
     pages->ahead_size = PQ_MIN(size, sizeof pages->ahead);
     pages->ahead_offset = pages->offset + size - pages->ahead_size;
-    memcpy(pages->ahead, stored->data + size - pages->ahead_size, pages->ahead_size);
+    memcpy(pages->ahead, stored->data + stored->size - pages->ahead_size, pages->ahead_size);
     return PQ_OK;
 }
 
 static pq_status read_header(pq_page_reader *pages, pq_error *err)
 {
     pq_buffer *stored = &pages->workspace->stored;
-    stored->size = 0;
+    stored->size = pages->skew = 0;
     uint64_t into_ahead = pages->offset - pages->ahead_offset;
     if (into_ahead < pages->ahead_size)
         PQ_TRY(pq_buffer_append(stored, pages->ahead + into_ahead, pages->ahead_size - into_ahead,
@@ -132,7 +135,7 @@ static pq_status fetch(pq_page_reader *pages, pq_bytes *stored, pq_error *err)
     size_t size = (size_t)header->compressed_page_size;
     PQ_TRY(fetch_up_to(pages, pages->header_size + size + (pages->knows_size ? 0 : PQ_HEADER_GUESS),
                        err));
-    *stored = (pq_bytes){pages->workspace->stored.data + pages->header_size, size};
+    *stored = (pq_bytes){pages->workspace->stored.data + pages->skew + pages->header_size, size};
     if (header->has_crc && pq_crc32(0, *stored) != (uint32_t)header->crc)
         return PQ_FAIL(err, PQ_BAD_DATA, "the checksum does not match, so the page is damaged");
     return PQ_OK;
@@ -151,9 +154,31 @@ static bool is_compressed(const pq_page_reader *pages)
            !(header->type == PQ_PAGE_DATA_V2 && v2->has_is_compressed && !v2->is_compressed);
 }
 
+/* Values that are aligned can be used where they lie. In a V1 page the levels before them are
+ * compressed too, but in a flat column without NULLs they are usually a length and one run. */
+static size_t likely_level_bytes(const pq_page_reader *pages)
+{
+    if (pages->header.type != PQ_PAGE_DATA || !pages->chunk->leaf->max_definition) return 0;
+    uint8_t run[10];
+    return 4 + (size_t)(pq_varint_put(run, 2 * pq_page_entry_count(&pages->header)) - run) + 1;
+}
+
+/* Moves what little has been fetched of the page. */
+static pq_status shift(pq_page_reader *pages, size_t skew, pq_error *err)
+{
+    pq_buffer *stored = &pages->workspace->stored;
+    PQ_TRY(pq_buffer_reserve(stored, skew, err));
+    memmove(stored->data + skew, stored->data, stored->size);
+    stored->size += pages->skew = skew;
+    return PQ_OK;
+}
+
 static pq_status load(pq_page_reader *pages, pq_buffer *into, pq_bytes *body, pq_error *err)
 {
     pq_read_workspace *workspace = pages->workspace;
+    size_t levels = level_bytes(&pages->header), before_values = levels + likely_level_bytes(pages);
+    if (!is_compressed(pages) && !pages->knows_size)
+        PQ_TRY(shift(pages, (0 - pages->header_size - before_values) % VALUE_ALIGNMENT, err));
     pq_bytes stored;
     PQ_TRY(fetch(pages, &stored, err));
     workspace->pages_read++;
@@ -165,16 +190,16 @@ static pq_status load(pq_page_reader *pages, pq_buffer *into, pq_bytes *body, pq
         return PQ_OK;
     }
     int32_t codec = pages->chunk->column.meta_data.codec;
-    size_t levels = level_bytes(&pages->header);
     size_t size = (size_t)pages->header.uncompressed_page_size - levels;
     pq_bytes compressed = {stored.data + levels, stored.size - levels};
     /* For no values, some writers store nothing rather than an empty stream. */
     if (size) PQ_TRY(pq_decompress_check(codec, compressed, size, err));
-    PQ_TRY(pq_buffer_renew(into, levels + size, err));
-    memcpy(into->data, stored.data, levels);
-    *body = pq_buffer_bytes(into);
+    size_t skew = (0 - before_values) % VALUE_ALIGNMENT;
+    PQ_TRY(pq_buffer_renew(into, skew + levels + size, err));
+    uint8_t *start = memcpy(into->data + skew, stored.data, levels);
+    *body = (pq_bytes){start, levels + size};
     if (!size) return PQ_OK;
-    return pq_decompress(&workspace->codecs, codec, compressed, into->data + levels, size, err);
+    return pq_decompress(&workspace->codecs, codec, compressed, start + levels, size, err);
 }
 
 pq_status pq_page_load(pq_page_reader *pages, pq_buffer *into, pq_bytes *body, pq_error *err)

@@ -35,6 +35,7 @@ typedef struct {
     uint8_t ahead[PQ_HEADER_GUESS];
     uint64_t ahead_offset;
     size_t ahead_size;
+    size_t skew;     /* Where the current page starts in the workspace. */
     bool knows_size; /* Of the current page, so that nothing past it is fetched. */
 } pq_page_reader;
 

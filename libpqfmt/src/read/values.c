@@ -94,11 +94,14 @@ void pq_value_reader_begin(pq_value_reader *reader)
 {
     reader->count = reader->codes.size = reader->values.size = reader->kept_count = 0;
     reader->is_flat = reader->page_is_lent = false;
+    reader->borrowed.size = 0;
 }
 
-/* Turns the codes taken so far into values. */
+/* Turns whatever has been taken so far into the reader's own values. */
 static pq_status flatten(pq_value_reader *reader, pq_error *err)
 {
+    PQ_TRY(pq_buffer_append(&reader->values, reader->borrowed.data, reader->borrowed.size, err));
+    reader->borrowed.size = 0;
     size_t width = pq_type_width(reader->leaf->type), count = reader->codes.size / sizeof(uint32_t);
     PQ_TRY(pq_buffer_reserve(&reader->values, count * width, err));
     pq_gather(width, reader->dictionary.values, (const uint32_t *)reader->codes.data, count,
@@ -147,12 +150,19 @@ static pq_status take_values(pq_value_reader *reader, pq_selection picks, pq_are
             pq_value_decoder_start(decoder, reader->leaf, reader->encoding, reader->encoded, err));
     size_t size = picks.count * pq_type_width(reader->leaf->type);
     PQ_TRY(flatten(reader, err));
-    PQ_TRY(pq_buffer_reserve(&reader->values, size, err));
     PQ_TRY(pq_value_decoder_skip(decoder, reader->to_skip, arena, err));
+    const void *in_place =
+        reader->count || picks.rows ? NULL : pq_value_decoder_borrow(decoder, picks.count);
+    if (in_place) {
+        reader->borrowed = (pq_bytes){in_place, size};
+        reader->page_is_lent = true;
+        return PQ_OK;
+    }
+    PQ_TRY(pq_buffer_reserve(&reader->values, size, err));
     PQ_TRY(pq_value_decoder_pick(decoder, picks, arena, reader->values.data + reader->values.size,
                                  err));
     reader->values.size += size;
-    reader->page_is_lent = reader->leaf->physical == PQ_PHYSICAL_BYTE_ARRAY;
+    reader->page_is_lent |= reader->leaf->physical == PQ_PHYSICAL_BYTE_ARRAY;
     return PQ_OK;
 }
 
@@ -181,6 +191,8 @@ pq_status pq_value_reader_result(pq_value_reader *reader, pq_vector *vector, pq_
         return PQ_OK;
     }
     PQ_TRY(pq_buffer_reserve(&reader->values, 0, err));
-    *vector = (pq_vector){.type = reader->leaf->type, .values = reader->values.data};
+    *vector =
+        (pq_vector){.type = reader->leaf->type,
+                    .values = reader->borrowed.size ? reader->borrowed.data : reader->values.data};
     return PQ_OK;
 }

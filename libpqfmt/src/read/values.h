@@ -20,7 +20,7 @@ typedef struct {
     pq_hybrid_decoder page_codes;
     pq_value_decoder decoder;
 
-    /* Strings point into their page, so a page that one was taken from is kept until the next
+    /* Strings and borrowed values point into their page, so such a page is kept until the next
      * result: these are pq_buffers, the first `kept_count` in use and the rest spare. */
     bool page_is_lent;
     pq_buffer kept_pages;
@@ -28,6 +28,7 @@ typedef struct {
 
     /* Codes for as long as every page has them, and values from then on. */
     pq_buffer codes, values;
+    pq_bytes borrowed; /* In place of `values`, while all are one array in a page. */
     size_t count;
     bool is_flat;
 } pq_value_reader;

@@ -156,51 +156,6 @@ pq_status pq_vector_take(const pq_vector *vector, const uint32_t *rows, size_t c
     return PQ_OK;
 }
 
-/* A NULL row gets a copy of a neighbouring value, which is as safe to follow as that one. */
-PQ_INLINE void spread_items(size_t width, const uint8_t *restrict from, size_t value_count,
-                            const uint64_t *validity, size_t count, uint8_t *restrict to)
-{
-    size_t end = count;
-    while (end && !pq_bit_get(validity, end - 1)) end--;
-    for (size_t first = 0, next = 0; first < end; first += 64) {
-        uint64_t word = validity[first / 64];
-        size_t last = PQ_MIN(first + 64, end);
-#pragma GCC unroll 4
-        for (size_t row = first; row < last; row++, word >>= 1) {
-            memcpy(to + row * width, from + next * width, width);
-            next += word & 1;
-        }
-    }
-    if (value_count)
-        pq_repeat(width, from, count - end, to + end * width);
-    else
-        memset(to, 0, count * width);
-}
-
-pq_status pq_vector_spread(const pq_vector *vector, size_t value_count, const uint64_t *validity,
-                           size_t count, pq_arena *arena, pq_vector *result, pq_error *err)
-{
-    if (value_count == count) {
-        *result = *vector;
-        return PQ_OK;
-    }
-    bool is_coded = vector->form == PQ_DICTIONARY && value_count;
-    size_t width = is_coded ? sizeof *vector->codes : pq_type_width(vector->type);
-    const void *from = is_coded ? vector->codes : vector->values;
-    void *to = pq_arena_alloc(arena, count, width, err);
-    if (!to) return PQ_NO_MEMORY;
-    switch (width) {
-    case 1: spread_items(1, from, value_count, validity, count, to); break;
-    case 4: spread_items(4, from, value_count, validity, count, to); break;
-    case 8: spread_items(8, from, value_count, validity, count, to); break;
-    default: spread_items(16, from, value_count, validity, count, to); break;
-    }
-    *result = is_coded ? *vector : (pq_vector){.type = vector->type, .values = to};
-    if (is_coded) result->codes = to;
-    result->validity = validity;
-    return PQ_OK;
-}
-
 pq_status pq_vector_slice(const pq_vector *vector, size_t first, size_t count, pq_arena *arena,
                           pq_vector *result, pq_error *err)
 {
