@@ -175,7 +175,9 @@ pq_status pq_column_append_value(pq_column *column, const pq_value *value, pq_er
     _Alignas(16) pq_string item;
     uint64_t validity = !value->is_null;
     pq_value_store(pq_type_storage(column->type), value, &item, 0);
-    pq_vector constant = {
-        .type = column->type, .form = PQ_CONSTANT, .values = &item, .validity = &validity};
+    pq_vector constant = pq_column_view(column);
+    constant.form = PQ_CONSTANT;
+    constant.values = &item;
+    constant.validity = &validity;
     return pq_column_append(column, &constant, (pq_selection){.count = 1}, err);
 }
