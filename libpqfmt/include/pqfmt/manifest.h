@@ -15,6 +15,8 @@ typedef struct {
      *     path        STRING
      *     size        BIGINT   In bytes.
      *     rows        BIGINT   For estimates, and to tell a column of only NULLs.
+     *     shares      BIGINT   For workers that read one file: its row groups are dealt into this
+     *     share       BIGINT   many runs of about equal rows, and only this one, from 0, is read.
      *     partition   STRUCT   Columns that have this value in every row, whatever the file holds.
      *     min, max    STRUCT   Columns' bounds, NaN aside. They need not be values that occur.
      *     null_count  STRUCT   Columns' NULLs, as BIGINT.
@@ -46,5 +48,14 @@ typedef struct {
 /* Closes both streams, even on failure. */
 PQ_API pq_status pq_input_open_manifest(pq_context *context, const pq_manifest *manifest,
                                         pq_input **input, pq_error *err);
+
+/* `keys` and `values` are a file's Hive partition columns and their texts, which may be NULL. */
+typedef pq_status pq_listed_function(void *user, const char *path, uint64_t size,
+                                     const char *const *keys, const char *const *values,
+                                     size_t count, pq_error *err);
+
+/* Calls `listed` for each file of a Parquet input, so that manifests can be made of some. */
+PQ_API pq_status pq_input_list_files(const pq_input *input, pq_listed_function *listed, void *user,
+                                     pq_error *err);
 
 #endif

@@ -6,6 +6,7 @@
 #include "pqfmt/arrow.h"
 #include "pqfmt/bloom.h"
 #include "pqfmt/context.h"
+#include "pqfmt/distribute.h"
 #include "pqfmt/error.h"
 #include "pqfmt/input.h"
 #include "pqfmt/inspect.h"

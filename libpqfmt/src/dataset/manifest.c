@@ -57,6 +57,24 @@ static pq_status list_files(pq_dataset *dataset, const pq_manifest *manifest, pq
     return pq_dataset_add_members(dataset, manifest->name, NULL, err);
 }
 
+static pq_status take_shares(pq_dataset *dataset, pq_error *err)
+{
+    pq_vector given;
+    const pq_vector *share, *shares;
+    if (!find_column(dataset, "shares", &given)) return PQ_OK;
+    PQ_TRY(require_column(dataset, "shares", PQ_TYPE_INT64, &shares, err));
+    PQ_TRY(require_column(dataset, "share", PQ_TYPE_INT64, &share, err));
+    for (size_t i = 0; i < dataset->manifest.count; i++) {
+        pq_int128 number = pq_vector_get(share, i).integer,
+                  count = pq_vector_get(shares, i).integer;
+        if (number < 0 || number >= count)
+            return PQ_FAIL(err, PQ_USAGE, "a manifest's 'share' must be from 0 to 'shares' - 1");
+        dataset->members[i].share = (uint64_t)number;
+        dataset->members[i].shares = (uint64_t)count;
+    }
+    return PQ_OK;
+}
+
 /* The type is the dataset's own copy. */
 static void find_by_id(const pq_type *type)
 {
@@ -144,6 +162,7 @@ static pq_status fill(pq_dataset *dataset, const pq_manifest *manifest, pq_error
     PQ_TRY(pq_table_init(&dataset->manifest, dataset->pool.context, schema, err));
     PQ_TRY(pq_table_collect(&dataset->manifest, manifest->files, UINT64_MAX, err));
     PQ_TRY(list_files(dataset, manifest, err));
+    PQ_TRY(take_shares(dataset, err));
     return manifest->columns ? take_schema(dataset, manifest, err)
                              : pq_dataset_survey(dataset, err);
 }

@@ -69,6 +69,20 @@ static void learn(pq_member *member)
                                                                  pool->context->memory_limit / 16);
 }
 
+/* The other shares' row groups are emptied, not removed, so that messages number them rightly. */
+static void keep_share(const pq_member *member, pq_file_metadata *metadata)
+{
+    pq_int128 total = metadata->num_rows, first = 0;
+    for (size_t i = 0; member->shares && i < metadata->row_groups.count; i++) {
+        int64_t *rows = (int64_t *)&metadata->row_groups.items[i].num_rows;
+        bool is_kept = !*rows || (first + *rows / 2) * member->shares / total == member->share;
+        first += *rows;
+        if (is_kept) continue;
+        metadata->num_rows -= *rows;
+        *rows = 0;
+    }
+}
+
 static pq_status read_footer(pq_member *member, pq_error *err)
 {
     PQ_TRY(open_source(member, err));
@@ -81,6 +95,7 @@ static pq_status read_footer(pq_member *member, pq_error *err)
     pq_status status = pq_file_open(source, &member->file, err);
     member->pool->footer_bytes_read += pq_source_bytes_read(source);
     pq_source_release(source);
+    if (status == PQ_OK) keep_share(member, &member->file->metadata);
     if (status == PQ_OK && !member->is_known) learn(member);
     return status;
 }

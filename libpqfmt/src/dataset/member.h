@@ -22,6 +22,7 @@ typedef struct {
     pq_member_pool *pool;
     const char *path;
     uint64_t listed_size;
+    uint64_t share, shares; /* See pq_manifest. No shares is the whole file. */
     /* The counts hold once it has been borrowed. It is loaded once its schema is accepted too. */
     uint64_t rows;
     size_t row_groups;

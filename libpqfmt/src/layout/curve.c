@@ -18,14 +18,14 @@ enum {
 
 typedef uint16_t axis[PQ_RANKS_AT_ONCE];
 
-typedef struct {
+struct pq_curve {
     const pq_write_job *job;
     unsigned bits;
     pq_column samples[PQ_MAX_CURVE_KEYS];
     const pq_ranks *ranks[PQ_MAX_CURVE_KEYS];
     uint64_t spread_masks[SPREAD_STEPS];
     pq_arena arena;
-} curve;
+};
 
 /* One row from each of `count` equal stretches. Its place in the stretch varies, so that rows
  * which repeat with a period are not missed. */
@@ -35,7 +35,7 @@ static uint64_t sampled_row(uint64_t rows, size_t count, size_t index)
     return first + pq_hash_int64((int64_t)index) % (rows * (index + 1) / count - first);
 }
 
-static pq_status take_samples(curve *self, const pq_pile *pile, size_t count, pq_error *err)
+static pq_status take_samples(pq_curve *self, const pq_pile *pile, size_t count, pq_error *err)
 {
     const pq_write_job *job = self->job;
     uint64_t first = 0;
@@ -59,7 +59,7 @@ static pq_status take_samples(curve *self, const pq_pile *pile, size_t count, pq
     return PQ_OK;
 }
 
-static pq_status fit_curve(curve *self, const pq_pile *pile, pq_error *err)
+static pq_status fit_curve(pq_curve *self, const pq_pile *pile, pq_error *err)
 {
     const pq_write_job *job = self->job;
     unsigned keys = (unsigned)job->order_count;
@@ -119,7 +119,7 @@ PQ_VOID_KERNEL(to_hilbert, (axis * axes, size_t keys, unsigned bits, size_t coun
                (axes, keys, bits, count))
 
 /* A rank's bits move apart in groups of 8, 4, 2 and 1, until the other keys' fit between them. */
-PQ_INLINE void interleave_body(const curve *self, axis *axes, size_t count,
+PQ_INLINE void interleave_body(const pq_curve *self, axis *axes, size_t count,
                                int64_t *restrict places)
 {
     size_t keys = self->job->order_count;
@@ -133,12 +133,12 @@ PQ_INLINE void interleave_body(const curve *self, axis *axes, size_t count,
         }
     }
 }
-PQ_VOID_KERNEL(interleave, (const curve *self, axis *axes, size_t count, int64_t *places),
+PQ_VOID_KERNEL(interleave, (const pq_curve *self, axis *axes, size_t count, int64_t *places),
                (self, axes, count, places))
 
-static void find_places(const void *user, const pq_batch *rows, int64_t *places)
+void pq_curve_places(const void *curve, const pq_batch *rows, int64_t *places)
 {
-    const curve *self = user;
+    const pq_curve *self = curve;
     const pq_write_job *job = self->job;
     axis axes[PQ_MAX_CURVE_KEYS] = {0};
     for (size_t first = 0; first < rows->count; first += PQ_RANKS_AT_ONCE) {
@@ -151,14 +151,29 @@ static void find_places(const void *user, const pq_batch *rows, int64_t *places)
     }
 }
 
+pq_status pq_curve_fit(const pq_write_job *job, const pq_pile *pile, pq_curve **curve,
+                       pq_error *err)
+{
+    PQ_NEW(*curve, job->context, 1, err);
+    **curve = (pq_curve){.job = job, .arena = {.context = job->context}};
+    return pile->rows ? fit_curve(*curve, pile, err) : PQ_OK;
+}
+
+void pq_curve_free(pq_curve *curve)
+{
+    if (!curve) return;
+    for (size_t key = 0; key < curve->job->order_count; key++) pq_column_free(&curve->samples[key]);
+    pq_arena_free(&curve->arena);
+    pq_free(curve);
+}
+
 pq_status pq_curve_sort(const pq_write_job *job, const pq_pile *pile, pq_stream **sorted,
                         pq_error *err)
 {
-    curve self = {.job = job, .arena = {.context = job->context}};
-    pq_pile_order order = {&job->curve_key, 1, UINT64_MAX, find_places, &self};
-    pq_status status = pile->rows ? fit_curve(&self, pile, err) : PQ_OK;
+    pq_curve *curve = NULL;
+    pq_status status = pq_curve_fit(job, pile, &curve, err);
+    pq_pile_order order = {&job->curve_key, 1, UINT64_MAX, pq_curve_places, curve};
     if (status == PQ_OK) status = pq_pile_sort(pile, &order, sorted, NULL, err);
-    for (size_t key = 0; key < job->order_count; key++) pq_column_free(&self.samples[key]);
-    pq_arena_free(&self.arena);
+    pq_curve_free(curve);
     return status;
 }

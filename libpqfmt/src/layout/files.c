@@ -30,12 +30,26 @@ int pq_bucket_of_name(const char *name)
 
 /* Where there are files already, names carry the time. They are then never used twice, so a reader
  * with an old listing fails rather than mixes old rows and new; and later rows are read later. */
+static void start_name(const pq_staging *staging, size_t number, GString *name)
+{
+    g_string_append(name, NAME_START);
+    if (staging->old.count > 1) g_string_append_printf(name, "%" PRId64 "-", staging->opened_at);
+    g_string_append_printf(name, "%05zu", number);
+}
+
+char *pq_name_of_piece_file(const pq_staging *staging, size_t piece, const char *name)
+{
+    GString *renamed = g_string_new(NULL);
+    start_name(staging, piece, renamed);
+    if (g_str_has_prefix(name, NAME_START)) name += strlen(NAME_START);
+    g_string_append_printf(renamed, "-%s", name);
+    return g_string_free(renamed, false);
+}
+
 static char *name_file(const pq_staging *staging, const pq_part *part, const pq_write_plan *plan)
 {
     GString *path = g_string_new(part->directory);
-    g_string_append(path, "/" NAME_START);
-    if (staging->old.count > 1) g_string_append_printf(path, "%" PRId64 "-", staging->opened_at);
-    g_string_append_printf(path, "%05zu", part->file.files_begun);
+    start_name(staging, part->file.files_begun, g_string_append_c(path, '/'));
     if (strchr(part->directory, '='))
         g_string_append_printf(path, PQ_SCHEMA_MARK "%016" PRIx64,
                                pq_schema_mark_of(plan->schema.type, plan->properties));

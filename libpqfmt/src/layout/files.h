@@ -23,6 +23,9 @@ pq_status pq_write_part(pq_write_job *job, pq_stream *rows, const char *director
 pq_status pq_write_parts(pq_write_job *job, pq_stream *rows, pq_parts *parts, bool last,
                          const pq_destination *destination, pq_error *err);
 
+/* The name, for g_free, that a file of one of several writers gets when they are put together. */
+char *pq_name_of_piece_file(const pq_staging *staging, size_t piece, const char *name);
+
 /* The bucket that a file's name gives it, or PQ_NO_BUCKET. */
 int pq_bucket_of_name(const char *name);
 

@@ -42,7 +42,9 @@ pq_status pq_staging_reset(pq_staging *staging, pq_error *err)
     pq_arena_free(&arena);
     PQ_TRY(status);
     PQ_TRY(remove_tree(swapped, err));
-    return remove_tree(staging->staged, err);
+    PQ_TRY(remove_tree(staging->staged, err));
+    g_autofree char *pieces = g_strconcat(staging->work, PQ_PIECES_NAME, NULL);
+    return remove_tree(pieces, err);
 }
 
 void pq_staging_unlock(pq_staging *staging)

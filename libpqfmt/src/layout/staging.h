@@ -10,6 +10,9 @@
 #include "base/output.h"
 #include "layout/tree.h"
 
+/* In the work directory, where other processes may write files that are then staged. */
+#define PQ_PIECES_NAME "/pieces"
+
 typedef struct pq_staging {
     pq_context *context;
     char *name; /* As the caller spelled it. */

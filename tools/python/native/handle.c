@@ -15,6 +15,8 @@ static void free_object(handle_kind kind, void *object)
     case SESSION: pq_session_free(object); break;
     case QUERY: pq_query_free(object); break;
     case LAYOUT: pq_layout_free(object); break;
+    case ASSEMBLY: pq_assembly_close(object); break;
+    case RANGES: pq_ranges_free(object); break;
     case STRINGS: free(object); break;
     }
     PyEval_RestoreThread(thread);
@@ -48,7 +50,7 @@ handle *handle_of(PyObject *capsule, handle_kind kind)
     return self->kind == kind ? self : NULL;
 }
 
-static int to_handle(PyObject *capsule, handle_kind kind, handle **found)
+int to_handle(PyObject *capsule, handle_kind kind, handle **found)
 {
     *found = handle_of(capsule, kind);
     if (!*found) PyErr_SetString(PyExc_TypeError, "a handle of another kind was expected");

@@ -19,7 +19,7 @@ typedef struct {
 
 /* handle.c: the library's objects, held by capsules. */
 
-typedef enum { JOB, INPUT, SESSION, QUERY, LAYOUT, STRINGS } handle_kind;
+typedef enum { JOB, INPUT, SESSION, QUERY, LAYOUT, STRINGS, ASSEMBLY, RANGES } handle_kind;
 
 typedef struct {
     handle_kind kind;
@@ -32,6 +32,9 @@ typedef struct {
 PyObject *handle_new(handle_kind kind, void *object, job *owner, PyObject *arguments);
 /* NULL, without an exception, for anything but a handle of that kind. */
 handle *handle_of(PyObject *capsule, handle_kind kind);
+
+/* The same, but anything else raises TypeError and gives 0. */
+int to_handle(PyObject *capsule, handle_kind kind, handle **found);
 
 /* Converters for PyArg_ParseTuple's "O&". */
 int to_job(PyObject *capsule, void *owner);       /* job * */
@@ -78,6 +81,13 @@ PyObject *native_scan(PyObject *module, PyObject *arguments);
 PyObject *native_print(PyObject *module, PyObject *arguments);
 PyObject *native_profile(PyObject *module, PyObject *arguments);
 PyObject *native_explanation(PyObject *module, PyObject *query);
+
+/* distribute.c */
+PyObject *native_assembly(PyObject *module, PyObject *arguments);
+PyObject *native_commit(PyObject *module, PyObject *arguments);
+PyObject *native_ranges(PyObject *module, PyObject *arguments);
+PyObject *native_find_ranges(PyObject *module, PyObject *arguments);
+PyObject *native_list_files(PyObject *module, PyObject *input);
 
 /* write.c */
 PyObject *native_layout(PyObject *module, PyObject *arguments);

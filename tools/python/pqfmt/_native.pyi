@@ -9,6 +9,8 @@ Input = NewType("Input", object)
 Session = NewType("Session", object)
 Query = NewType("Query", object)
 Layout = NewType("Layout", object)
+Assembly = NewType("Assembly", object)
+Ranges = NewType("Ranges", object)
 
 Reader: TypeAlias = Callable[[list[tuple[int, memoryview]]], None]
 Opener: TypeAlias = Callable[[str, int], Reader]
@@ -60,6 +62,19 @@ def explanation(query: Query, /) -> bytes | None: ...
 def layout(job: Job, settings: list[tuple[str, str | None, bytes, int, float]], /) -> Layout: ...
 def write(layout: Layout, data: object, path: bytes, /) -> Written:
     """`data` is an Input, a Query or an Arrow stream capsule."""
+
+def assembly(
+    layout: Layout, columns: object, path: bytes, /
+) -> tuple[Assembly, bytes, list[str], list[int]]:
+    """Also its directory, its partition keys and its key columns. See pqfmt/distribute.h."""
+
+def commit(assembly: Assembly, pieces: Strings | None, count: int, /) -> None: ...
+def ranges(layout: Layout, sample: object, count: int, /) -> Ranges: ...
+def find_ranges(ranges: Ranges, rows: object, count: int, /) -> bytes:
+    """A uint32 for each row."""
+
+def list_files(input: Input, /) -> list[tuple[str, int, dict[str, str | None]]]:
+    """Each file's path, size and partition."""
 
 def compact(layout: Layout, path: bytes, /) -> Written: ...
 def inspect(
