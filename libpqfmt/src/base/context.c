@@ -63,7 +63,7 @@ pq_status pq_context_new(const pq_context_options *options, pq_context **context
 void pq_context_free(pq_context *context)
 {
     if (!context) return;
-    pq_region_free(&context->region);
+    pq_region_close(&context->region);
     pq_slab_pool_close(context->slabs);
     free(context->temp_dir);
     free(context);

@@ -12,6 +12,7 @@ enum { ALIGNMENT = 64 };
 typedef struct {
     pq_context *context;
     size_t charged;
+    bool is_from_region;
 } header;
 
 static bool charge(pq_context *context, size_t size)
@@ -38,14 +39,15 @@ void *pq_alloc(pq_context *context, size_t count, size_t size, pq_error *err)
                      context->memory_limit, (double)count * (double)size);
         return NULL;
     }
-    void *start = pq_region_take(&context->region, total, ALIGNMENT);
+    void *start = pq_region_take(&context->region, total);
+    bool is_from_region = start;
     if (!start) start = pq_system_alloc(total, ALIGNMENT);
     if (!start) {
         atomic_fetch_sub(&context->memory_used, total);
         pq_error_set(err, PQ_NO_MEMORY, "out of memory (%zu more bytes were needed)", total);
         return NULL;
     }
-    *(header *)start = (header){context, total};
+    *(header *)start = (header){context, total, is_from_region};
     return (uint8_t *)start + ALIGNMENT;
 }
 
@@ -60,5 +62,8 @@ void pq_free(void *block)
     if (!block) return;
     header *start = (header *)((uint8_t *)block - ALIGNMENT);
     atomic_fetch_sub(&start->context->memory_used, start->charged);
-    if (!pq_region_holds(&start->context->region, start)) pq_system_free(start, start->charged);
+    if (start->is_from_region)
+        pq_region_give_back(&start->context->region, start, start->charged);
+    else
+        pq_system_free(start, start->charged);
 }

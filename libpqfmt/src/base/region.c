@@ -1,26 +1,31 @@
 #include "base/region.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 
-enum { HUGE_PAGE = 2 << 20 };
+enum {
+    HUGE_PAGE = 2 << 20,
+    ALIGNMENT = 64,
+    LARGEST_CUT = HUGE_PAGE - ALIGNMENT,
+    LARGEST_REGION = 128 << 20,
+    MOST_FREED = 6 << 20
+};
 
-/* The address sanitizer sees only the bounds of blocks that come from the system. */
+/* The address sanitizer sees only the bounds of blocks that come from malloc. */
 #ifdef PQ_SANITIZED
-enum { LARGEST_REGION = 0 };
+enum { MAPS_PAGES = 0 };
 #else
-enum { LARGEST_REGION = 12 << 20 };
+enum { MAPS_PAGES = 1 };
 #endif
 
 /* Large blocks are mapped one by one. In malloc's heap their alignment leaves gaps that are never
  * given back, and its trimming breaks huge pages up. */
 static bool is_mapped(size_t size)
 {
-    return size >= HUGE_PAGE && LARGEST_REGION > 0;
+    return size >= HUGE_PAGE && MAPS_PAGES;
 }
 
 static void *map_aligned(size_t size)
@@ -52,23 +57,59 @@ void pq_system_free(void *block, size_t size)
         free(block);
 }
 
+/* Lies at the start of the page. */
+typedef struct pq_huge_page {
+    atomic_size_t holders; /* Its blocks, and the region while it is being cut. */
+} pq_huge_page;
+
+static void let_go(pq_huge_page *page)
+{
+    if (page && --page->holders == 0) pq_system_free(page, HUGE_PAGE);
+}
+
 void pq_region_init(pq_region *region, uint64_t memory_limit)
 {
-    uint64_t largest = LARGEST_REGION;
-    size_t size = PQ_MIN(memory_limit / 32, largest) / HUGE_PAGE * HUGE_PAGE;
-    region->start = size ? pq_system_alloc(size, HUGE_PAGE) : NULL;
-    region->size = region->start ? size : 0;
+    *region = (pq_region){.lock = PTHREAD_MUTEX_INITIALIZER,
+                          .used = HUGE_PAGE,
+                          .pages_left =
+                              MAPS_PAGES * PQ_MIN(memory_limit / 32, LARGEST_REGION) / HUGE_PAGE};
 }
 
-void pq_region_free(pq_region *region)
+void pq_region_close(pq_region *region)
 {
-    pq_system_free(region->start, region->size);
+    let_go(region->page);
 }
 
-void *pq_region_take(pq_region *region, size_t size, size_t alignment)
+static void *cut(pq_region *region, size_t size)
 {
-    if (size >= HUGE_PAGE || region->used >= region->size) return NULL;
-    size = (size + alignment - 1) / alignment * alignment;
-    size_t offset = atomic_fetch_add(&region->used, size);
-    return offset + size <= region->size ? region->start + offset : NULL;
+    if (size > HUGE_PAGE - region->used) {
+        pq_huge_page *page = region->pages_left ? map_aligned(HUGE_PAGE) : NULL;
+        if (!page) {
+            region->freed = MOST_FREED;
+            return NULL;
+        }
+        let_go(region->page);
+        page->holders = 1;
+        region->page = page;
+        region->used = ALIGNMENT;
+        region->pages_left--;
+    }
+    region->page->holders++;
+    region->used += size;
+    return (uint8_t *)region->page + region->used - size;
+}
+
+void *pq_region_take(pq_region *region, size_t size)
+{
+    if (size > LARGEST_CUT || region->freed >= MOST_FREED) return NULL;
+    pthread_mutex_lock(&region->lock);
+    void *block = cut(region, (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT);
+    pthread_mutex_unlock(&region->lock);
+    return block;
+}
+
+void pq_region_give_back(pq_region *region, void *block, size_t size)
+{
+    region->freed += size;
+    let_go((pq_huge_page *)((uint8_t *)block - (uintptr_t)block % HUGE_PAGE));
 }
