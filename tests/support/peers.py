@@ -22,7 +22,7 @@ def connect_duckdb(**config: Any) -> Any:
     return connection
 
 
-def start_spark(scratch: Path) -> Any:
+def start_spark(scratch: Path, overrides: dict[str, str] | None = None) -> Any:
     from pyspark.sql import SparkSession
 
     java = Path(sys.prefix, "lib/jvm")
@@ -44,7 +44,7 @@ def start_spark(scratch: Path) -> Any:
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.shuffle.partitions": "2",
     }
-    return SparkSession.builder.config(map=settings).getOrCreate()
+    return SparkSession.builder.config(map=settings | (overrides or {})).getOrCreate()
 
 
 def sql_string(text: object) -> str:
