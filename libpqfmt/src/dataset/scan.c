@@ -1,8 +1,11 @@
 #include "dataset/scan_state.h"
 
-/* Row groups much smaller than this share a task. Much larger ones are split, if that is needed to
- * keep the threads busy: each part reads the dictionaries again. */
+/* Row groups and files much smaller than this share a task. Much larger ones are split, if that is
+ * needed to keep the threads busy: each part reads the dictionaries again. */
 enum { LEAST_TASK_ROWS = 32 << 10, LEAST_PART_ROWS = 256 << 10 };
+
+/* Opening a file costs about as much as reading this many rows. */
+enum { OPENING_ROWS = 1000 };
 
 const char *pq_skip_name(pq_skip skip)
 {
@@ -34,6 +37,23 @@ static pq_scan_task task_after(const pq_scan *scan, pq_scan_task task)
     if (task.end_group == groups) return first_task(scan, task.file + 1);
     return (pq_scan_task){task.file, task.end_group,
                           PQ_MIN(2 * task.end_group - task.group, groups), 0, task.parts};
+}
+
+/* Remote files are never taken together, so that their round trips overlap. */
+static uint64_t claim_weight(const pq_scan_file *file)
+{
+    return file->is_remote ? LEAST_TASK_ROWS : file->rows + OPENING_ROWS;
+}
+
+/* Passes what one worker is to claim, and returns how many small files it has after the first. */
+static size_t pass_claim(const pq_scan *scan, pq_scan_task *task)
+{
+    uint64_t rows = claim_weight(&scan->files[task->file]);
+    for (size_t later = 0;; later++) {
+        *task = task_after(scan, *task);
+        if (task->file == scan->dataset->listing.file_count) return later;
+        if ((rows += claim_weight(&scan->files[task->file])) > LEAST_TASK_ROWS) return later;
+    }
 }
 
 static pq_status add_worker(pq_scan *scan, pq_scan_worker **made, pq_error *err)
@@ -127,8 +147,8 @@ static pq_status start(pq_stream *stream, pq_error *err)
         stream->row_limit = PQ_MIN(stream->row_limit + scan->files[i].rows, (uint64_t)INT64_MAX);
     }
     scan->next_task = first_task(scan, 0);
-    for (pq_scan_task task = scan->next_task; task.file < file_count; task = task_after(scan, task))
-        stream->task_limit++;
+    for (pq_scan_task task = scan->next_task; task.file < file_count; stream->task_limit++)
+        pass_claim(scan, &task);
     return PQ_OK;
 }
 
@@ -141,7 +161,7 @@ static pq_status claim(pq_stream *stream, int number, bool *found, pq_error *err
     pq_scan_worker *worker = scan->workers[number];
     worker->task = scan->next_task;
     worker->rows.count = worker->indexes_end = worker->pages_end = 0;
-    scan->next_task = task_after(scan, scan->next_task);
+    worker->later_files = pass_claim(scan, &scan->next_task);
     return PQ_OK;
 }
 
@@ -157,7 +177,11 @@ static pq_status next(pq_stream *stream, int number, pq_batch *batch, pq_error *
     pq_scan_worker *worker = ((pq_scan *)stream)->workers[number];
     for (*batch = (pq_batch){0}; !batch->count;) {
         PQ_TRY(pq_check_cancelled(stream->context, err));
-        if (!worker->rows.count && worker->task.group == worker->task.end_group) break;
+        if (!worker->rows.count && worker->task.group == worker->task.end_group) {
+            if (!worker->later_files) break;
+            worker->later_files--;
+            worker->task = first_task(worker->scan, worker->task.file + 1);
+        }
         pq_status status =
             worker->rows.count ? pq_scan_read(worker, batch, err) : next_group(worker, err);
         if (status == PQ_OK) continue;

@@ -31,6 +31,13 @@ typedef struct {
     size_t file, group, end_group, part, parts;
 } pq_scan_task;
 
+/* What is left to read of a file, which is nothing once its partition is ruled out. */
+typedef struct {
+    size_t groups;
+    uint64_t rows;
+    bool is_remote;
+} pq_scan_file;
+
 typedef struct {
     pq_stream stream;
     pq_arena arena; /* Holds the scan too. */
@@ -40,13 +47,7 @@ typedef struct {
     pq_buffer slots, tests;
     size_t *column_slots; /* For each column that is not nested, its slot plus one, or 0. */
 
-    /* Each file's row groups. One that is ruled out unopened counts as having a single empty one.
-     */
-    struct {
-        size_t groups;
-        uint64_t rows;
-        bool is_remote;
-    } * files;
+    pq_scan_file *files;
     uint64_t group_count;
     pq_scan_task next_task;
     pq_scan_worker **workers; /* Each is made when it first claims a task. */
@@ -100,6 +101,7 @@ struct pq_scan_worker {
     pq_scan_profile profile;
 
     pq_scan_task task;
+    size_t later_files; /* Small ones, to be read whole after the task. */
     /* The borrowed file, but reading through a source that counts this worker's bytes. */
     pq_file file;
     pq_column_map columns;
