@@ -30,8 +30,8 @@ typedef struct {
 pq_status pq_piles_init(pq_piles *piles, pq_context *context, const pq_type *schema, pq_error *err);
 void pq_piles_free(pq_piles *piles);
 
-/* Adds at least one row to a pile, as a block. A pile's rows must all come from the tasks of one
- * parallel job. */
+/* Adds at least one row to a pile, as a block. Task numbers give the order, and each worker's
+ * must never go down, whichever piles it adds to. */
 pq_status pq_piles_add(pq_piles *piles, size_t pile, const pq_task *task, const pq_vector *columns,
                        pq_selection rows, pq_error *err);
 

@@ -22,6 +22,7 @@ typedef struct {
     size_t rows, rows_taken; /* Of the columns, which are in order. */
     bool loaded;
     size_t first_block, block_count; /* Of the input, while runs are made. */
+    size_t stretch;
 } sort_worker;
 
 typedef struct {
@@ -38,6 +39,7 @@ typedef struct {
     run_set runs, written;
     pq_merge merge;
     size_t merged_run;
+    size_t stretches; /* Claimed so far, in all merges. */
     sort_worker workers[];
 } pile_sort;
 
@@ -269,6 +271,8 @@ static pq_status claim_stretch(pq_stream *stream, int worker, bool *found, pq_er
 
 static pq_status claim_to_merge(void *user, const pq_task *task, bool *found, pq_error *err)
 {
+    pile_sort *self = user;
+    self->workers[task->worker].stretch = self->stretches++;
     return claim_stretch(user, task->worker, found, err);
 }
 
@@ -276,7 +280,10 @@ static pq_status merge_stretch(void *user, const pq_task *task, pq_error *err)
 {
     pile_sort *self = user;
     PQ_TRY(load_stretch(self, task->worker, &self->run_schema, err));
-    return write_rows(self, self->merged_run, task, err);
+    /* Piles order their blocks by task, and the tasks of each merge count from 0 again. */
+    pq_task in_pass = *task;
+    in_pass.number = self->workers[task->worker].stretch;
+    return write_rows(self, self->merged_run, &in_pass, err);
 }
 
 /* Merges neighbouring runs into fewer. */
