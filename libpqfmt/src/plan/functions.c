@@ -41,8 +41,7 @@ bool pq_names_include(const char *names, pq_bytes wanted)
 static const pq_function *find_function(const char *name)
 {
     pq_bytes wanted = pq_bytes_of(name);
-    EACH_FUNCTION(function)
-    {
+    EACH_FUNCTION(function) {
         if (pq_names_include(function->names, wanted)) return function;
     }
     return NULL;
@@ -51,8 +50,7 @@ static const pq_function *find_function(const char *name)
 static pq_status unknown_function(pq_arena *arena, const char *unknown, pq_error *err)
 {
     pq_suggestion suggestion = {.unknown = unknown};
-    EACH_FUNCTION(function)
-    {
+    EACH_FUNCTION(function) {
         for (const char *names = function->names; g_ascii_isalpha(*names);) {
             pq_bytes name;
             PQ_TRY(pq_arena_copy(arena, take_name(&names), &name, err));
@@ -66,8 +64,7 @@ static pq_status unknown_function(pq_arena *arena, const char *unknown, pq_error
 
 const pq_function *pq_function_of(pq_op op)
 {
-    EACH_FUNCTION(function)
-    {
+    EACH_FUNCTION(function) {
         if (function->op == op) return function;
     }
     return NULL;

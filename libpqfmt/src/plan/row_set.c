@@ -113,21 +113,59 @@ pq_status pq_vector_restrict(pq_vector *vector, const uint64_t *valid, size_t co
     return PQ_OK;
 }
 
-PQ_INLINE void copy_rows(size_t width, const pq_vector_part *part, size_t count, uint8_t *to)
+/* `first` is a multiple of 64. */
+PQ_INLINE void copy_rows(size_t width, const pq_vector_part *part, size_t first, size_t count,
+                         uint8_t *to)
 {
     const pq_vector vector = part->vector;
     const uint8_t *from = vector.values;
-    PQ_EACH_ROW(row, part->mask, count)
-    memcpy(to + row * width, from + pq_vector_slot(&vector, row) * width, width);
+    PQ_EACH_ROW(i, part->mask + first / 64, count - first) {
+        memcpy(to + (first + i) * width, from + pq_vector_slot(&vector, first + i) * width, width);
+    }
 }
 
+/* Blends whole words of rows without branches. `step` is 64 items, or 0 to repeat the first 64. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type. */
+#define SELECT_LOOP(Item)                                                                          \
+    PQ_INLINE void select_##Item##_body(const void *from, size_t step, const uint64_t *mask,       \
+                                        size_t words, void *to)                                    \
+    {                                                                                              \
+        for (size_t word = 0; word < words; word++) {                                              \
+            const Item *restrict in = (const Item *)from + word * step;                            \
+            Item *restrict out = (Item *)to + word * 64;                                           \
+            const uint64_t bits = mask[word];                                                      \
+            for (uint64_t i = 0; bits && i < 64; i++)                                              \
+                out[i] |= in[i] & (Item)(0 - (bits >> i & 1));                                     \
+        }                                                                                          \
+    }                                                                                              \
+    PQ_VOID_KERNEL(select_##Item,                                                                  \
+                   (const void *from, size_t step, const uint64_t *mask, size_t words, void *to),  \
+                   (from, step, mask, words, to))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+SELECT_LOOP(uint32_t)
+SELECT_LOOP(uint64_t)
+
+/* The part's rows of `to` are still zero. */
 static void blend_values(size_t width, const pq_vector_part *part, size_t count, uint8_t *to)
 {
+    enum { ROWS_PER_CHOSEN = 8 }; /* With fewer chosen, visiting just those is faster. */
+    const pq_vector *vector = &part->vector;
+    size_t done = 0;
+    if ((width == 4 || width == 8) && vector->form != PQ_DICTIONARY &&
+        ROWS_PER_CHOSEN * pq_bits_count(part->mask, 0, count) > count) {
+        uint64_t copies[64];
+        bool is_flat = vector->form == PQ_FLAT;
+        if (!is_flat) pq_repeat(width, vector->values, 64, copies);
+        done = count / 64 * 64;
+        (width == 4 ? select_uint32_t : select_uint64_t)(
+            is_flat ? vector->values : copies, is_flat ? 64 : 0, part->mask, done / 64, to);
+    }
     switch (width) {
-    case 1: copy_rows(1, part, count, to); break;
-    case 4: copy_rows(4, part, count, to); break;
-    case 8: copy_rows(8, part, count, to); break;
-    case 16: copy_rows(16, part, count, to); break;
+    case 1: copy_rows(1, part, done, count, to); break;
+    case 4: copy_rows(4, part, done, count, to); break;
+    case 8: copy_rows(8, part, done, count, to); break;
+    case 16: copy_rows(16, part, done, count, to); break;
     default: break;
     }
 }
@@ -173,8 +211,7 @@ static pq_status blend_elements(const pq_vector_part *parts, size_t part_count, 
         uint32_t first = next;
         PQ_ARENA_NEW(sources, arena, total, err);
         PQ_ARENA_NEW(mask, arena, pq_bit_words(total), err);
-        PQ_EACH_ROW(row, parts[i].mask, count)
-        {
+        PQ_EACH_ROW(row, parts[i].mask, count) {
             for (uint32_t j = 0; j < spans[row].length; j++)
                 sources[next + j] = spans[row].offset + j;
             spans[row].offset = next;

@@ -39,7 +39,8 @@ pq_status pq_rows_to_selection(const uint64_t *mask, size_t count, pq_arena *are
 pq_status pq_vector_restrict(pq_vector *vector, const uint64_t *valid, size_t count,
                              pq_arena *arena, pq_error *err);
 
-/* A flat vector whose row r is row r of the part whose mask holds r, or NULL if none does. */
+/* A flat vector whose row r is row r of the part whose mask holds r, or NULL if none does. No two
+ * masks share a row. */
 typedef struct {
     pq_vector vector;
     const uint64_t *mask;

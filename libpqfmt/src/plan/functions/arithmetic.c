@@ -105,8 +105,7 @@ static pq_status exact_rows(pq_invocation *call)
     pq_int128 greatest;
     pq_type_range(type, &least, &greatest);
     pq_clear_dead_rows(call);
-    PQ_EACH_ROW(row, call->live, call->count)
-    {
+    PQ_EACH_ROW(row, call->live, call->count) {
         pq_value a = pq_value_load(storages[0], args[0].values, pq_arg_slot(call, 0, row));
         pq_value b = pq_value_load(storages[1], args[1].values, pq_arg_slot(call, 1, row));
         if (op >= DIVIDE && !b.integer) return division_by_zero(call);
@@ -126,8 +125,7 @@ static pq_status real_rows(pq_invocation *call)
     operation op = operation_of(call->expr->function);
     pq_storage storage = pq_type_storage(call->expr->type);
     pq_clear_dead_rows(call);
-    PQ_EACH_ROW(row, call->live, call->count)
-    {
+    PQ_EACH_ROW(row, call->live, call->count) {
         double a = pq_value_load(storage, call->args[0].values, pq_arg_slot(call, 0, row)).real;
         double b = pq_value_load(storage, call->args[1].values, pq_arg_slot(call, 1, row)).real;
         if (b == 0) return division_by_zero(call);
@@ -187,8 +185,7 @@ static bool divide_decimals(const pq_invocation *call)
     const pq_int128 factor = pq_power_of_ten(places);
     const pq_int128 largest = (pq_power_of_ten(call->expr->type->precision) - 1) / factor;
     void *out = call->out;
-    PQ_EACH_ROW(row, call->live, call->count)
-    {
+    PQ_EACH_ROW(row, call->live, call->count) {
         pq_int128 dividend = pq_integer_load(storages[0], a.values, pq_vector_slot(&a, row));
         pq_int128 divisor = pq_integer_load(storages[1], b.values, pq_vector_slot(&b, row));
         if (dividend > largest || dividend < -largest || !divisor || divisor == PQ_INT128_MIN)

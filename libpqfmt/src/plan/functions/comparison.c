@@ -65,8 +65,7 @@ static void compare_strings(const pq_invocation *call, const pq_vector *a, const
     size_t right_step = b->form == PQ_FLAT;
     uint8_t *out = call->out;
     memset(out, 0, call->count);
-    PQ_EACH_ROW(row, call->live, call->count)
-    {
+    PQ_EACH_ROW(row, call->live, call->count) {
         const pq_string *left = &lefts[row * left_step];
         const pq_string *right = &rights[row * right_step];
         out[row] = less ? pq_string_compare(left, right) < 0 : pq_string_equal(left, right);
@@ -116,7 +115,7 @@ static pq_status null_safe_equal(pq_invocation *call)
     PQ_TRY(pq_rows_copy(call->live, call->count, call->arena, &either_null, call->err));
     for (size_t i = 0; i < pq_bit_words(call->count); i++) either_null[i] &= ~(left[i] & right[i]);
     PQ_EACH_ROW(row, either_null, call->count)
-    PQ_OUT(uint8_t, call, row) = pq_bit_get(left, row) == pq_bit_get(right, row);
+        PQ_OUT(uint8_t, call, row) = pq_bit_get(left, row) == pq_bit_get(right, row);
     return PQ_OK;
 }
 

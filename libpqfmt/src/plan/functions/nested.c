@@ -97,8 +97,7 @@ static pq_status element(pq_invocation *call)
 {
     uint32_t *sources;
     PQ_ARENA_NEW(sources, call->arena, call->count, call->err);
-    PQ_EACH_ROW(row, call->live, call->count)
-    {
+    PQ_EACH_ROW(row, call->live, call->count) {
         int64_t index;
         PQ_TRY(index_of_element(call, row, &index));
         if (index >= 0 && index < span_at(call, row).length)
@@ -204,8 +203,7 @@ static pq_status sort_array(pq_invocation *call)
     pq_clear_dead_rows(call);
     element_order order = {.elements = call->args[0].children};
     size_t next = 0;
-    PQ_EACH_ROW(row, call->live, call->count)
-    {
+    PQ_EACH_ROW(row, call->live, call->count) {
         pq_span span = span_at(call, row);
         order.key.descending = pq_has_arg(call, 1) && !PQ_ARG(uint8_t, call, 1, row);
         order.key.nulls_first = call->expr->function->variant && !order.key.descending;

@@ -75,6 +75,13 @@ static pq_status group_of(pq_invocation *call, size_t row, const GMatchInfo *mat
     return PQ_OK;
 }
 
+static bool is_plain_text(pq_bytes pattern)
+{
+    for (size_t i = 0; i < pattern.size; i++)
+        if (strchr("\\^$.|?*+()[]{}", pattern.data[i])) return false;
+    return pattern.size > 0;
+}
+
 static pq_status note_match(pq_invocation *call, size_t row, const GMatchInfo *match, void *self,
                             bool *more)
 {
@@ -193,13 +200,6 @@ static pq_status split_at_match(pq_invocation *call, size_t row, const GMatchInf
     return add_part(call, part);
 }
 
-static bool is_plain_text(pq_bytes pattern)
-{
-    for (size_t i = 0; i < pattern.size; i++)
-        if (strchr("\\^$.|?*+()[]{}", pattern.data[i])) return false;
-    return pattern.size > 0;
-}
-
 static pq_status split_parts_row(pq_invocation *call, size_t row)
 {
     size_t first = part_count(call);
@@ -270,6 +270,8 @@ static pq_status resolve_regex(pq_binding *b)
 {
     if (!b->type) PQ_TRY(pq_list_type(&b->build, pq_type_of(PQ_TYPE_STRING), &b->type));
     if (!pq_expr_is_value(b->args[1])) return PQ_OK;
+    if (b->function->kernel == rlike && is_plain_text(b->args[1]->value.bytes))
+        return pq_bind_as(b, pq_build_call(&b->build, "contains", b->args, 2));
     GRegex *checked;
     PQ_TRY(compile_pattern(b->args[1]->value.bytes, &checked, b->build.err));
     free_regex(checked);
