@@ -245,6 +245,52 @@ def test_a_delta_table_is_left_alone(table, mode):
     pqwrite.fails(UNSUPPORTED, *MODES[mode], saying="Delta")
 
 
+@pytest.mark.parametrize("log", ["_delta_log", "_spark_metadata"])
+@pytest.mark.parametrize("command", [["lake", "--compact"], ["new.csv", "-o", "lake", "--append"]])
+def test_a_table_with_a_log_is_left_alone_at_any_depth(table, command, log):
+    (table / log).mkdir()
+    old = contents(table)
+    pqwrite.fails(UNSUPPORTED, *command, saying="lake/t")
+    assert contents(table) == old
+
+
+def test_a_folder_of_tables_is_not_taken_for_a_dataset(tmp_path):
+    folder = tmp_path / "data"
+    folder.mkdir()
+    pqwrite("-", "-o", folder / "sales.parquet", stdin="id,day,n\n1,2,3\n")
+    pqwrite("-", "-o", folder / "stores.parquet", stdin="id,name,city\n1,x,y\n")
+    old = contents(folder)
+    both = ["sales.parquet", "stores.parquet"]
+    pqwrite.fails(USAGE, folder, "--compact", saying=both)
+    pqwrite.fails(USAGE, "-", "-o", folder, "--overwrite", stdin=NEW, saying=both)
+    assert contents(folder) == old
+    pqwrite("-", "-o", folder / "stores.parquet", "--overwrite", stdin="day,n,new\n4,5,x\n")
+    pqwrite(folder, "--compact")
+    assert (rows(folder), len(contents(folder))) == ([(2, 3), (4, 5)], 1)
+
+
+def test_appended_columns_are_checked_against_every_file(table):
+    append = ["-", "-o", table, "--append"]
+    pqwrite(*append, stdin="day,n,late\n9,1,5\n")
+    pqwrite.fails(BAD_DATA, *append, stdin="day,n,late\n9,1,x\n", saying=["'late'", "BIGINT"])
+
+
+def test_appended_text_takes_the_datasets_types(tmp_path):
+    append = ["-", "-o", tmp_path / "t", "--append"]
+    schema = "n INT, zip STRING, price DECIMAL(9,2), day DATE, tags ARRAY<INT>"
+    pqwrite(*append, "--schema", schema, stdin="1,00123,1.50,2024-01-31,[1]\n")
+    pqwrite(*append, stdin="n,zip,price,day,tags\n2,10115,0.1,,\n")
+    pqwrite(*append, stdin='{"n": 3, "zip": 7, "price": 2, "day": null, "tags": []}')
+    assert pqinspect("cat", tmp_path / "t", "--format", "csv").out.splitlines()[1:] == [
+        "1,00123,1.50,2024-01-31,[1]",
+        "2,10115,0.10,,",
+        "3,7,2.00,,[]",
+    ]
+    pqwrite.fails(BAD_DATA, *append, stdin="n,price\n4,0.125\n", saying=["line 2", "0.125"])
+    # Its zeros would be lost, though they come after the sample.
+    pqwrite.fails(BAD_DATA, *append, stdin="n\n" + "1234567\n" * 150_000 + "007\n", saying="STRING")
+
+
 def test_compaction_merges_small_files_once(table):
     (lone,) = (table / "day=3").glob("*.parquet")
     before = lone.stat()

@@ -107,6 +107,18 @@ def test_a_table_format_is_never_read_as_plain_files(read, lake, kind, log, with
     assert kind in result.err and result.out == ""
 
 
+@pytest.mark.parametrize("pattern", ["*", "*/*.parquet"])
+def test_a_glob_that_the_shell_expands_is_read_as_a_quoted_one(lake, pattern):
+    put(lake / "day=1/a.parquet", "id INT", "10")
+    put(lake / "day=2/a.parquet", "id INT", "20")
+    paths = sorted(lake.glob(pattern))
+    pqwrite(*paths, "-o", lake.parent / "copy.parquet")
+    rows = by_id(pqinspect("cat", lake.parent / "copy.parquet", "--format", "jsonl"))
+    assert rows == [{"id": 10, "day": 1}, {"id": 20, "day": 2}]
+    (lake / "_delta_log").mkdir()
+    pqinspect.fails(UNSUPPORTED, "cat", *paths, saying="Delta")
+
+
 def test_parquet_on_standard_input(read, lake):
     content = put(lake / "a.parquet", "id INT", "1", "2").read_bytes()
     assert by_id(read("-", stdin=content)) == [{"id": 1}, {"id": 2}]

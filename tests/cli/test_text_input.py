@@ -80,7 +80,6 @@ def with_days(first, second):
 
 SAME_TABLE = {
     "byte-order mark": "\ufeff" + CLEAN,
-    "UTF-16": CLEAN.encode("utf-16"),
     "CRLF": rewritten(end="\r\n"),
     "CR": rewritten(end="\r"),
     "no last line end": CLEAN[:-1],
@@ -92,6 +91,10 @@ SAME_TABLE = {
     "two header rows": "Who,,What,\n" + CLEAN,
     "empty rows": CLEAN.replace("\n2,", "\n\n,,,\n , , ,\n2,") + "\n\n",
     "title": "Sales report\nExported on,2024-03-01\n\n" + CLEAN,
+    "title as wide as the table": "Sales,by,day,2024\n\n" + CLEAN,
+    "title in prose": "Sales, costs, returns, all shops\n" + CLEAN,
+    "wide comments": "# a,b,c,d\n# e,f,g,h\n" + CLEAN,
+    "blank line below the header": CLEAN.replace("\n", "\n\n", 1),
     "padded title": "Sales report,,,\n,,,\n" + CLEAN,
     "sep line": "sep=;\n" + rewritten(";"),
     "empty columns": rewritten(end=",,\n"),
@@ -229,6 +232,9 @@ def test_doubt_and_damage_are_named(files, text, saying):
         ("a,b\n'x,''y',1\n", ["--quote", "'"], {"a": "x,'y", "b": 1}),
         ("a,a,,a_2\n1,2,3,4\n", [], {"a": 1, "a_3": 2, "column3": 3, "a_2": 4}),
         (b"a\ncaf\xe9\n", ["--encoding", "windows-1252"], {"a": "café"}),
+        ("a\ncafé\n".encode("utf-16"), ["--encoding", "utf-16"], {"a": "café"}),
+        ('"a","b"\n"NA","1"\n', ["--null", "NA"], {"a": None, "b": 1}),
+        ("# a,b\nx,1\n", [], {"# a": "x", "b": 1}),
         ("x,y\na:b\n1:2\n", ["--skip-rows", 1, "--delimiter", ":"], {"a": 1, "b": 2}),
         ('a,b,c\nNA,"NA",""\n', ["--null", "NA"], {"a": None, "b": "NA", "c": ""}),
         ("a,b\n007,1\n", ["--type", "a=INT", "--type", "B=STRING"], {"a": 7, "b": "1"}),
@@ -245,7 +251,31 @@ def test_wrong_options(files):
     files.refuses(CLEAN, "--schema", "a INT", code=USAGE, saying="4 columns")
     files.refuses(CLEAN, "--encoding", "klingon", code=USAGE, saying="klingon")
     files.refuses(CLEAN, "--type", "price=DECIMAL(9,1)", saying=["line 3", "'price'", "'0.25'"])
-    files.refuses(CLEAN, "--rejects", files.folder / "t.csv", code=USAGE, saying="exists")
+    files.refuses(CLEAN.encode("utf-16"), saying=["line 1", "--encoding"])
+
+
+def test_the_rejects_file_is_replaced_only_with_the_output(files):
+    path, rejects, output = (
+        files.save("a,b\n1,2\n1,2,3\n"),
+        files.folder / "bad",
+        files.folder / "o",
+    )
+    pqwrite(path, "--dry-run", "--rejects", rejects)
+    assert not rejects.exists()
+    rejects.write_text("yesterday's")
+    pqwrite.fails(USAGE, path, "-o", output, "--append", "--rejects", rejects, saying="exists")
+    assert rejects.read_text() == "yesterday's"
+    pqwrite(path, "-o", output, "--overwrite", "--rejects", rejects)
+    assert rejects.read_text().endswith("\t1,2,3\n")
+    for taken, saying in [(path, "an input"), (output, "output"), (output / "bad", "output")]:
+        pqwrite.fails(USAGE, path, "-o", output, "--overwrite", "--rejects", taken, saying=saying)
+
+
+def test_headers_of_several_files_match_in_any_letter_case(files):
+    files.save("Id,Größe\n1,2\n", "all/a.csv")
+    files.save("größe,ID\n4,3\n", "all/b.csv")
+    files.convert(files.folder / "all")
+    assert rows_of(files.result) == [{"Id": 1, "Größe": 2}, {"Id": 3, "Größe": 4}]
 
 
 def test_a_type_may_be_for_one_of_two_tables(files):

@@ -44,7 +44,8 @@ static pq_status check_in_place(const command *self, const char *mode, pq_error 
 static pq_status check_compact(command *self, pq_error *err)
 {
     CLI_TRY(check_in_place(self, "--compact", err));
-    if (self->index_only) return CLI_FAIL(err, PQ_USAGE, "give only one of --compact and --index-only");
+    if (self->index_only)
+        return CLI_FAIL(err, PQ_USAGE, "give only one of --compact and --index-only");
     g_autofree char *input = g_canonicalize_filename(self->inputs[0], NULL);
     g_autofree char *output = g_canonicalize_filename(self->output ? self->output : input, NULL);
     if (strcmp(input, output) != 0)
@@ -61,8 +62,8 @@ static pq_status check_index_only(const command *self, pq_error *err)
     CLI_TRY(check_in_place(self, "--index-only", err));
     const char *other = cli_layout_option_beyond(&self->layout_options, allowed);
     if (other)
-        return CLI_FAIL(err, PQ_USAGE, "--index-only copies pages as they are, so --%s cannot apply",
-                        other);
+        return CLI_FAIL(err, PQ_USAGE,
+                        "--index-only copies pages as they are, so --%s cannot apply", other);
     if (self->layout_options.blooms) return PQ_OK;
     return CLI_FAIL(err, PQ_USAGE, "--index-only adds Bloom filters; name a column with --bloom");
 }
@@ -85,11 +86,31 @@ static pq_status check_arguments(command *self, pq_error *err)
     return PQ_OK;
 }
 
+/* The file of bad rows goes with the output: replaced when that is, and not written in a dry run.
+ */
+static pq_status settle_rejects(command *self, pq_error *err)
+{
+    pq_input_options *input = &self->tool.input;
+    if (input->rejects && self->dry_run) input->rejects = "/dev/null";
+    if (!input->rejects || self->dry_run) return PQ_OK;
+    input->replace_rejects =
+        self->layout_options.overwrite || self->layout_options.overwrite_partitions;
+    g_autofree char *output = g_canonicalize_filename(self->output, NULL);
+    g_autofree char *rejects = g_canonicalize_filename(input->rejects, NULL);
+    size_t length = strlen(output);
+    if (strncmp(rejects, output, length) != 0 || (rejects[length] && rejects[length] != '/'))
+        return PQ_OK;
+    return CLI_FAIL(err, PQ_USAGE, "--rejects %s: would spoil the output; name a file outside it",
+                    input->rejects);
+}
+
 static pq_status open_input(command *self, pq_error *err)
 {
     CLI_TRY(pq_input_open(self->tool.context, self->inputs, self->input_count, &self->tool.input,
                           &self->input, err));
-    if (!pq_input_is_parquet(self->input)) return PQ_OK;
+    if (!pq_input_is_parquet(self->input))
+        return self->output ? pq_input_fit_output(self->input, self->output, self->layout, err)
+                            : PQ_OK;
     unsigned kept = cli_layout_kept(&self->layout_options);
     for (size_t i = 0; i < self->input_count; i++)
         CLI_TRY(pq_layout_inherit(self->layout, self->inputs[i], kept, err));
@@ -145,6 +166,7 @@ static pq_status run(command *self, pq_error *err)
     CLI_TRY(check_arguments(self, err));
     CLI_TRY(cli_layout_new(&self->layout_options, self->tool.context, self->tool.quiet,
                            &self->layout, err));
+    CLI_TRY(settle_rejects(self, err));
     if (self->dry_run) return describe(self, err);
     CLI_TRY(write_output(self, err));
     if (self->tool.quiet) return PQ_OK;
@@ -158,16 +180,16 @@ static pq_status run(command *self, pq_error *err)
 int main(int argc, char **argv)
 {
     command self = {0};
-    const GOptionEntry options[] = {
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &self.output_option,
-         "The file or directory to write, or - for standard output", "PATH"},
-        {"compact", 0, 0, G_OPTION_ARG_NONE, &self.compact,
-         "Merge a dataset's small files, in place", NULL},
-        {"index-only", 0, 0, G_OPTION_ARG_NONE, &self.index_only,
-         "Add Bloom filters, and copy the pages byte for byte", NULL},
-        {"dry-run", 0, 0, G_OPTION_ARG_NONE, &self.dry_run,
-         "Show the schema and the layout, and write nothing", NULL},
-        {0}};
+    const GOptionEntry options[] = {{"output", 'o', 0, G_OPTION_ARG_FILENAME, &self.output_option,
+                                     "The file or directory to write, or - for standard output",
+                                     "PATH"},
+                                    {"compact", 0, 0, G_OPTION_ARG_NONE, &self.compact,
+                                     "Merge a dataset's small files, in place", NULL},
+                                    {"index-only", 0, 0, G_OPTION_ARG_NONE, &self.index_only,
+                                     "Add Bloom filters, and copy the pages byte for byte", NULL},
+                                    {"dry-run", 0, 0, G_OPTION_ARG_NONE, &self.dry_run,
+                                     "Show the schema and the layout, and write nothing", NULL},
+                                    {0}};
     self.tool = (cli_tool){.name = "pqwrite",
                            .arguments = "INPUT... -o OUTPUT",
                            .summary = SUMMARY,

@@ -34,6 +34,7 @@ typedef struct {
     const char *date_format;  /* Such as "%d/%m/%Y". */
     const char *encoding;     /* An iconv name, such as "windows-1252". */
     const char *rejects;      /* A new file that takes bad rows, which are otherwise PQ_BAD_DATA. */
+    bool replace_rejects;     /* That file may exist. An empty one always may. */
     /* Hears what a person should know, such as that lines were skipped. One call at a time. */
     void (*note)(void *user, const char *message);
     void *user;

@@ -18,6 +18,7 @@
 
 #include <stdbool.h>
 
+#include "pqfmt/input.h"
 #include "pqfmt/stream.h"
 
 typedef struct pq_layout pq_layout;
@@ -110,6 +111,12 @@ PQ_API void pq_layout_on_progress(pq_layout *layout, pq_written_function *progre
  * files that appear in it from now on are kept, unless they are read as input. The layout then
  * serves this path alone, from one thread. */
 PQ_API pq_status pq_layout_reserve_output(pq_layout *layout, const char *path, pq_error *err);
+
+/* For text that is to be added to the dataset at `path`: its columns take the types that they have
+ * there, where that loses nothing. Call it before reading rows. For other inputs and modes it does
+ * nothing. */
+PQ_API pq_status pq_input_fit_output(pq_input *input, const char *path, const pq_layout *layout,
+                                     pq_error *err);
 
 /* Checks the layout against the stream's columns, reading no rows, and gives `line` a description
  * of the schema and of what pq_write would make, a line at a time. */

@@ -14,6 +14,9 @@ struct pq_context {
     int threads; /* Workers are numbered from 0 up to this. */
     uint64_t memory_limit;
     _Atomic uint64_t memory_used, memory_peak;
+    /* What each worker must hold at once for the scans under way, where that is much. Fewer workers
+     * are started if the limit would not cover them all. */
+    _Atomic uint64_t bytes_per_worker;
     atomic_bool cancelled;
     pq_region region;
     pq_slab_pool *slabs;

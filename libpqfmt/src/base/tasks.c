@@ -170,6 +170,13 @@ static void *work(void *argument)
     return NULL;
 }
 
+/* Two thirds of the limit are left for what is done with the rows. */
+static int affordable_workers(const pq_context *context)
+{
+    uint64_t most = context->memory_limit / 3 / PQ_MAX(atomic_load(&context->bytes_per_worker), 1U);
+    return (int)PQ_MIN(PQ_MAX(most, 1U), (uint64_t)context->threads);
+}
+
 pq_status pq_parallel_claiming(pq_context *context, size_t limit, pq_claim_function *claim,
                                pq_task_function *run, void *self, pq_error *err)
 {
@@ -180,7 +187,7 @@ pq_status pq_parallel_claiming(pq_context *context, size_t limit, pq_claim_funct
         .self = self,
         .claiming = PTHREAD_MUTEX_INITIALIZER,
         .started = 1,
-        .capacity = context->threads,
+        .capacity = affordable_workers(context),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .task_ended = PTHREAD_COND_INITIALIZER,
         .wanted = limit,

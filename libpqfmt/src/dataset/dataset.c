@@ -95,6 +95,11 @@ const pq_type *pq_dataset_schema(const pq_dataset *dataset)
     return &dataset->schema;
 }
 
+const pq_type *pq_dataset_stored_schema(const pq_dataset *dataset)
+{
+    return dataset->stored;
+}
+
 uint64_t pq_dataset_byte_count(const pq_dataset *dataset)
 {
     uint64_t bytes = 0;

@@ -33,6 +33,8 @@ void pq_dataset_release(pq_dataset *dataset);
 
 const char *pq_dataset_location(const pq_dataset *dataset);
 const pq_type *pq_dataset_schema(const pq_dataset *dataset);
+/* Without the columns that only directories give. */
+const pq_type *pq_dataset_stored_schema(const pq_dataset *dataset);
 uint64_t pq_dataset_byte_count(const pq_dataset *dataset);
 
 /* Exact if every footer has been read, as pq_dataset_count_rows sees to. */

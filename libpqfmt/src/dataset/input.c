@@ -109,14 +109,15 @@ static pq_status open_text(pq_input *input, const pq_listing *listing, pq_error 
     return pq_text_table_new(input->arena.context, &files, &input->options, &input->text, err);
 }
 
-static pq_status open_source(pq_input *input, pq_source *source, pq_error *err)
+/* `path` is NULL if the source has none. */
+static pq_status open_source(pq_input *input, const char *path, pq_source *source, pq_error *err)
 {
     int format;
     PQ_TRY(find_format(input, source, &format, err));
     if (format == PARQUET) return pq_dataset_open(source, &input->dataset, err);
     PQ_ARENA_NEW(input->files, &input->arena, 1, err);
-    input->files[input->file_count++] =
-        (pq_text_file){.source = pq_source_retain(source), .format = (pq_text_format)format};
+    input->files[input->file_count++] = (pq_text_file){
+        .path = path, .source = pq_source_retain(source), .format = (pq_text_format)format};
     input->location = pq_source_name(source);
     input->bytes = pq_source_size(source);
     return open_text(input, &(pq_listing){0}, err);
@@ -188,7 +189,7 @@ static pq_status open_paths(pq_input *input, const char *const *paths, size_t pa
     if (listing.file_count == 1 && strcmp(listing.files[0].path, paths[0]) == 0) {
         pq_source *source;
         PQ_TRY(pq_source_open_path(context, paths[0], &source, err));
-        pq_status status = open_source(input, source, err);
+        pq_status status = open_source(input, listing.files[0].path, source, err);
         pq_source_release(source);
         return status;
     }
@@ -227,7 +228,7 @@ pq_status pq_input_open_source(pq_source *source, const pq_input_options *option
                                pq_error *err)
 {
     PQ_TRY(new_input(pq_source_context(source), options, input, err));
-    return keep_if_open(open_source(*input, source, err), input);
+    return keep_if_open(open_source(*input, NULL, source, err), input);
 }
 
 pq_status pq_input_open_manifest(pq_context *context, const pq_manifest *manifest, pq_input **input,
@@ -283,6 +284,11 @@ const char *pq_input_format(const pq_input *input)
 uint64_t pq_input_text_bytes_read(const pq_input *input)
 {
     return input->text ? pq_text_table_bytes_read(input->text) : 0;
+}
+
+pq_status pq_input_prefer_types(pq_input *input, const pq_type *columns, pq_error *err)
+{
+    return pq_text_table_prefer(input->text, columns, err);
 }
 
 pq_status pq_input_describe(pq_input *input, pq_input_facts *facts, pq_error *err)

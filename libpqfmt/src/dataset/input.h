@@ -15,6 +15,9 @@ const char *pq_input_location(const pq_input *input);
 /* "parquet", "csv" or "json". */
 const char *pq_input_format(const pq_input *input);
 
+/* pq_text_table_prefer, for a text input. */
+pq_status pq_input_prefer_types(pq_input *input, const pq_type *columns, pq_error *err);
+
 typedef struct {
     const pq_type *schema; /* Lives as long as the input. */
     uint64_t rows;         /* Fit for estimates only: text with a given schema is not counted. */

@@ -14,6 +14,10 @@
 typedef struct {
     pq_arena *arena;
     pq_buffer files; /* Of pq_hive_path. */
+    /* A shell turns a glob into several paths, which must then be read as the glob would be. */
+    bool has_several_paths;
+    size_t shared_length; /* Of the directory that all paths start with. */
+    char *cleared;        /* The last directory that was found to lie in no logged table. */
 } file_list;
 
 bool pq_name_is_hidden(const char *name)
@@ -26,7 +30,8 @@ static pq_status add_file(file_list *list, const char *path, size_t root_length,
 {
     pq_bytes copy;
     PQ_TRY(pq_arena_copy(list->arena, pq_bytes_of(path), &copy, err));
-    pq_hive_path file = {(const char *)copy.data, root_length, (uint64_t)size};
+    pq_hive_path file = {(const char *)copy.data, PQ_MIN(root_length, list->shared_length),
+                         (uint64_t)size};
     return pq_buffer_append(&list->files, &file, sizeof file, err);
 }
 
@@ -128,6 +133,18 @@ static pq_status add_glob(file_list *list, const char *pattern, pq_error *err)
     return PQ_FAIL(err, PQ_IO, "%s: no file matches this pattern", pattern);
 }
 
+static pq_status add_named_file(file_list *list, const char *path, const struct stat *about,
+                                pq_error *err)
+{
+    g_autofree char *directory = g_path_get_dirname(path);
+    if (list->has_several_paths && g_strcmp0(directory, list->cleared) != 0) {
+        PQ_TRY(pq_refuse_logged_table(directory, err));
+        g_free(list->cleared);
+        list->cleared = g_steal_pointer(&directory);
+    }
+    return add_file(list, path, strlen(path), about->st_size, err);
+}
+
 static pq_status add_path(file_list *list, const char *path, pq_error *err)
 {
     struct stat about;
@@ -139,14 +156,26 @@ static pq_status add_path(file_list *list, const char *path, pq_error *err)
         if (strpbrk(path, WILDCARDS)) return add_glob(list, path, err);
         return PQ_FAIL_ERRNO(err, "%s: cannot open", path);
     }
-    if (!S_ISDIR(about.st_mode)) return add_file(list, path, strlen(path), about.st_size, err);
+    if (!S_ISDIR(about.st_mode)) return add_named_file(list, path, &about, err);
     return add_directory(list, path, (char *[]){NULL}, err);
+}
+
+static size_t shared_directory_length(const char *const *paths, size_t count)
+{
+    size_t length = 0;
+    for (size_t at = 0; paths[0][at]; at++) {
+        for (size_t i = 1; i < count; i++)
+            if (paths[i][at] != paths[0][at]) return length;
+        if (paths[0][at] == '/') length = at + 1;
+    }
+    return length;
 }
 
 pq_status pq_list_files(const char *const *paths, size_t path_count, pq_arena *arena,
                         pq_listing *listing, pq_error *err)
 {
-    file_list list = {arena, {.context = arena->context}};
+    file_list list = {arena, {.context = arena->context}, .has_several_paths = path_count > 1};
+    list.shared_length = path_count > 1 ? shared_directory_length(paths, path_count) : SIZE_MAX;
     pq_status status = PQ_OK;
     for (size_t i = 0; i < path_count && status == PQ_OK; i++)
         status = add_path(&list, paths[i], err);
@@ -154,5 +183,6 @@ pq_status pq_list_files(const char *const *paths, size_t path_count, pq_arena *a
         status = pq_hive_parse((const pq_hive_path *)list.files.data,
                                list.files.size / sizeof(pq_hive_path), arena, listing, err);
     pq_buffer_free(&list.files);
+    g_free(list.cleared);
     return status;
 }

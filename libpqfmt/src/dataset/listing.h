@@ -32,8 +32,9 @@ typedef struct {
 
 /* Each path is a file, "-", a directory or a glob (*, ?, [...], **). Directories are searched to
  * any depth, and names in them that pq_name_is_hidden are passed over. Partitions are the key=value
- * directories below a named directory, or from a glob's first wildcard on. A directory or glob in a
- * Delta, Iceberg or Hudi table is PQ_UNSUPPORTED, as is a URL. Everything comes from `arena`. */
+ * directories below a named directory, from a glob's first wildcard on, or below the directory that
+ * several paths share. Anything but one file in a Delta, Iceberg or Hudi table is PQ_UNSUPPORTED,
+ * as is a URL. Everything comes from `arena`. */
 pq_status pq_list_files(const char *const *paths, size_t path_count, pq_arena *arena,
                         pq_listing *listing, pq_error *err);
 

@@ -124,6 +124,33 @@ static pq_status pass_over(pq_scan *scan, size_t file, pq_error *err)
     return PQ_OK;
 }
 
+/* A worker holds a page of each column, as stored and decompressed. A writer that does not count or
+ * index its pages, such as DuckDB, may make one of a whole chunk. The first row group speaks for
+ * all, and only a scan of every column is judged. */
+static void weigh_pages(pq_scan *scan)
+{
+    pq_context *context = scan->stream.context;
+    const pq_file *file = scan->dataset->first;
+    if (!file || !file->metadata.row_groups.count ||
+        scan->schema.field_count < file->schema.type->field_count ||
+        scan->dataset->members[0].listed_size < context->memory_limit / 1024)
+        return;
+    pq_arena_mark mark = pq_arena_save(&scan->arena);
+    uint64_t bytes = 0;
+    for (size_t leaf = 0; leaf < file->schema.leaf_count; leaf++) {
+        pq_chunk chunk;
+        pq_error ignored;
+        /* A chunk that cannot be read fails when a worker comes to it. */
+        if (pq_file_chunk(file, 0, leaf, &scan->arena, &chunk, &ignored) != PQ_OK) continue;
+        const pq_column_metadata *about = &chunk.column.meta_data;
+        if (!chunk.column.has_offset_index_offset && !about->encoding_stats.count)
+            bytes += PQ_MIN(chunk.size + (uint64_t)about->total_uncompressed_size,
+                            context->memory_limit);
+    }
+    pq_arena_restore(&scan->arena, mark);
+    context->bytes_per_worker += scan->page_bytes = bytes;
+}
+
 static pq_status start(pq_stream *stream, pq_error *err)
 {
     pq_scan *scan = (pq_scan *)stream;
@@ -135,6 +162,7 @@ static pq_status start(pq_stream *stream, pq_error *err)
     bool *wanted;
     PQ_ARENA_NEW(wanted, &scan->arena, file_count, err);
     PQ_TRY(load_files(scan, wanted, err));
+    weigh_pages(scan);
     stream->row_limit = stream->task_limit = 0;
     for (size_t i = 0; i < file_count; i++) {
         const pq_member *member = &scan->dataset->members[i];
@@ -196,6 +224,7 @@ static void close_scan(pq_stream *stream)
     pq_scan *scan = (pq_scan *)stream;
     for (int i = 0; scan->workers && i < stream->context->threads; i++)
         if (scan->workers[i]) free_worker(scan->workers[i]);
+    stream->context->bytes_per_worker -= scan->page_bytes;
     pq_buffer_free(&scan->slots);
     pq_buffer_free(&scan->tests);
     pq_dataset_release(scan->dataset);

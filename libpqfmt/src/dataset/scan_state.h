@@ -49,6 +49,7 @@ typedef struct {
 
     pq_scan_file *files;
     uint64_t group_count;
+    uint64_t page_bytes; /* Its part of the context's bytes_per_worker. */
     pq_scan_task next_task;
     pq_scan_worker **workers; /* Each is made when it first claims a task. */
     atomic_bool *files_read, *hints_dropped;

@@ -4,6 +4,7 @@
 
 #include "dataset/scan.h"
 #include "layout/arrange.h"
+#include "layout/existing.h"
 #include "layout/files.h"
 #include "layout/target.h"
 
@@ -243,6 +244,8 @@ static pq_status compact(compaction *self, const char *path, pq_error *err)
     if (!S_ISDIR(about.st_mode))
         return PQ_FAIL(err, PQ_USAGE, "%s: is a file, and only a directory can be compacted", path);
     PQ_TRY(pq_staging_open(self->arena.context, path, &self->staging, err));
+    PQ_TRY(pq_refuse_logs_within(path, &self->staging->old, err));
+    PQ_TRY(pq_refuse_several_tables(self->arena.context, path, &self->staging->old, err));
     PQ_TRY(find_candidates(self, err));
     PQ_TRY(find_families(self, err));
     if (!self->family_count) return PQ_OK;

@@ -5,7 +5,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "dataset/listing.h"
+#include "dataset/input.h"
+#include "layout/existing.h"
 #include "layout/hive.h"
 #include "vector/cast.h"
 #include "vector/value_text.h"
@@ -29,13 +30,6 @@ bool pq_entry_is_summary(const pq_entry *entry)
     return strcmp(entry->path, "/_metadata") == 0 || strcmp(entry->path, "/._metadata.crc") == 0;
 }
 
-static bool is_data(const char *root, const pq_entry *entry)
-{
-    if (S_ISDIR(entry->mode) || pq_entry_is_hidden(entry)) return false;
-    g_autofree char *path = g_strconcat(root, entry->path, NULL);
-    return g_str_has_suffix(entry->path, ".parquet") || pq_is_parquet_file(path);
-}
-
 /* Other directories are refused even if they hold only Parquet: they may be tables of their own. */
 static bool belongs_to_dataset(const char *root, const pq_entry *entry)
 {
@@ -47,7 +41,7 @@ static bool belongs_to_dataset(const char *root, const pq_entry *entry)
     if (S_ISDIR(entry->mode)) return strchr(name, '=');
     for (size_t i = 0; i < PQ_COUNT_OF(markers); i++)
         if (fnmatch(markers[i], name, 0) == 0) return true;
-    return is_data(root, entry);
+    return pq_entry_is_data(root, entry);
 }
 
 static pq_status refuse_stranger(const char *path, const pq_entry *entry, pq_error *err)
@@ -103,27 +97,25 @@ static pq_status adopt_partition_keys(pq_layout *layout, const char *name,
     return PQ_OK;
 }
 
-static pq_status join_dataset(pq_target *target, const char *name, const pq_tree *old,
-                              pq_error *err)
+static pq_status join_dataset(pq_target *target, const char *name, pq_error *err)
 {
-    pq_context *context = target->layout.arena.context;
-    const pq_entry *entry = old->entries;
-    while (entry < old->entries + old->count && !is_data(name, entry)) entry++;
-    if (entry == old->entries + old->count) return PQ_OK;
-    g_autofree char *path = g_strconcat(name, entry->path, NULL);
+    const pq_entry *entry = target->old.entries, *end = entry + target->old.count;
+    while (entry < end && !pq_entry_is_data(name, entry)) entry++;
+    if (entry == end) return PQ_OK;
     pq_layout existing;
-    pq_status status = pq_layout_copy(NULL, context, &existing, err);
+    pq_status status = pq_layout_copy(NULL, target->layout.arena.context, &existing, err);
     if (status == PQ_OK) status = read_partition_keys(entry->path, &existing, err);
     if (status == PQ_OK) status = adopt_partition_keys(&target->layout, name, &existing, err);
     pq_layout_clear(&existing);
-    PQ_TRY(status);
-    return pq_file_open_path(context, path, &target->neighbour, err);
+    return status;
 }
 
 static pq_status check_directory(pq_target *target, const char *name, const pq_tree *old,
                                  pq_error *err)
 {
     pq_write_mode mode = target->layout.mode;
+    target->old = *old;
+    PQ_TRY(pq_refuse_logs_within(name, old, err));
     bool is_file = old->count && !S_ISDIR(old->entries->mode);
     if (mode == PQ_WRITE_CREATE && (is_file || old->count > 1))
         return PQ_FAIL(err, PQ_USAGE, "%s: already exists; add %s", name,
@@ -132,13 +124,15 @@ static pq_status check_directory(pq_target *target, const char *name, const pq_t
     for (size_t i = 0; mode == PQ_WRITE_OVERWRITE && i < old->count; i++)
         if (!belongs_to_dataset(name, &old->entries[i]))
             return refuse_stranger(name, &old->entries[i], err);
-    if (!adds_to_dataset(&target->layout)) return PQ_OK;
+    if (mode == PQ_WRITE_OVERWRITE)
+        return pq_refuse_several_tables(target->layout.arena.context, name, old, err);
+    if (mode == PQ_WRITE_CREATE) return PQ_OK;
     if (is_file)
         return PQ_FAIL(err, PQ_USAGE,
                        "%s: is a file, and rows can be added only to a directory; "
                        "name it as an input too, and use --overwrite",
                        name);
-    PQ_TRY(join_dataset(target, name, old, err));
+    PQ_TRY(join_dataset(target, name, err));
     if (mode == PQ_WRITE_APPEND || pq_layout_count(&target->layout, PQ_SET_PARTITION_KEY))
         return PQ_OK;
     return PQ_FAIL(err, PQ_USAGE,
@@ -152,6 +146,7 @@ static pq_status check_path(pq_target *target, pq_context *context, const char *
 {
     *target = (pq_target){0};
     PQ_TRY(pq_layout_copy(layout, context, &target->layout, err));
+    PQ_TRY(pq_arena_printf(&target->layout.arena, &target->name, err, "%s", path));
     if (!*path) return PQ_FAIL(err, PQ_USAGE, "the output's path is empty");
     if (strcmp(path, "-") == 0)
         return is_directory
@@ -201,7 +196,7 @@ void pq_target_close(pq_target *target)
         pq_staging_close(target->staging);
     else if (target->staging->lock >= 0 && pq_staging_reset(target->staging, &ignored) != PQ_OK)
         pq_staging_unlock(target->staging);
-    pq_file_close(target->neighbour);
+    pq_dataset_release(target->existing);
     pq_layout_clear(&target->layout);
 }
 
@@ -220,29 +215,54 @@ pq_status pq_layout_reserve_output(pq_layout *layout, const char *path, pq_error
     return status;
 }
 
+/* `*columns` is NULL unless the write adds to files that have some. */
+static pq_status find_existing_columns(pq_target *target, const pq_type **columns, pq_error *err)
+{
+    if (adds_to_dataset(&target->layout) && !target->existing)
+        PQ_TRY(pq_open_existing(target->name, &target->old, &target->layout.arena,
+                                &target->existing, err));
+    *columns = target->existing ? pq_dataset_stored_schema(target->existing) : NULL;
+    return PQ_OK;
+}
+
+pq_status pq_input_fit_output(pq_input *input, const char *path, const pq_layout *layout,
+                              pq_error *err)
+{
+    if (!layout || !adds_to_dataset(layout) || pq_input_is_parquet(input)) return PQ_OK;
+    pq_context *context = layout->arena.context;
+    pq_target target;
+    const pq_type *columns = NULL;
+    pq_status status = layout->reserved ? pq_target_open(&target, context, path, layout, true, err)
+                                        : pq_target_look(&target, context, path, layout, err);
+    if (status == PQ_OK) status = find_existing_columns(&target, &columns, err);
+    if (columns) status = pq_input_prefer_types(input, columns, err);
+    pq_target_close(&target);
+    return status;
+}
+
 pq_status pq_target_check_columns(pq_target *target, const pq_type *columns, pq_error *err)
 {
-    if (!target->neighbour) return PQ_OK;
-    const pq_type *existing = target->neighbour->schema.type;
-    for (const pq_field *field = columns->fields; field < columns->fields + columns->field_count;
-         field++) {
-        size_t index;
-        const pq_type *common;
-        pq_error absent;
-        if (pq_type_find_field(existing, field->name, &index, &absent) != PQ_OK) continue;
-        const pq_type *type = existing->fields[index].type;
+    const pq_type *existing;
+    size_t *partners;
+    PQ_TRY(find_existing_columns(target, &existing, err));
+    if (!existing) return PQ_OK;
+    PQ_TRY(pq_type_pair_fields(existing, columns, &target->layout.arena, &partners, err));
+    for (size_t i = 0; i < columns->field_count; i++) {
+        if (partners[i] == SIZE_MAX) continue;
+        const pq_field *field = &columns->fields[i];
+        const pq_type *type = existing->fields[partners[i]].type, *common;
         PQ_TRY(pq_type_widen(field->type, type, &target->layout.arena, &common, err));
         if (!common)
             return PQ_FAIL(err, PQ_BAD_DATA,
                            "the column '%s' is %s, but %s in %s, and the two could not be read "
                            "together; give it that type, as with --type",
                            field->name, pq_type_label(field->type).text, pq_type_label(type).text,
-                           target->neighbour->name);
+                           target->name);
         if (!pq_type_equal(field->type, type))
             pq_layout_warn(&target->layout,
                            "the column '%s' is %s, but %s in %s; some readers need them alike",
                            field->name, pq_type_label(field->type).text, pq_type_label(type).text,
-                           target->neighbour->name);
+                           target->name);
     }
     return PQ_OK;
 }

@@ -2,13 +2,16 @@
 #ifndef PQ_LAYOUT_TARGET_H
 #define PQ_LAYOUT_TARGET_H
 
+#include "dataset/dataset.h"
 #include "layout/parts.h"
 #include "layout/staging.h"
 
 typedef struct {
     pq_layout layout;    /* The caller's, with the partition keys of a dataset that it adds to. */
     pq_staging *staging; /* NULL for a single file. */
-    pq_file *neighbour;  /* One of the files that the new ones join, or NULL. */
+    const char *name;
+    pq_tree old;          /* What a directory holds. */
+    pq_dataset *existing; /* The files that the new ones join, once they are needed. */
 } pq_target;
 
 bool pq_target_is_directory(const char *path, const pq_layout *layout);

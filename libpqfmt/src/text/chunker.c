@@ -179,6 +179,29 @@ static uint8_t find_newline(pq_bytes text)
     return take_census(text, '\r').lines >= take_census(text, '\n').lines ? '\r' : '\n';
 }
 
+/* A name that an earlier file spelled in another letter case is that file's column, unless some
+ * file has both spellings. */
+static void unify_names(pq_text_chunker *chunker, pq_csv_dialect *csv)
+{
+    if (!chunker->spellings)
+        chunker->spellings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) own = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < csv->field_count; i++) {
+        char *folded = g_utf8_casefold(csv->names[i], -1);
+        bool is_repeated = !g_hash_table_add(own, g_strdup(folded));
+        if (is_repeated || !g_hash_table_contains(chunker->spellings, folded))
+            g_hash_table_insert(chunker->spellings, folded,
+                                is_repeated ? NULL : (char *)csv->names[i]);
+        else
+            g_free(folded);
+    }
+    for (size_t i = 0; i < csv->field_count; i++) {
+        g_autofree char *folded = g_utf8_casefold(csv->names[i], -1);
+        const char *first = g_hash_table_lookup(chunker->spellings, folded);
+        if (first) csv->names[i] = first;
+    }
+}
+
 static pq_status sniff_csv(pq_text_chunker *chunker, window *self, pq_error *err)
 {
     enum { ENOUGH_LINES = 3 };
@@ -200,6 +223,7 @@ static pq_status sniff_csv(pq_text_chunker *chunker, window *self, pq_error *err
     }
     PQ_TRY(pq_text_check_encoding(layout, chunker->line, (pq_bytes){text_of(self).data, rows_start},
                                   err));
+    if (chunker->files->count > 1 && !chunker->schema) unify_names(chunker, &layout->csv);
     chunker->titles += titles;
     pass_over(chunker, self, rows_start);
 
@@ -227,7 +251,7 @@ static pq_status sniff(pq_text_chunker *chunker, window *self, pq_error *err)
     if (memchr(text.data, 0, PQ_MIN(text.size, 64U)))
         return PQ_FAIL(err, PQ_BAD_DATA,
                        "%s: line 1: the file is neither Parquet nor UTF-8 text; if it is text, "
-                       "name its encoding with --encoding",
+                       "name its encoding with --encoding, such as utf-16",
                        layout->name);
     if (pq_bytes_take_word(&text, "\uFEFF")) self->start += 3;
     pq_text_format format = layout->file->format;
@@ -331,6 +355,7 @@ pq_status pq_text_chunker_next(pq_text_chunker *chunker, pq_text_chunk *chunk, b
 void pq_text_chunker_free(pq_text_chunker *chunker)
 {
     close_file(chunker);
+    if (chunker->spellings) g_hash_table_unref(chunker->spellings);
     pq_buffer_free(&chunker->rest);
     pq_arena_free(&chunker->arena);
 }

@@ -3,6 +3,8 @@
 #ifndef PQ_TEXT_CHUNKER_H
 #define PQ_TEXT_CHUNKER_H
 
+#include <glib.h>
+
 #include "text/csv.h"
 #include "text/evidence.h"
 #include "text/feed.h"
@@ -37,6 +39,7 @@ typedef struct {
     pq_source *source;
     pq_feed *feed; /* NULL between files. */
     pq_text_layout *layout;
+    GHashTable *spellings; /* Of column names, by their folded forms. */
     uint64_t line, chunk_count, titles, bytes_read;
 } pq_text_chunker;
 

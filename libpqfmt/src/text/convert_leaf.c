@@ -240,11 +240,8 @@ static pq_status read_any(const pq_converter *converter, const pq_shape *shape, 
     uint8_t *room = NULL;
     if (type->length) PQ_ARENA_ARRAY(room, converter->arena, (size_t)type->length, err);
 
-    if (type->id >= PQ_TYPE_INT8 && type->id <= PQ_TYPE_WIDE_DECIMAL)
-        return read_number(converter, shape, text, room, value, err);
-    if (type->id == PQ_TYPE_DATE || type->id == PQ_TYPE_TIMESTAMP ||
-        type->id == PQ_TYPE_TIMESTAMP96)
-        return read_date(converter, shape, text, value, err);
+    if (pq_is_read_as_number(type)) return read_number(converter, shape, text, room, value, err);
+    if (pq_is_read_as_date(type)) return read_date(converter, shape, text, value, err);
     return check_parse(pq_value_parse(type, text, room, value), type, text, err);
 }
 

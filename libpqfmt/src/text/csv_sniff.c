@@ -142,6 +142,47 @@ static pq_status skip_titles(sample *self, size_t *line, pq_error *err)
     return PQ_OK;
 }
 
+/* "a, b, c": whether each delimiter in the line has a space after it. */
+static bool is_padded(const sample *self, const pq_text_row *row)
+{
+    const uint32_t *ends = (const uint32_t *)self->lines.parts.data + row->first;
+    for (size_t i = 0; i + 1 < row->count; i++)
+        if (self->lines.text.data[ends[i] + 1] != ' ') return false;
+    return row->count > 1;
+}
+
+/* Whether the line is a comment, has a blank line below it, or is spaced as prose above a line that
+ * is not. */
+static bool stands_apart(const sample *self, size_t line)
+{
+    const pq_text_row *row = &self->lines.rows[line];
+    size_t below = next_filled(self, line + 1);
+    return below < self->lines.count &&
+           (below > line + 1 || memcmp(self->lines.text.data + row->offset, "# ", 2) == 0 ||
+            (is_padded(self, row) && !is_padded(self, row + 1)));
+}
+
+/* "Sales, by month" may be as wide as its table. It is a title if it stands apart above a full line
+ * of words that proves to be the header. */
+static pq_status skip_wide_titles(sample *self, size_t *line, pq_error *err)
+{
+    line_kind kind = ONLY_WORDS;
+    size_t header = *line;
+    for (;; header = next_filled(self, header + 1)) {
+        PQ_TRY(judge_line(self, header, &kind, err));
+        if (kind == NAMES || !stands_apart(self, header)) break;
+    }
+    bool proven = self->width > 1 && header != *line && kind == NAMES &&
+                  next_filled(self, header + 1) == header + 1;
+    for (size_t field = 0; proven && field < self->width; field++) {
+        pq_cell cell;
+        PQ_TRY(pq_csv_cell(self->dialect, &self->lines, header, field, &cell, err));
+        proven = cell.size && !pq_spells_number_or_date(pq_cell_bytes(&cell));
+    }
+    if (proven) *line = header;
+    return PQ_OK;
+}
+
 /* Columns without a name are numbered, and a name that is taken gets a number too. */
 static pq_status settle_names(pq_csv_dialect *dialect, GHashTable *uses, pq_arena *arena,
                               pq_error *err)
@@ -161,15 +202,6 @@ static pq_status settle_names(pq_csv_dialect *dialect, GHashTable *uses, pq_aren
         g_hash_table_insert(uses, (char *)base, GSIZE_TO_POINTER(number));
     }
     return PQ_OK;
-}
-
-/* "a, b, c": whether each delimiter in the line has a space after it. */
-static bool is_padded(const sample *self, const pq_text_row *row)
-{
-    const uint32_t *ends = (const uint32_t *)self->lines.parts.data + row->first;
-    for (size_t i = 0; i + 1 < row->count; i++)
-        if (self->lines.text.data[ends[i] + 1] != ' ') return false;
-    return row->count > 1;
 }
 
 static bool quotes_all(const sample *self, size_t line)
@@ -258,7 +290,10 @@ static pq_status sniff(sample *self, const pq_type *schema, pq_arena *arena, siz
         return PQ_OK;
     }
     bool has_header = !options->no_header;
-    if (has_header && !options->has_skip_rows) PQ_TRY(skip_titles(self, &line, err));
+    if (has_header && !options->has_skip_rows) {
+        PQ_TRY(skip_titles(self, &line, err));
+        PQ_TRY(skip_wide_titles(self, &line, err));
+    }
     const pq_text_row *row = &self->lines.rows[line];
     pq_bytes text = {self->lines.text.data + row->offset, row->size};
     if (row->fault) return PQ_FAIL(err, PQ_BAD_DATA, "in the first row, %s", row->fault);

@@ -220,7 +220,8 @@ pq_status pq_csv_column(const pq_csv_dialect *dialect, pq_splitter *splitter, si
         if (plain && first != quote && first != ' ') continue;
         bool quoted;
         PQ_TRY(unquote(dialect, &splitter->scratch, &cells[row], &quoted, err));
-        if (nulls && !quoted && stands_for_null(&cells[row], nulls)) cells[row].kind = PQ_CELL_NULL;
+        if (nulls && (!quoted || dialect->quotes_all) && stands_for_null(&cells[row], nulls))
+            cells[row].kind = PQ_CELL_NULL;
     }
     return PQ_OK;
 }

@@ -237,6 +237,11 @@ void pq_evidence_merge(pq_evidence *evidence, const pq_evidence *other)
     if (other->doubtful[0]) note_doubt(evidence, pq_bytes_of(other->doubtful));
 }
 
+bool pq_evidence_is_empty(const pq_evidence *evidence)
+{
+    return !(evidence->flags & (ALL_KINDS | SEEN_UNBOUNDED));
+}
+
 bool pq_evidence_is_final(const pq_evidence *evidence)
 {
     return evidence->flags & SEEN_TEXT;

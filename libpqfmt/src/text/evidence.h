@@ -40,6 +40,8 @@ void pq_evidence_observe(pq_evidence *evidence, const pq_conventions *convention
                          const pq_cell *cells, size_t count);
 void pq_evidence_merge(pq_evidence *evidence, const pq_evidence *other);
 
+bool pq_evidence_is_empty(const pq_evidence *evidence);
+
 /* Whether no further value can change the reading: the column is a string. */
 bool pq_evidence_is_final(const pq_evidence *evidence);
 

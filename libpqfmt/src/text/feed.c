@@ -28,8 +28,7 @@ struct pq_feed {
     z_stream gzip;
     ZSTD_DCtx *zstd;
 
-    const char *encoding;
-    bool started, converts;
+    const char *encoding; /* NULL without a converter. */
     iconv_t converter;
     pending foreign;
 };
@@ -130,34 +129,14 @@ static pq_status convert(pq_feed *feed, pq_buffer *into, size_t size, pq_error *
     return PQ_OK;
 }
 
-/* The first bytes have been read as they are. If they need converting, they are taken back. */
-static pq_status start_converting(pq_feed *feed, pq_buffer *text, size_t start, pq_error *err)
-{
-    pq_bytes first = {text->data + start, text->size - start};
-    feed->started = true;
-    if (!feed->encoding && first.size >= 2 && first.data[0] + first.data[1] == 0xFE + 0xFF)
-        feed->encoding = "UTF-16";
-    if (!feed->encoding) return PQ_OK;
-    text->size = start;
-    feed->converter = iconv_open("UTF-8", feed->encoding);
-    feed->converts = (intptr_t)feed->converter != -1;
-    if (!feed->converts)
-        return PQ_FAIL(err, PQ_USAGE, "unknown encoding '%s'; iconv --list shows the names",
-                       feed->encoding);
-    PQ_TRY(pq_buffer_append(&feed->foreign.buffer, first.data, first.size, err));
-    feed->foreign.rest = pq_buffer_bytes(&feed->foreign.buffer);
-    return PQ_OK;
-}
-
 pq_status pq_feed_fill(pq_feed *feed, pq_buffer *text, size_t size, bool *ended, pq_error *err)
 {
     *ended = false;
     while (text->size < size && !*ended) {
         size_t before = text->size;
         PQ_TRY(pq_buffer_reserve(text, size - before + LONGEST_CHARACTER, err));
-        PQ_TRY((feed->converts ? convert : unpack)(feed, text, size - before, err));
+        PQ_TRY((feed->encoding ? convert : unpack)(feed, text, size - before, err));
         *ended = text->size == before;
-        if (!feed->started) PQ_TRY(start_converting(feed, text, before, err));
     }
     return PQ_OK;
 }
@@ -168,8 +147,12 @@ pq_status pq_feed_open(pq_source *source, const char *encoding, pq_feed **feed, 
     PQ_NEW(*feed, context, 1, err);
     pq_feed *self = *feed;
     self->source = pq_source_retain(source);
-    self->encoding = encoding;
     self->packed.buffer.context = self->foreign.buffer.context = context;
+
+    if (encoding && (intptr_t)(self->converter = iconv_open("UTF-8", encoding)) == -1)
+        return PQ_FAIL(err, PQ_USAGE, "unknown encoding '%s'; iconv --list shows the names",
+                       encoding);
+    self->encoding = encoding;
 
     uint32_t magic = 0;
     PQ_TRY(pq_source_read(source, 0, PQ_MIN(pq_source_size(source), sizeof magic), &magic, err));
@@ -191,7 +174,7 @@ void pq_feed_close(pq_feed *feed)
     if (!feed) return;
     if (feed->packing == GZIP) inflateEnd(&feed->gzip);
     ZSTD_freeDCtx(feed->zstd);
-    if (feed->converts) iconv_close(feed->converter);
+    if (feed->encoding) iconv_close(feed->converter);
     pq_buffer_free(&feed->packed.buffer);
     pq_buffer_free(&feed->foreign.buffer);
     pq_source_release(feed->source);

@@ -6,8 +6,8 @@
 
 typedef struct pq_feed pq_feed;
 
-/* gzip and zstd are known by their first bytes. A NULL `encoding` is UTF-8, or UTF-16 after that
- * byte-order mark. Close the feed even if this fails. */
+/* gzip and zstd are known by their first bytes. A NULL `encoding` is UTF-8. Close the feed even if
+ * this fails. */
 pq_status pq_feed_open(pq_source *source, const char *encoding, pq_feed **feed, pq_error *err);
 /* NULL is fine. */
 void pq_feed_close(pq_feed *feed);

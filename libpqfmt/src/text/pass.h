@@ -14,6 +14,7 @@ struct pq_text_table {
     const pq_type *schema; /* From --schema, or NULL. */
     pq_field *typed;       /* From --type. */
     size_t typed_count;
+    const pq_type *preferred; /* Or NULL. */
 
     pq_text_plan *sample, *final;
     bool vetted;

@@ -1,5 +1,7 @@
 /* The pass that finds bad rows, so that every later pass leaves out the same ones. */
 #include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/output.h"
 #include "text/pass.h"
@@ -78,11 +80,30 @@ static pq_status prepare_workers(vetting *self, pq_context *context, pq_error *e
     return PQ_OK;
 }
 
+static pq_status check_rejects(const pq_text_table *table, pq_error *err)
+{
+    const char *path = table->options.rejects;
+    struct stat old, input;
+    if (stat(path, &old) != 0 || !S_ISREG(old.st_mode)) return PQ_OK;
+    for (size_t i = 0; i < table->files.count; i++) {
+        const pq_text_file *file = &table->files.items[i];
+        bool found = file->path && (strcmp(file->path, "-") == 0 ? fstat(STDIN_FILENO, &input)
+                                                                 : stat(file->path, &input)) == 0;
+        if (found && input.st_dev == old.st_dev && input.st_ino == old.st_ino)
+            return PQ_FAIL(err, PQ_USAGE, "--rejects %s: that is an input; name another file",
+                           path);
+    }
+    if (table->options.replace_rejects || !old.st_size) return PQ_OK;
+    return PQ_FAIL(err, PQ_USAGE, "--rejects %s: already exists; remove it, or name another file",
+                   path);
+}
+
 static pq_status run_vetting(vetting *self, pq_text_table *table, pq_error *err)
 {
     const char *path = table->options.rejects;
     PQ_TRY(pq_text_pass_init(&self->pass, table, err));
-    PQ_TRY(pq_output_create(table->context, path, false, &self->output, err));
+    PQ_TRY(check_rejects(table, err));
+    PQ_TRY(pq_output_create(table->context, path, true, &self->output, err));
     PQ_TRY(prepare_workers(self, table->context, err));
     table->rejected.size = 0;
     PQ_TRY(pq_parallel_claiming(table->context, SIZE_MAX, claim_chunk, vet_chunk, self, err));

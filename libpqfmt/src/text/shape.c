@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
+#include "vector/cast.h"
 #include "vector/hash.h"
 
 /* An object inside a column with more keys than this is kept as JSON text. */
@@ -246,4 +247,33 @@ pq_status pq_shape_settle(pq_shape *root, pq_arena *arena, pq_shape_findings *fi
     root->reading.type = (pq_type){.id = PQ_TYPE_STRUCT};
     root->type = &root->reading.type;
     return settle_children(root, &self, &root->reading.type, err);
+}
+
+static bool are_akin(const pq_type *inferred, const pq_type *wanted)
+{
+    if (inferred->id == PQ_TYPE_JSON) return false;
+    if (pq_is_read_as_number(inferred) && pq_is_read_as_number(wanted)) return true;
+    if (pq_is_read_as_date(inferred) && pq_is_read_as_date(wanted)) return true;
+    return wanted->id == PQ_TYPE_STRING && !pq_type_is_nested(inferred);
+}
+
+pq_status pq_shape_prefer(pq_shape *shape, const pq_type *type, pq_arena *arena, bool *changed,
+                          pq_error *err)
+{
+    if (shape->declared || pq_type_equal(shape->type, type)) return PQ_OK;
+    if (shape->type->id == PQ_TYPE_LIST && type->id == PQ_TYPE_LIST)
+        return pq_shape_prefer(shape->element, type->fields->type, arena, changed, err);
+    if (shape->type->id == PQ_TYPE_STRUCT && type->id == PQ_TYPE_STRUCT) {
+        size_t *partners;
+        PQ_TRY(pq_type_pair_fields(type, shape->type, arena, &partners, err));
+        for (size_t i = 0; i < shape->member_count; i++)
+            if (partners[i] != SIZE_MAX)
+                PQ_TRY(pq_shape_prefer(shape->members[i], type->fields[partners[i]].type, arena,
+                                       changed, err));
+        return PQ_OK;
+    }
+    if (!pq_evidence_is_empty(&shape->evidence) && !are_akin(shape->type, type)) return PQ_OK;
+    *changed = true;
+    shape->reading = (pq_reading){0};
+    return pq_shape_declare(shape, type, arena, err);
 }

@@ -1,5 +1,4 @@
 /* Decides which passes a table needs, and turns what they find into its plan. */
-#include "base/output.h"
 #include "base/suggest.h"
 #include "text/pass.h"
 #include "vector/numeral.h"
@@ -20,7 +19,6 @@ static pq_status read_options(pq_text_table *table, pq_error *err)
 {
     const pq_input_options *options = &table->options;
     PQ_TRY(pq_text_chunker_check(options, err));
-    if (options->rejects) PQ_TRY(pq_output_check(options->rejects, false, err));
     if (options->schema && pq_schema_parse(options->schema, &table->arena, &table->schema, err)) {
         pq_error_prefix(err, "--schema");
         return err->code;
@@ -53,6 +51,11 @@ void pq_text_table_free(pq_text_table *table)
     pq_arena_free(&table->arena);
     pq_buffer_free(&table->rejected);
     pq_free(table);
+}
+
+pq_status pq_text_table_prefer(pq_text_table *table, const pq_type *columns, pq_error *err)
+{
+    return pq_type_copy(columns, &table->arena, &table->preferred, err);
 }
 
 uint64_t pq_text_table_bytes_read(const pq_text_table *table)
@@ -157,6 +160,12 @@ static pq_status make_draft(pq_text_table *table, size_t chunk_limit, draft *sel
     if (table->schema) PQ_TRY(apply_schema(self, err));
     for (size_t i = 0; i < table->typed_count; i++) PQ_TRY(apply_type(self, &table->typed[i], err));
     PQ_TRY(pq_shape_settle(self->root, &table->arena, &self->findings, err));
+    bool leans = false;
+    if (table->preferred)
+        PQ_TRY(pq_shape_prefer(self->root, table->preferred, &table->arena, &leans, err));
+    if (leans) PQ_TRY(pq_shape_settle(self->root, &table->arena, &self->findings, err));
+    /* A type that is declared takes later values, such as 007, that inference would not. */
+    self->findings.fragile |= leans;
     self->plan->root = self->root;
     self->plan->node_count = self->findings.node_count;
     return add_constants(self, err);

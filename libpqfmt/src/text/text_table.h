@@ -33,6 +33,9 @@ pq_status pq_text_table_new(pq_context *context, const pq_text_files *files,
 /* NULL is fine. */
 void pq_text_table_free(pq_text_table *table);
 
+/* Before any plan: has inference lean to these columns' types, as pq_shape_prefer does. */
+pq_status pq_text_table_prefer(pq_text_table *table, const pq_type *columns, pq_error *err);
+
 /* Columns and how each is read. It lives as long as its table. */
 typedef struct {
     const pq_type *schema;
