@@ -66,9 +66,10 @@ static pq_status update(pq_accumulator *self, const pq_group_rows *rows, pq_aren
     const pq_vector kept = pq_column_view(&self->kept[last]), *offered = &rows->args[last];
     uint32_t *states = (uint32_t *)self->states.data, *winners;
     PQ_ARENA_ARRAY(winners, scratch, rows->count, err);
+    bool keeps_first = self->call->aggregate.id == PQ_AGG_FIRST;
     for (uint32_t row = 0; row < rows->count; row++) {
-        if (!pq_row_is_wanted(rows, row)) continue;
         uint32_t *state = &states[pq_group_of(rows, row)];
+        if ((keeps_first && *state) || !pq_row_is_wanted(rows, row)) continue;
         if (*state > kept_count) {
             uint32_t *winner = &winners[*state - kept_count - 1];
             if (pq_pick_prefers(self->call, offered, row, offered, *winner)) *winner = row;
