@@ -1,7 +1,7 @@
 /* Statuses and errors.
  *
  * A function that can fail returns a pq_status and takes a pq_error last, which it fills on
- * failure. The library never exits, aborts or prints. */
+ * failure and which must not be NULL. The library never exits, aborts or prints. */
 #ifndef PQFMT_ERROR_H
 #define PQFMT_ERROR_H
 

@@ -29,7 +29,7 @@ PQ_API pq_status pq_writer_new(pq_context *context, const pq_field_info *fields,
                                pq_writer **writer, pq_error *err);
 
 /* With exactly the reader's schema, so that its batches can be written as they come. Decimals that
- * are stored as BYTE_ARRAY are PQ_UNSUPPORTED. The reader may be closed afterwards. */
+ * are stored as BYTE_ARRAY get no bounds. The reader may be closed afterwards. */
 PQ_API pq_status pq_writer_new_like(const pq_reader *reader, pq_writer **writer, pq_error *err);
 
 /* A file that was not finished is removed. NULL is fine. */
@@ -47,7 +47,8 @@ typedef struct {
     uint64_t page_rows;      /* The most rows in a page. */
 } pq_column_options;
 
-/* Replaces the column's options, for the row groups that have not yet ended. */
+/* Replaces the column's options, for the row groups that have not yet ended. NULL is the defaults.
+ */
 PQ_API pq_status pq_writer_set_options(pq_writer *writer, size_t column,
                                        const pq_column_options *options, pq_error *err);
 

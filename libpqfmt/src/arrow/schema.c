@@ -1,14 +1,18 @@
 #include "arrow/schema.h"
 
+#include <glib.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/limits.h"
+#include "format/annotation.h"
 #include "vector/numeral.h"
 #include "vector/value_text.h"
 
 #define FIELD_ID_KEY "PARQUET:field_id"
 #define EXTENSION_KEY "ARROW:extension:name"
+#define ANNOTATION_KEY                                                                             \
+    "pqfmt.logical_type" /* One that we do not interpret: its Thrift, in base64. */
 
 enum { DECIMAL256_DIGITS = 76 };
 
@@ -150,6 +154,11 @@ static pq_status describe_field(const pq_field *field, pq_buffer *metadata, pq_e
         *pq_put_int64(id, field->id) = 0;
         PQ_TRY(add_metadata(metadata, pq_bytes_of(FIELD_ID_KEY), pq_bytes_of(id), err));
     }
+    pq_bytes annotation = field->type->annotation;
+    if (annotation.size) {
+        g_autofree char *text = g_base64_encode(annotation.data, annotation.size);
+        PQ_TRY(add_metadata(metadata, pq_bytes_of(ANNOTATION_KEY), pq_bytes_of(text), err));
+    }
     if (field->type->id != PQ_TYPE_UUID && field->type->id != PQ_TYPE_JSON) return PQ_OK;
     const char *extension = field->type->id == PQ_TYPE_UUID ? "arrow.uuid" : "arrow.json";
     PQ_TRY(add_metadata(metadata, pq_bytes_of(EXTENSION_KEY), pq_bytes_of(extension), err));
@@ -283,6 +292,7 @@ static pq_status apply_metadata(const char *metadata, pq_arena *arena, pq_field 
 {
     const pq_property *pairs;
     size_t count;
+    pq_bytes annotation = {0};
     PQ_TRY(read_metadata(metadata, arena, &pairs, &count, err));
     for (const pq_property *pair = pairs; pair < pairs + count; pair++) {
         pq_value id;
@@ -291,6 +301,7 @@ static pq_status apply_metadata(const char *metadata, pq_arena *arena, pq_field 
             field->has_id = true;
             field->id = (int32_t)id.integer;
         }
+        if (pq_bytes_equal(pair->key, pq_bytes_of(ANNOTATION_KEY))) annotation = pair->value;
         if (!pq_bytes_equal(pair->key, pq_bytes_of(EXTENSION_KEY))) continue;
         if (type->id == PQ_TYPE_STRING && pq_bytes_is_word(pair->value, "arrow.json"))
             type->id = PQ_TYPE_JSON;
@@ -298,6 +309,14 @@ static pq_status apply_metadata(const char *metadata, pq_arena *arena, pq_field 
             pq_bytes_is_word(pair->value, "arrow.uuid"))
             type->id = PQ_TYPE_UUID;
     }
+    if (!annotation.size) return PQ_OK;
+    uint8_t *thrift;
+    PQ_ARENA_ARRAY(thrift, arena, annotation.size + 3, err);
+    annotation =
+        (pq_bytes){thrift, g_base64_decode_step((const char *)annotation.data, annotation.size,
+                                                thrift, &(int){0}, &(unsigned){0})};
+    /* A cast can leave a field's metadata on values of another type. */
+    if (pq_annotation_suits(annotation, type)) type->annotation = annotation;
     return PQ_OK;
 }
 

@@ -172,7 +172,9 @@ pq_status pq_annotation_read(const pq_schema_element *element, pq_arena *arena, 
                              pq_error *err)
 {
     if (!pq_element_is_group(element)) {
-        if ((uint32_t)element->type > PQ_PHYSICAL_FIXED)
+        if (element->type < 0)
+            return PQ_FAIL(err, PQ_BAD_DATA, "its physical type is %d", element->type);
+        if (element->type > PQ_PHYSICAL_FIXED)
             return PQ_FAIL(err, PQ_UNSUPPORTED, "physical type %d is not supported", element->type);
         if (element->type == PQ_PHYSICAL_FIXED && element->type_length < 1)
             return PQ_FAIL(err, PQ_BAD_DATA, "its fixed length is %d", element->type_length);
@@ -246,6 +248,21 @@ pq_status pq_annotation_write(const pq_type *type, pq_thrift_encoder *encoder, p
     element->scale = type->scale;
     if (!row->logical) return PQ_OK;
     return encode_logical(row, type, encoder, arena, &element->logicalType, err);
+}
+
+bool pq_annotation_suits(pq_bytes annotation, const pq_type *type)
+{
+    pq_logical_type logical = {0};
+    pq_error ignored;
+    if (pq_thrift_decode(&pq_thrift_logical_type, &annotation, NULL, &logical, NULL, &ignored) ||
+        annotation.size || !logical.member)
+        return false;
+    bool is_bare = false;
+    for (const spelling *row = spellings; row < spellings_end; row++) {
+        if (fits_logical(row, &logical)) return false;
+        is_bare |= row->id == type->id && !row->logical && row->converted == NONE;
+    }
+    return is_bare;
 }
 
 const char *pq_annotation_name(pq_bytes annotation)

@@ -14,6 +14,10 @@ pq_status pq_annotation_read(const pq_schema_element *element, pq_arena *arena, 
 pq_status pq_annotation_write(const pq_type *type, pq_thrift_encoder *encoder, pq_arena *arena,
                               pq_schema_element *element, pq_error *err);
 
+/* Whether `annotation` is one whole logical type that we do not interpret, and `type` has none of
+ * its own, so that a file gives the two back as they are. */
+bool pq_annotation_suits(pq_bytes annotation, const pq_type *type);
+
 /* The specification's name for a type's `annotation`, such as VARIANT, or "unknown". */
 const char *pq_annotation_name(pq_bytes annotation);
 

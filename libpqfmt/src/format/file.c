@@ -63,6 +63,7 @@ pq_status pq_footer_read(pq_source *source, pq_buffer *footer, pq_error *err)
 static pq_status check_row_groups(pq_file *file, pq_error *err)
 {
     pq_file_metadata *metadata = &file->metadata;
+    file->claimed_rows = metadata->num_rows;
     metadata->num_rows = 0; /* Some writers leave it so, whatever the row groups hold. */
     for (size_t i = 0; i < metadata->row_groups.count; i++) {
         const pq_row_group *group = &metadata->row_groups.items[i];

@@ -84,6 +84,10 @@ static pq_status check_bound(const claimant *by, bool is_max, pq_bytes plain, bo
     const pq_type *type = by->leaf->type;
     const pq_value *found = is_max ? &by->truth->max : &by->truth->min;
     pq_value bound;
+    size_t width = by->leaf->width;
+    if (by->leaf->physical != PQ_PHYSICAL_FIXED && width && plain.size)
+        PQ_TRY(check_count(by, is_max ? "maximum's size" : "minimum's size", (int64_t)plain.size,
+                           (int64_t)width, err));
     if (!read_bound(by->leaf, plain, &bound)) return PQ_OK;
     int order = pq_value_compare(pq_type_storage(type), &bound, found);
     if (order == 0 || (!is_exact && (order > 0) == is_max)) return PQ_OK;
@@ -106,7 +110,12 @@ static pq_status check_statistics(const claimant *by, const pq_statistics *stats
     if (stats->has_null_count) PQ_TRY(check_nulls(by, stats->null_count, err));
     if (stats->has_nan_count)
         PQ_TRY(check_count(by, "NaN count", stats->nan_count, by->truth->nans, err));
-    return check_range(by, pq_statistics_range(by->leaf, stats), err);
+    pq_stored_range range = pq_statistics_range(by->leaf, stats);
+    PQ_TRY(check_range(by, range, err));
+    /* Older readers go by the deprecated bounds. */
+    pq_statistics old = {.min = stats->min, .max = stats->max};
+    if (pq_bytes_equal(old.min, range.min) && pq_bytes_equal(old.max, range.max)) return PQ_OK;
+    return check_range(by, pq_statistics_range(by->leaf, &old), err);
 }
 
 static pq_status check_header(const claimant *by, const pq_page_header *header, pq_error *err)

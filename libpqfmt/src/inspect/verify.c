@@ -1,5 +1,6 @@
 /* `verify`: checks chunks in parallel, and reports their faults in order. */
 #include <glib.h>
+#include <inttypes.h>
 #include <stdarg.h>
 
 #include "inspect/check.h"
@@ -92,12 +93,30 @@ static pq_status run_check(void *user, const pq_task *task, pq_error *err)
     return report_faults(self, at, checker, err);
 }
 
+/* Faults that our reader passes over, but others do not. */
+static pq_status check_frame(pq_checker *checker, const pq_file *file, pq_error *err)
+{
+    char head[4];
+    PQ_TRY(pq_source_read(file->source, 0, sizeof head, head, err));
+    if (memcmp(head, "PAR1", sizeof head) != 0)
+        PQ_TRY(pq_checker_add(checker, "footer", err, "the file does not start with PAR1"));
+    /* Some writers leave the total at 0. */
+    if (file->claimed_rows == 0 || file->claimed_rows == file->metadata.num_rows) return PQ_OK;
+    return pq_checker_add(checker, "footer", err,
+                          "the file is said to have %" PRId64
+                          " rows, but its row groups have %" PRId64,
+                          file->claimed_rows, file->metadata.num_rows);
+}
+
 static pq_status verify_file(pq_inspection *inspection, void *user, const pq_file *file,
                              pq_error *err)
 {
     verifier *self = user;
     self->file = file;
     self->files++;
+    self->checkers->fault_count = 0;
+    PQ_TRY(check_frame(self->checkers, file, err));
+    PQ_TRY(report_faults(self, (place){file->name, NULL, SIZE_MAX}, self->checkers, err));
     for (size_t i = 0; i < file->metadata.row_groups.count; i++)
         if (pq_row_group_is_wanted(inspection, i))
             self->rows += (uint64_t)file->metadata.row_groups.items[i].num_rows;

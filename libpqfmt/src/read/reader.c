@@ -113,6 +113,7 @@ static pq_status describe_file(pq_reader *reader, pq_error *err)
 
 pq_status pq_reader_open(pq_source *source, pq_reader **reader, pq_error *err)
 {
+    *reader = NULL;
     pq_reader *opened;
     PQ_NEW(opened, pq_source_context(source), 1, err);
     opened->arena.context = pq_source_context(source);
@@ -128,6 +129,7 @@ pq_status pq_reader_open(pq_source *source, pq_reader **reader, pq_error *err)
 pq_status pq_reader_open_path(pq_context *context, const char *path, pq_reader **reader,
                               pq_error *err)
 {
+    *reader = NULL;
     pq_source *source;
     PQ_TRY(pq_source_open_path(context, path, &source, err));
     pq_status status = pq_reader_open(source, reader, err);

@@ -17,6 +17,7 @@ size_t pq_bloom_filter_size_for(uint64_t distinct, double fpp)
 pq_status pq_bloom_filter_new(pq_context *context, const void *bits, size_t size,
                               pq_bloom_filter **filter, pq_error *err)
 {
+    *filter = NULL;
     if (size == 0 || size % PQ_BLOOM_BLOCK_BYTES || size > PQ_BLOOM_MAX_BYTES)
         return PQ_FAIL(err, PQ_USAGE,
                        "a Bloom filter has a multiple of 32 bytes, up to 128 MiB, not %zu", size);

@@ -13,6 +13,7 @@ struct pq_column_reader {
 
 pq_status pq_column_reader_new(const pq_reader *reader, pq_column_reader **values, pq_error *err)
 {
+    *values = NULL;
     pq_column_reader *made;
     PQ_NEW(made, reader->file->context, 1, err);
     made->reader = reader;
@@ -112,6 +113,7 @@ pq_status pq_page_cursor_open(const pq_reader *reader, size_t row_group, size_t 
                               pq_page_cursor **pages, pq_error *err)
 {
     pq_context *context = reader->file->context;
+    *pages = NULL;
     pq_page_cursor *made;
     PQ_NEW(made, context, 1, err);
     made->arena.context = made->workspace.stored.context = made->body.context = context;

@@ -37,7 +37,8 @@ static pq_status check_levels(const pq_pending_leaf *pending, const pq_column_ba
     size_t count = batch->definition_levels || batch->repetition_levels ? batch->entries : 0;
     int last_definition = -1;
     for (size_t i = 0; i < count; i++) {
-        int definition = batch->definition_levels ? batch->definition_levels[i] : leaf->max_definition;
+        int definition =
+            batch->definition_levels ? batch->definition_levels[i] : leaf->max_definition;
         int repetition = batch->repetition_levels ? batch->repetition_levels[i] : 0;
         if (definition > leaf->max_definition || repetition > leaf->max_repetition)
             return PQ_FAIL(err, PQ_USAGE, "entry %zu has a level above the column's greatest", i);
@@ -48,8 +49,8 @@ static pq_status check_levels(const pq_pending_leaf *pending, const pq_column_ba
         last_definition = definition;
     }
     if (rows == batch->rows && values == batch->value_count) return PQ_OK;
-    return PQ_FAIL(err, PQ_USAGE, "the levels describe %zu rows and %zu values, not %zu and %zu", rows,
-                   values, batch->rows, batch->value_count);
+    return PQ_FAIL(err, PQ_USAGE, "the levels describe %zu rows and %zu values, not %zu and %zu",
+                   rows, values, batch->rows, batch->value_count);
 }
 
 /* Converts some of the batch's values to the leaf type's storage. */
@@ -60,7 +61,8 @@ static pq_status to_storage(const pq_leaf *leaf, const void *values, size_t firs
         const pq_bytes *strings = (const pq_bytes *)values + first;
         for (size_t i = 0; i < count; i++) {
             if (strings[i].size > PQ_MAX_WRITTEN_PAGE_BYTES)
-                return PQ_FAIL(err, PQ_LIMIT, "a value has over %d bytes", PQ_MAX_WRITTEN_PAGE_BYTES);
+                return PQ_FAIL(err, PQ_LIMIT, "a value has over %d bytes",
+                               PQ_MAX_WRITTEN_PAGE_BYTES);
             ((pq_string *)to)[i] = pq_string_of(strings[i].data, strings[i].size);
         }
         return PQ_OK;
@@ -94,13 +96,17 @@ pq_status pq_pending_add(pq_pending_leaf *pending, const pq_column_batch *batch,
         return PQ_FAIL(err, PQ_LIMIT, "a row group holds at most %d values; end it sooner",
                        PQ_MAX_WRITTEN_CHUNK_ENTRIES);
     PQ_TRY(check_levels(pending, batch, err));
+    if (batch->value_count && !batch->values)
+        return PQ_FAIL(err, PQ_USAGE, "the batch counts %zu values, but has none",
+                       batch->value_count);
     for (size_t done = 0; done < batch->value_count; done += PQ_BATCH_ROWS) {
         pq_selection rows = {.count = PQ_MIN(batch->value_count - done, (size_t)PQ_BATCH_ROWS)};
         uint8_t *values;
         pq_arena_reset(scratch);
         PQ_ARENA_ARRAY(values, scratch, rows.count * pq_type_width(leaf->type), err);
         PQ_TRY(to_storage(leaf, batch->values, done, rows.count, scratch, values, err));
-        PQ_TRY(pq_column_append(&pending->values, &(pq_vector){leaf->type, .values = values}, rows, err));
+        PQ_TRY(pq_column_append(&pending->values, &(pq_vector){leaf->type, .values = values}, rows,
+                                err));
     }
     pending->rows += batch->rows;
     if (leaf->max_repetition)

@@ -72,17 +72,17 @@ static pq_status read_fields(const pq_field_info *infos, size_t count, int depth
 /* The rest of a writer that has its plan. */
 static pq_status prepare(pq_writer *writer, pq_error *err)
 {
+    /* Decimals in byte arrays are written as the bytes that they come as, without bounds. */
+    static const pq_type uninterpreted = {PQ_TYPE_BINARY, .annotation = {(const uint8_t *)"", 1}};
     pq_write_plan *plan = &writer->plan;
     const pq_schema *schema = &plan->schema;
     PQ_ARENA_NEW(writer->columns, &plan->arena, schema->leaf_count, err);
     PQ_ARENA_NEW(writer->pending, &plan->arena, schema->leaf_count, err);
     PQ_ARENA_NEW(writer->encoders, &plan->arena, (size_t)plan->context->threads, err);
     for (size_t i = 0; i < schema->leaf_count; i++) {
-        if (pq_physical_strings_need_converting(&schema->leaves[i]))
-            return PQ_FAIL(err, PQ_UNSUPPORTED,
-                           "column '%s': decimals are not written as BYTE_ARRAY; use pq_write",
-                           schema->leaves[i].name);
         PQ_TRY(pq_column_info_of(&schema->leaves[i], &plan->arena, &writer->columns[i], err));
+        if (pq_physical_strings_need_converting(&schema->leaves[i]))
+            schema->leaves[i].type = &uninterpreted;
         PQ_TRY(pq_pending_init(&writer->pending[i], plan->context, schema, i, err));
     }
     return pq_encoded_group_init(&writer->group, plan, err);
@@ -177,6 +177,8 @@ static pq_status apply_options(pq_write_plan *plan, size_t leaf, const pq_column
 pq_status pq_writer_set_options(pq_writer *writer, size_t column, const pq_column_options *options,
                                 pq_error *err)
 {
+    static const pq_column_options defaults = {0};
+    if (!options) options = &defaults;
     PQ_TRY(check_column(writer, column, err));
     pq_leaf_plan old = writer->plan.leaves[column];
     pq_status status = apply_options(&writer->plan, column, options, err);
