@@ -8,6 +8,7 @@
 #ifndef PQFMT_INSPECT_H
 #define PQFMT_INSPECT_H
 
+#include "pqfmt/input.h"
 #include "pqfmt/print.h"
 
 typedef enum {
@@ -25,6 +26,7 @@ typedef enum {
 /* Lists end with NULL. Only `paths` and `write` must be set. */
 typedef struct {
     const char *const *paths;   /* Files, directories, globs or "-". */
+    pq_input *input;            /* Parquet that is open already. `paths` then only names it. */
     const char *const *columns; /* Only these, and the columns inside them. */
     bool has_row_group;         /* Only this row group of each file, in reports that list them. */
     uint64_t row_group;

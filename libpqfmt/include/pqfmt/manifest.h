@@ -36,6 +36,13 @@ typedef struct {
      */
     bool match_field_ids;
 
+    /* For files without ids: a schema whose fields each say "this name has this id". A field that
+     * it does not name matches nothing. Structs stand for all nesting: that of a list has its
+     * element, and that of a map its key and value, in order. May be NULL. */
+    pq_stream *stored_names;
+    /* Whether `stored_names` also overrides the ids that files have. */
+    bool names_decide;
+
     /* Opens a file, perhaps more than once. Several threads call this at once. If it is NULL, the
      * paths are local. */
     pq_status (*open)(void *user, const char *path, uint64_t size, pq_source **source,
@@ -45,7 +52,7 @@ typedef struct {
     void *user;
 } pq_manifest;
 
-/* Closes both streams, even on failure. */
+/* Closes the streams, even on failure. */
 PQ_API pq_status pq_input_open_manifest(pq_context *context, const pq_manifest *manifest,
                                         pq_input **input, pq_error *err);
 

@@ -146,6 +146,12 @@ size_t pq_dataset_partition_of(const pq_dataset *dataset, size_t column)
     return dataset->origins[column].is_stored ? SIZE_MAX : dataset->origins[column].partition;
 }
 
+pq_status pq_dataset_open_source(pq_dataset *dataset, size_t index, pq_source **source,
+                                 pq_error *err)
+{
+    return pq_member_open_source(&dataset->members[index], source, err);
+}
+
 pq_status pq_dataset_borrow_file(pq_dataset *dataset, size_t index, const pq_file **file,
                                  pq_error *err)
 {

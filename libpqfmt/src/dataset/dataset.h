@@ -47,6 +47,10 @@ const pq_listing *pq_dataset_listing(const pq_dataset *dataset);
 /* Which of the listing's partitions a column is, or SIZE_MAX if its values are in the files. */
 size_t pq_dataset_partition_of(const pq_dataset *dataset, size_t column);
 
+/* A file's bytes, whether or not its footer can be read. */
+pq_status pq_dataset_open_source(pq_dataset *dataset, size_t index, pq_source **source,
+                                 pq_error *err);
+
 /* Borrows a file. Give each back soon: once it is read from, it holds a descriptor. A file that has
  * changed since the dataset was opened is PQ_IO. */
 pq_status pq_dataset_borrow_file(pq_dataset *dataset, size_t index, const pq_file **file,

@@ -152,7 +152,8 @@ static pq_status add_path(file_list *list, const char *path, pq_error *err)
     if (stat(path, &about) != 0) {
         if (strstr(path, "://"))
             return PQ_FAIL(err, PQ_UNSUPPORTED,
-                           "URLs are not supported as input; copy the files to a local directory");
+                           "a URL is read by the Python package: use `python -m pqfmt "
+                           "query|inspect`, and name the table with -t NAME=URL");
         if (strpbrk(path, WILDCARDS)) return add_glob(list, path, err);
         return PQ_FAIL_ERRNO(err, "%s: cannot open", path);
     }

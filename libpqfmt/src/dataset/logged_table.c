@@ -6,12 +6,14 @@
 
 #include "base/memory.h"
 
+#define PYTHON_TOOLS "`python -m pqfmt query|inspect|optimize`"
+
 static const struct {
     const char *log, *table, *tools;
     const char *sign; /* If the log's name is a common one: part of the name of a file in it. */
 } kinds[] = {
-    {"_delta_log", "a Delta", "the deltalake package or Spark", NULL},
-    {"metadata", "an Iceberg", "the pyiceberg package or Spark", ".metadata.json"},
+    {"_delta_log", "a Delta", PYTHON_TOOLS, NULL},
+    {"metadata", "an Iceberg", PYTHON_TOOLS, ".metadata.json"},
     {".hoodie", "a Hudi", "Spark", NULL},
 };
 

@@ -156,8 +156,13 @@ static pq_status take_schema(pq_dataset *dataset, const pq_manifest *manifest, p
 static pq_status fill(pq_dataset *dataset, const pq_manifest *manifest, pq_error *err)
 {
     const pq_type *schema;
-    dataset->pool.manifest =
-        (pq_manifest){.open = manifest->open, .close = manifest->close, .user = manifest->user};
+    dataset->pool.manifest = (pq_manifest){.open = manifest->open,
+                                           .close = manifest->close,
+                                           .user = manifest->user,
+                                           .names_decide = manifest->names_decide};
+    if (manifest->stored_names)
+        PQ_TRY(pq_type_copy(manifest->stored_names->schema, &dataset->arena,
+                            &dataset->pool.stored_names, err));
     PQ_TRY(pq_type_copy(manifest->files->schema, &dataset->arena, &schema, err));
     PQ_TRY(pq_table_init(&dataset->manifest, dataset->pool.context, schema, err));
     PQ_TRY(pq_table_collect(&dataset->manifest, manifest->files, UINT64_MAX, err));
@@ -176,5 +181,6 @@ pq_status pq_dataset_open_manifest(pq_context *context, const pq_manifest *manif
     if (status != PQ_OK) pq_dataset_release(g_steal_pointer(dataset));
     pq_stream_close(manifest->files);
     pq_stream_close(manifest->columns);
+    pq_stream_close(manifest->stored_names);
     return status;
 }

@@ -1,6 +1,7 @@
 #include "dataset/member.h"
 
 #include "base/context.h"
+#include "dataset/field_ids.h"
 
 enum {
     KEPT_FOOTER_BYTES = 32 << 20, /* For a whole dataset. */
@@ -42,6 +43,19 @@ static pq_status open_source(pq_member *member, pq_error *err)
     pq_source_release(member->opened);
     member->opened = NULL;
     return PQ_FAIL(err, PQ_IO, "the file changed while its dataset was being read; try again");
+}
+
+pq_status pq_member_open_source(pq_member *member, pq_source **source, pq_error *err)
+{
+    pthread_mutex_lock(&member->lock);
+    pq_status status = open_source(member, err);
+    *source = status == PQ_OK ? pq_source_retain(member->opened) : NULL;
+    if (!member->borrowers && member->can_reopen) {
+        pq_source_release(member->opened);
+        member->opened = NULL;
+    }
+    pthread_mutex_unlock(&member->lock);
+    return status;
 }
 
 /* Only a borrower reads, so the descriptor stays open meanwhile. */
@@ -96,6 +110,9 @@ static pq_status read_footer(pq_member *member, pq_error *err)
     member->pool->footer_bytes_read += pq_source_bytes_read(source);
     pq_source_release(source);
     if (status == PQ_OK) keep_share(member, &member->file->metadata);
+    if (status == PQ_OK && member->pool->stored_names)
+        pq_assign_field_ids(member->file->schema.type, member->pool->stored_names,
+                            member->pool->manifest.names_decide);
     if (status == PQ_OK && !member->is_known) learn(member);
     return status;
 }

@@ -13,7 +13,8 @@
 /* What a dataset's members share. */
 typedef struct {
     pq_context *context;
-    pq_manifest manifest; /* For its callbacks, if it has any. */
+    pq_manifest manifest; /* For its callbacks, if it has any, and `names_decide`. */
+    const pq_type *stored_names;
     bool keeps_descriptors;
     _Atomic uint64_t footer_bytes_read, footer_bytes_kept;
 } pq_member_pool;
@@ -43,6 +44,7 @@ void pq_member_init(pq_member *member, pq_member_pool *pool, const char *path, u
                     pq_source *source);
 void pq_member_free(pq_member *member);
 
+pq_status pq_member_open_source(pq_member *member, pq_source **source, pq_error *err);
 pq_status pq_member_borrow(pq_member *member, const pq_file **file, pq_error *err);
 void pq_member_return(pq_member *member);
 

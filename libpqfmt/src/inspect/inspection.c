@@ -1,5 +1,7 @@
 #include "inspect/inspection.h"
 
+#include "dataset/input.h"
+
 enum { MOST_DAMAGE_NOTES = 20 };
 
 pq_status pq_tolerate(pq_inspection *inspection, pq_status status, pq_error *err)
@@ -40,10 +42,14 @@ static pq_status start(pq_inspection *inspection, pq_error *err)
         PQ_TRY(pq_arena_printf(arena, &inspection->location, err, "%s and %zu more", paths[0],
                                count - 1));
     PQ_ARENA_NEW(inspection->name_was_found, arena, count_of(inspection->options->columns), err);
-    PQ_TRY(pq_list_files(paths, count, arena, &inspection->listing, err));
+    const pq_input *input = inspection->options->input;
+    if (!input)
+        PQ_TRY(pq_list_files(paths, count, arena, &inspection->listing, err));
+    else if (pq_input_dataset(input))
+        inspection->listing = *pq_dataset_listing(pq_input_dataset(input));
     if (inspection->listing.file_count == 0)
         return PQ_FAIL(err, PQ_BAD_DATA, "%s holds no Parquet files", inspection->location);
-    if (inspection->listing.file_count > 1) return PQ_OK;
+    if (input || inspection->listing.file_count > 1) return PQ_OK;
     return pq_source_open_path(inspection->context, inspection->listing.files[0].path,
                                &inspection->only_source, err);
 }
@@ -84,6 +90,8 @@ pq_status pq_inspect(pq_context *context, pq_inspect_report report,
 pq_status pq_inspection_open(pq_inspection *inspection, size_t file, pq_source **source,
                              pq_error *err)
 {
+    const pq_input *input = inspection->options->input;
+    if (input) return pq_dataset_open_source(pq_input_dataset(input), file, source, err);
     if (!inspection->only_source)
         return pq_source_open_path(inspection->context, inspection->listing.files[file].path,
                                    source, err);
@@ -94,6 +102,10 @@ pq_status pq_inspection_open(pq_inspection *inspection, size_t file, pq_source *
 pq_status pq_inspection_open_dataset(pq_inspection *inspection, pq_dataset **dataset, pq_error *err)
 {
     const char *const *paths = inspection->options->paths;
+    if (inspection->options->input) {
+        *dataset = pq_dataset_retain(pq_input_dataset(inspection->options->input));
+        return PQ_OK;
+    }
     if (inspection->only_source && inspection->listing.partition_count == 0)
         return pq_dataset_open(inspection->only_source, dataset, err);
     return pq_dataset_open_paths(inspection->context, paths, count_of(paths), dataset, err);

@@ -25,11 +25,10 @@ static PyObject *native_job(PyObject *Py_UNUSED(module), PyObject *arguments)
 enum { VERIFY = PQ_INSPECT_ROWS + 1, WHY, ADVISE };
 
 static pq_status report(pq_context *context, int kind, const pq_inspect_options *options,
-                        const char *sql, pq_error *err)
+                        const char *sql, uint64_t *faults, pq_error *err)
 {
-    uint64_t faults;
     switch (kind) {
-    case VERIFY: return pq_inspect_verify(context, options, &faults, err);
+    case VERIFY: return pq_inspect_verify(context, options, faults, err);
     case WHY: return pq_inspect_why(context, options, sql, err);
     case ADVISE:
         return pq_inspect_advise(context, options, sql ? &(pq_workload){.sql = sql} : NULL, err);
@@ -43,18 +42,22 @@ static PyObject *native_inspect(PyObject *Py_UNUSED(module), PyObject *arguments
     int kind, format;
     long long row_group;
     const char *sql;
+    PyObject *table;
     pq_inspect_options options = {.write = write_text};
-    if (!PyArg_ParseTuple(arguments, "O&iO&O&O&LziO", to_job, &owner, &kind, to_strings,
+    if (!PyArg_ParseTuple(arguments, "O&iOO&O&O&LziO", to_job, &owner, &kind, &table, to_strings,
                           &options.paths, to_strings, &options.columns, to_strings, &options.values,
                           &row_group, &sql, &format, &options.user))
         return NULL;
+    const handle *input = handle_of(table, INPUT);
+    options.input = input ? input->object : NULL;
     options.has_row_group = row_group >= 0;
     options.row_group = (uint64_t)row_group;
     options.print.format = (pq_print_format)format;
     library_call call;
+    uint64_t faults = 0;
     call_begin(&call, owner);
-    pq_status status = report(owner->context, kind, &options, sql, &call.err);
-    return call_succeeded(&call, status) ? Py_NewRef(Py_None) : NULL;
+    pq_status status = report(owner->context, kind, &options, sql, &faults, &call.err);
+    return call_succeeded(&call, status) ? PyLong_FromUnsignedLongLong(faults) : NULL;
 }
 
 static PyMethodDef FUNCTIONS[] = {{"job", native_job, METH_VARARGS, NULL},
@@ -75,7 +78,6 @@ static PyMethodDef FUNCTIONS[] = {{"job", native_job, METH_VARARGS, NULL},
                                   {"list_files", native_list_files, METH_O, NULL},
                                   {"layout", native_layout, METH_VARARGS, NULL},
                                   {"write", native_write, METH_VARARGS, NULL},
-                                  {"compact", native_compact, METH_VARARGS, NULL},
                                   {"inspect", native_inspect, METH_VARARGS, NULL},
                                   {0}};
 

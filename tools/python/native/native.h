@@ -92,6 +92,5 @@ PyObject *native_list_files(PyObject *module, PyObject *input);
 /* write.c */
 PyObject *native_layout(PyObject *module, PyObject *arguments);
 PyObject *native_write(PyObject *module, PyObject *arguments);
-PyObject *native_compact(PyObject *module, PyObject *arguments);
 
 #endif

@@ -62,14 +62,18 @@ static pq_status open_listed(void *user, const char *path, uint64_t size, pq_sou
     return open_remote(files->job, files->opener, path, size, source, err);
 }
 
-static pq_status open_manifest(job *owner, pq_manifest *manifest, struct ArrowArrayStream *files,
-                               struct ArrowArrayStream *columns, pq_input **input, pq_error *err)
+enum { STREAM_COUNT = 3 };
+
+static pq_status open_manifest(job *owner, pq_manifest *manifest,
+                               struct ArrowArrayStream *const *given, pq_input **input,
+                               pq_error *err)
 {
-    pq_status status = pq_stream_from_arrow(owner->context, files, &manifest->files, err);
-    if (status == PQ_OK && columns)
-        status = pq_stream_from_arrow(owner->context, columns, &manifest->columns, err);
+    pq_stream **streams[] = {&manifest->files, &manifest->columns, &manifest->stored_names};
+    pq_status status = PQ_OK;
+    for (int i = 0; status == PQ_OK && i < STREAM_COUNT; i++)
+        if (given[i]) status = pq_stream_from_arrow(owner->context, given[i], streams[i], err);
     if (status == PQ_OK) return pq_input_open_manifest(owner->context, manifest, input, err);
-    pq_stream_close(manifest->files);
+    for (int i = 0; i < STREAM_COUNT; i++) pq_stream_close(*streams[i]);
     free(manifest->user);
     return status;
 }
@@ -77,14 +81,15 @@ static pq_status open_manifest(job *owner, pq_manifest *manifest, struct ArrowAr
 PyObject *native_manifest(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     job *owner;
-    pq_manifest manifest = {.close = free};
-    struct ArrowArrayStream *files, *columns;
-    int match_field_ids;
+    pq_manifest manifest = {.match_field_ids = true, .close = free};
+    struct ArrowArrayStream *streams[STREAM_COUNT];
+    int names_decide;
     PyObject *opener;
-    if (!PyArg_ParseTuple(arguments, "O&sO&O&pO", to_job, &owner, &manifest.name, to_arrow_stream,
-                          &files, to_arrow_stream, &columns, &match_field_ids, &opener))
+    if (!PyArg_ParseTuple(arguments, "O&sO&O&O&pO", to_job, &owner, &manifest.name, to_arrow_stream,
+                          &streams[0], to_arrow_stream, &streams[1], to_arrow_stream, &streams[2],
+                          &names_decide, &opener))
         return NULL;
-    manifest.match_field_ids = match_field_ids;
+    manifest.names_decide = names_decide;
     if (opener != Py_None) {
         manifest.open = open_listed;
         manifest.user = malloc(sizeof(remote_files));
@@ -94,7 +99,7 @@ PyObject *native_manifest(PyObject *Py_UNUSED(module), PyObject *arguments)
     library_call call;
     pq_input *input = NULL;
     call_begin(&call, owner);
-    pq_status status = open_manifest(owner, &manifest, files, columns, &input, &call.err);
+    pq_status status = open_manifest(owner, &manifest, streams, &input, &call.err);
     return call_succeeded(&call, status) ? handle_new(INPUT, input, owner, arguments) : NULL;
 }
 

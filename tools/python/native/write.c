@@ -73,13 +73,6 @@ static pq_status write_rows(void *user, pq_stream *rows, pq_error *err)
     return pq_write(rows, self->path, self->layout->object, &self->summary, err);
 }
 
-static PyObject *finish(library_call *call, pq_status status, const pq_write_summary *written)
-{
-    if (!call_succeeded(call, status)) return NULL;
-    return Py_BuildValue("KKKK", written->rows, written->row_groups, written->files,
-                         written->bytes);
-}
-
 PyObject *native_write(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     writing self = {0};
@@ -98,17 +91,8 @@ PyObject *native_write(PyObject *Py_UNUSED(module), PyObject *arguments)
                        : query ? pq_query_rows(query->object, &rows, &call.err)
                                : pq_stream_from_arrow(owner->context, arrow, &rows, &call.err);
     if (rows) status = write_rows(&self, rows, &call.err);
-    return finish(&call, status, &self.summary);
-}
-
-PyObject *native_compact(PyObject *Py_UNUSED(module), PyObject *arguments)
-{
-    writing self = {0};
-    if (!PyArg_ParseTuple(arguments, "O&y", to_layout, &self.layout, &self.path)) return NULL;
-    library_call call;
-    job *owner = self.layout->job;
-    call_begin(&call, owner);
-    pq_status status =
-        pq_compact(owner->context, self.path, self.layout->object, &self.summary, &call.err);
-    return finish(&call, status, &self.summary);
+    if (!call_succeeded(&call, status)) return NULL;
+    const pq_write_summary *written = &self.summary;
+    return Py_BuildValue("KKKK", written->rows, written->row_groups, written->files,
+                         written->bytes);
 }

@@ -13,7 +13,9 @@ from pqfmt.errors import (
     UnsupportedError,
     UsageError,
 )
+from pqfmt.inspecting import inspect
 from pqfmt.layout import Bloom
+from pqfmt.optimizing import Optimized, optimize
 from pqfmt.querying import Result, explain, query, read
 from pqfmt.sources import Files
 from pqfmt.writing import Written, write
@@ -28,6 +30,7 @@ __all__ = [
     "LimitError",
     "MemoryLimitError",
     "NotFoundError",
+    "Optimized",
     "Result",
     "StorageError",
     "UnsupportedError",
@@ -35,6 +38,8 @@ __all__ = [
     "Written",
     "__version__",
     "explain",
+    "inspect",
+    "optimize",
     "query",
     "read",
     "write",

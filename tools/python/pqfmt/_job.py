@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 import re
 import signal
+import tempfile
 import threading
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Literal, TypeAlias, TypedDict, get_args
 
 from pqfmt import _native
-from pqfmt.errors import DataWarning, UsageError
+from pqfmt.errors import DataWarning, UnsupportedError, UsageError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Names: TypeAlias = str | Sequence[str]
@@ -34,7 +36,7 @@ class Job:
         memory_limit: Size | None = None,
         temp_dir: PathLike | None = None,
     ) -> None:
-        self.temp_dir = temp_dir
+        self._temp_dir = temp_dir
         self._notes: list[bytes] = []
         stops_on_interrupt = (
             threading.current_thread() is threading.main_thread()
@@ -48,9 +50,25 @@ class Job:
             self._notes,
         )
 
+    def scratch(self) -> tempfile.TemporaryDirectory[str]:
+        """A directory beside the library's temporary files. Not /tmp, which is often memory."""
+        parent = self._temp_dir or os.environ.get("TMPDIR") or "/var/tmp"
+        return tempfile.TemporaryDirectory(prefix="pqfmt-", dir=parent)
+
     def warn(self) -> None:
         while self._notes:
             warnings.warn(self._notes.pop(0).decode(errors="replace"), DataWarning, stacklevel=3)
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """For the imports that one of the package's extras makes possible."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UnsupportedError(
+            f"this needs the package {error.name}, which the extra pqfmt[{extra}] installs"
+        ) from None
 
 
 def count(option: str, value: int | None) -> int:

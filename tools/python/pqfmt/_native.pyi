@@ -39,9 +39,16 @@ def input(
     """Local paths or, with an opener, one remote file."""
 
 def manifest(
-    job: Job, name: str, files: object, columns: object, by_id: bool, opener: Opener | None, /
+    job: Job,
+    name: str,
+    files: object,
+    columns: object,
+    stored_names: object,
+    names_decide: bool,
+    opener: Opener | None,
+    /,
 ) -> Input:
-    """`files` and `columns` are Arrow stream capsules, as pqfmt/manifest.h describes them."""
+    """The streams of pqfmt/manifest.h are given as Arrow stream capsules, or None."""
 
 def session(
     job: Job,
@@ -76,10 +83,10 @@ def find_ranges(ranges: Ranges, rows: object, count: int, /) -> bytes:
 def list_files(input: Input, /) -> list[tuple[str, int, dict[str, str | None]]]:
     """Each file's path, size and partition."""
 
-def compact(layout: Layout, path: bytes, /) -> Written: ...
 def inspect(
     job: Job,
     report: int,
+    input: Input | None,
     paths: Strings | None,
     columns: Strings | None,
     values: Strings | None,
@@ -88,4 +95,5 @@ def inspect(
     format: int,
     write: Write,
     /,
-) -> None: ...
+) -> int:
+    """Returns the number of faults that verifying found."""

@@ -9,9 +9,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from glob import escape, glob
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from urllib.parse import unquote
 
 from pqfmt import _native
-from pqfmt._job import Job, Names, PathLike, names, strings
+from pqfmt._job import Job, Names, PathLike, names, needing, strings
 from pqfmt.errors import NotFoundError, UsageError
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ class Files:
         given = [self.path] if isinstance(self.path, str | os.PathLike) else self.path
         if not given:
             raise UsageError("the list of paths is empty")
-        return [os.fspath(path) for path in given]
+        return list(map(plain_path, given))
 
     @property
     def is_remote(self) -> bool:
@@ -69,16 +70,25 @@ class Files:
             self.rejects and os.fspath(self.rejects),
         )
 
-    def open(self, job: Job) -> _native.Input:
-        """Local ones. `resolve` makes something else of the rest."""
+    def check(self) -> None:
         for path in self.paths:
             if path != "-" and escape(path) == path and not os.path.lexists(path):
                 raise NotFoundError(f"{path}: no such file or directory")
+
+    def open(self, job: Job) -> _native.Input:
+        """Local ones. `resolve` makes something else of the rest."""
+        self.check()
         return _native.input(job.handle, strings(self.paths), self.text_options())
 
 
 # Any stands for deltalake's and pyiceberg's tables, which need not be installed.
 Source: TypeAlias = PathLike | Sequence[PathLike] | Files | ArrowStream | Any
+
+
+def plain_path(path: PathLike) -> str:
+    """A file:// URL becomes the path that it stands for."""
+    text = os.fspath(path)
+    return unquote(text.removeprefix("file://")) if text.startswith("file:///") else text
 
 
 def is_url(path: str) -> bool:
@@ -91,44 +101,48 @@ def _is_instance(value: object, module: str, *classes: str) -> bool:
     return loaded is not None and isinstance(value, tuple(getattr(loaded, c) for c in classes))
 
 
-def _snapshot_of(source: object, filesystem: Any) -> Snapshot | None:
+def _snapshot_of(source: object) -> Snapshot | None:
     if _is_instance(source, "deltalake", "DeltaTable"):
-        from pqfmt.lake.delta import DeltaSnapshot
-
-        return DeltaSnapshot(source, filesystem)
+        with needing("delta"):
+            from pqfmt.lake.delta import DeltaSnapshot
+        return DeltaSnapshot(source)
     if _is_instance(source, "pyiceberg.table", "Table", "DataScan"):
-        from pqfmt.lake.iceberg import IcebergSnapshot
-
+        with needing("iceberg"):
+            from pqfmt.lake.iceberg import IcebergSnapshot
         return IcebergSnapshot(source)
     return None
 
 
-def _local_table(path: str) -> object:
-    """The Delta or Iceberg table at the path, if there is one."""
-    if os.path.isdir(os.path.join(path, "_delta_log")):
-        from pqfmt.lake.delta import load
-
-        return load(path)
-    if path.endswith(".metadata.json") or glob(f"{escape(path)}/metadata/*.metadata.json*"):
-        from pqfmt.lake.iceberg import load
-
-        return load(path)
-    return None
+def _find(files: Files) -> Any:
+    """The files themselves, if they are plain and local. Only those need no other package."""
+    path = files.paths[0] if len(files.paths) == 1 else ""
+    if path.startswith("iceberg://"):
+        with needing("iceberg"):
+            from pqfmt.lake import iceberg
+        return iceberg.load_from_catalog(path)
+    if files.is_remote:
+        with needing("stores"):
+            from pqfmt.stores.listing import find
+        return find(files)
+    if path and os.path.isdir(os.path.join(path, "_delta_log")):
+        with needing("delta"):
+            from pqfmt.lake import delta
+        return delta.load(os.path.abspath(path))
+    if path.endswith(".metadata.json") or path and glob(f"{escape(path)}/metadata/*.metadata.json"):
+        with needing("iceberg"):
+            from pqfmt.lake import iceberg
+        return iceberg.load(os.path.abspath(path))
+    return files
 
 
 def resolve(source: Source, filesystem: Any = None) -> Any:
-    """Files, a Snapshot or an ArrowStream."""
+    """An ArrowStream, or something that has `open(job)`, such as Files or a Snapshot."""
     if isinstance(source, str | os.PathLike | list | tuple):
         source = Files(source, filesystem=filesystem)
     if isinstance(source, Files):
-        if source.is_remote:
-            from pqfmt.stores.listing import find
-
-            found = find(source)
-        else:
-            found = len(source.paths) == 1 and _local_table(source.paths[0]) or source
-        return _snapshot_of(found, source.filesystem) or found
-    if snapshot := _snapshot_of(source, filesystem):
+        found = _find(source)
+        return _snapshot_of(found) or found
+    if snapshot := _snapshot_of(source):
         return snapshot
     if hasattr(source, "__arrow_c_stream__"):
         return source

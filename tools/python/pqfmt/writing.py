@@ -4,10 +4,10 @@ import os
 from typing import Any, Literal, NamedTuple, TypeAlias, Unpack
 
 from pqfmt import _native
-from pqfmt._job import Job, PathLike, Size, choice
+from pqfmt._job import Job, PathLike, Size, choice, needing
 from pqfmt.layout import Layout, Setting, settings
 from pqfmt.querying import Result
-from pqfmt.sources import Files, Source, is_url, open_source, resolve
+from pqfmt.sources import Files, Source, is_url, open_source, plain_path, resolve
 
 Mode: TypeAlias = Literal["create", "overwrite", "append", "overwrite_partitions"]  # pq_write_mode
 KEEP_BLOOMS, KEEP_ORDER = 1, 2
@@ -31,18 +31,19 @@ def write(
     temp_dir: PathLike | None = None,
     **layout: Unpack[Layout],
 ) -> Written:
-    """Streams any source into a Parquet file, or a directory of them. `filesystem` is the output's."""
+    """Streams any source into a Parquet file or directory. `filesystem` is the output's."""
     if isinstance(data, Result) and (threads, memory_limit, temp_dir) == (None, None, None):
         job = data._job
     else:
         job = Job(threads, memory_limit, temp_dir)
-    path = os.fspath(path)
+    path = plain_path(path)
+    choice("mode", mode, Mode)
     if filesystem is None and not is_url(path):
         written = write_local(job, resolve(data), path, layout, mode)
     else:
-        from pqfmt.stores.upload import staged
-
-        with staged(path, filesystem, mode, layout, job.temp_dir) as local:
+        with needing("stores"):
+            from pqfmt.stores.upload import staged
+        with staged(job, path, filesystem, mode, layout) as local:
             written = write_local(job, resolve(data), local, layout)
     job.warn()
     return written

@@ -1,0 +1,11 @@
+/* Field ids for files that are to be matched by name, as pq_manifest's `stored_names` asks. */
+#ifndef PQ_DATASET_FIELD_IDS_H
+#define PQ_DATASET_FIELD_IDS_H
+
+#include "vector/type.h"
+
+/* Gives the fields of a file's `type`, in place, the ids that their names have in `names`. A name
+ * that is not there gets an id that no column has. Ids that the file has stay, unless `replace`. */
+void pq_assign_field_ids(const pq_type *type, const pq_type *names, bool replace);
+
+#endif

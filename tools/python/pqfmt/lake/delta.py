@@ -1,0 +1,244 @@
+"""A Delta table, as deltalake reads its log."""
+
+from __future__ import annotations
+
+import json
+import posixpath
+from collections import defaultdict
+from typing import Any
+from urllib.parse import unquote
+
+import pyarrow as pa
+import pyarrow.fs
+from deltalake import DeltaTable
+from deltalake.exceptions import DeltaError, DeltaProtocolError
+from deltalake.fs import DeltaStorageHandler
+
+from pqfmt import _native
+from pqfmt._job import Job, byte_count
+from pqfmt.errors import UnsupportedError, UsageError
+from pqfmt.lake import delta_statistics
+from pqfmt.lake.delta_log import DeltaLog
+from pqfmt.lake.table import Partition, Replacements
+from pqfmt.layout import Bloom, FileLayout
+from pqfmt.sources import is_url
+from pqfmt.stores.manifest import FIELD_ID, Manifest, file_table, stored_name
+from pqfmt.stores.store import LOCAL, Store, reporting, secrets_among
+
+# Deletion vectors are refused where a file has one. The others ask nothing more of a reader.
+READABLE = {
+    "columnMapping",
+    "deletionVectors",
+    "timestampNtz",
+    "typeWidening",
+    "typeWidening-preview",
+    "v2Checkpoint",
+    "vacuumProtocolCheck",
+}
+# These hold for any commit that leaves the rows as they are.
+WRITABLE = READABLE | {
+    "allowColumnDefaults",
+    "appendOnly",
+    "changeDataFeed",
+    "checkConstraints",
+    "domainMetadata",
+    "generatedColumns",
+    "identityColumns",
+    "invariants",
+}
+MAPPED_ID, PHYSICAL_NAME = b"delta.columnMapping.id", b"delta.columnMapping.physicalName"
+DEFAULT_FILE_SIZE = "256MB"
+
+
+def load(name: str, store: Store = LOCAL) -> DeltaTable:
+    if not store.is_local and not is_url(name) and store.filesystem.type_name != "s3":
+        raise UsageError(f"{name} is a Delta table: open it as a deltalake.DeltaTable, and pass it")
+    with reporting(name, store.secrets):
+        try:
+            if store.filesystem.type_name != "s3":
+                return DeltaTable(name)
+            return DeltaTable(f"s3://{store.path(name)}", storage_options=_s3_options(store))
+        except DeltaError as error:
+            if not isinstance(error, DeltaProtocolError) and "Unsupported" not in str(error):
+                raise
+            raise UnsupportedError(f"{name}: {error}") from None
+
+
+def _s3_options(store: Store) -> dict[str, str]:
+    given = store.s3_options()
+    options = {
+        "aws_access_key_id": given.get("access_key"),
+        "aws_secret_access_key": given.get("secret_key"),
+        "aws_session_token": given.get("session_token"),
+        "aws_region": given.get("region"),
+        "aws_endpoint_url": given.get("endpoint"),
+        "aws_allow_http": given.get("endpoint", "").startswith("http:") and "true",
+        "aws_skip_signature": given.get("anonymous") and "true",
+    }
+    return {name: value for name, value in options.items() if value}
+
+
+class DeltaSnapshot:
+    def __init__(self, table: DeltaTable) -> None:
+        self._table = table
+        self._options: dict[str, str] = table._storage_options or {}
+        self._properties = table.metadata().configuration
+        self._mapping = self._properties.get("delta.columnMapping.mode", "none").lower()
+        self.version: int | None = table.version()
+        uri = table.table_uri.rstrip("/")
+        is_local = uri.startswith("file://")
+        self.name = unquote(uri.removeprefix("file://")) if is_local else uri
+        self._refuse_features(table.protocol().reader_features, READABLE, "read")
+        secrets = secrets_among(self._options.items())
+        with reporting(self.name, secrets):
+            self._refuse_deletion_vectors()
+            # The log's own order is not one that rows were written in.
+            self._adds = pa.table(table.get_add_actions()).sort_by(
+                [("modification_time", "ascending"), ("path", "ascending")]
+            )
+            self._schema = pa.schema(table.schema().to_arrow())
+            self._store = LOCAL if is_local else self._remote_store(secrets)
+
+    def _remote_store(self, secrets: frozenset[str]) -> Store:
+        paths = map(unquote, self._adds["path"].to_pylist())
+        sizes = dict(zip(paths, self._adds["size_bytes"].to_pylist(), strict=True))
+        handler = DeltaStorageHandler(self._table.table_uri, self._options, sizes)
+        return Store(pyarrow.fs.PyFileSystem(handler), self.name + "/", secrets)
+
+    def _refuse_features(self, features: list[str] | None, known: set[str], verb: str) -> None:
+        if unknown := sorted(set(features or ()) - known):
+            raise UnsupportedError(
+                f"{self.name}: cannot {verb} a Delta table that uses {', '.join(unknown)}"
+            )
+
+    def _refuse_deletion_vectors(self) -> None:
+        if "deletionVectors" not in (self._table.protocol().reader_features or ()):
+            return
+        try:
+            has_any = any(it.num_rows for it in self._table.deletion_vectors())
+        except Exception as error:
+            raise RuntimeError(f"cannot look for deletion vectors: {error}") from None
+        if has_any:
+            raise UnsupportedError(
+                f"{self.name} has deletion vectors (deletionVectors), which are not supported; "
+                "REORG TABLE ... APPLY (PURGE) in Spark removes them"
+            )
+
+    def _file_name(self, logged: str) -> str:
+        """The log has URIs, most of them relative."""
+        path = unquote(logged)
+        if self._store.is_local and logged.startswith("file:"):
+            return "/" + path.removeprefix("file:").lstrip("/")
+        if not is_url(logged) and (self._store.is_local or not logged.startswith("/")):
+            return posixpath.join(self.name, path)
+        if not path.startswith(self.name + "/"):
+            raise UnsupportedError(f"{self.name} is a shallow clone: a file lies outside it")
+        return path
+
+    def _struct(self, name: str) -> dict[str, Any]:
+        """One of the add actions' structs, by the columns' names."""
+        if name not in self._adds.column_names:
+            return {}
+        struct = self._adds[name].combine_chunks()
+        arrays = dict(zip(struct.type.names, struct.flatten(), strict=True))
+        is_physical = self._mapping != "none" and name != "partition"
+        keys = {
+            it.name: it.metadata[PHYSICAL_NAME].decode() if is_physical else it.name
+            for it in self._schema
+            if not pa.types.is_nested(it.type)
+        }
+        return {column: arrays[key] for column, key in keys.items() if key in arrays}
+
+    def manifest(self) -> Manifest:
+        partition = self._struct("partition")
+        missing = set(self._table.metadata().partition_columns) - set(partition)
+        if missing and self._adds.num_rows:
+            raise UnsupportedError(f"{self.name}: deltalake gives no values for {missing}")
+        prefix = int(self._properties.get("delta.dataSkippingStringPrefixLength", 32))
+        files = file_table(
+            list(map(self._file_name, self._adds["path"].to_pylist())),
+            self._adds["size_bytes"].combine_chunks(),
+            self._adds["num_records"].combine_chunks(),
+            partition=partition,
+            null_count=self._struct("null_count"),
+            **delta_statistics.true_bounds(self._struct("min"), self._struct("max"), prefix),
+        )
+        if self._mapping == "none":
+            return Manifest(self.name, self._store, files, self._schema)
+        columns = pa.schema(map(_with_id, self._schema))
+        names = pa.schema(map(_stored_name, self._schema))
+        return Manifest(self.name, self._store, files, columns, names, self._mapping == "name")
+
+    def open(self, job: Job) -> _native.Input:
+        return self.manifest().open(job)
+
+    def _log(self) -> DeltaLog:
+        return DeltaLog(self._store, self.name, self._options)
+
+    def partitions(self) -> list[Partition]:
+        self._refuse_features(self._table.protocol().writer_features, WRITABLE, "optimize")
+        if self._mapping != "none":
+            self._refuse_features(["columnMapping"], set(), "optimize")
+        log = self._log()
+        log.check_writable()
+        whole, values = self.manifest(), self._struct("partition")
+        stored = pa.schema(it for it in self._schema if it.name not in values)
+        adds = log.find_adds(self._adds["path"].to_pylist(), self._table.version())
+        groups = defaultdict(list)
+        for row, add in enumerate(adds):
+            groups[json.dumps(add["partitionValues"], sort_keys=True)].append(row)
+        partitions = []
+        for rows in groups.values():
+            files = whole.files.select(["path", "size", "rows"]).take(rows)
+            directory = posixpath.dirname(files["path"][0].as_py())
+            is_inside = directory.startswith(self.name + "/") and ".." not in directory.split("/")
+            partitions.append(
+                Partition(
+                    Manifest(self.name, self._store, files, stored),
+                    directory if is_inside else self.name,
+                    {name: column[rows[0]] for name, column in values.items()},
+                    [adds[row] for row in rows],
+                )
+            )
+        return partitions
+
+    def wanted_layout(self) -> FileLayout:
+        get = self._properties.get
+        try:
+            bloom = Bloom(
+                float(get("delta.bloomFilter.fpp", Bloom().fpp)),
+                int(get("delta.bloomFilter.numItems", 0)) or None,
+            )
+        except ValueError as error:
+            raise UsageError(
+                f"{self.name}: a delta.bloomFilter property is wrong: {error}"
+            ) from None
+        columns = (it.strip().strip("`") for it in get("delta.bloomFilter.columns", "").split(","))
+        size = byte_count("delta.targetFileSize", get("delta.targetFileSize", DEFAULT_FILE_SIZE))
+        return {"bloom": dict.fromkeys(filter(None, columns), bloom), "file_size": size}
+
+    def commit(self, replacements: Replacements, layout: FileLayout) -> int:
+        version = self._log().commit(self._table.version(), replacements, layout, self._properties)
+        with reporting(self.name, self._store.secrets):
+            self._table.update_incremental()
+        return version
+
+
+def _with_id(field: pa.Field) -> pa.Field:
+    type_ = field.type
+    if pa.types.is_struct(type_):
+        type_ = pa.struct(map(_with_id, type_))
+    elif pa.types.is_map(type_):
+        type_ = pa.map_(_with_id(type_.key_field), _with_id(type_.item_field))
+    elif pa.types.is_list(type_):
+        type_ = pa.list_(_with_id(type_.value_field))
+    given = (field.metadata or {}).get(MAPPED_ID)
+    return pa.field(field.name, type_, field.nullable, given and {FIELD_ID: given})
+
+
+def _stored_name(field: pa.Field) -> pa.Field:
+    parent = field.type.field(0).type if pa.types.is_map(field.type) else field.type
+    children = [_stored_name(parent.field(i)) for i in range(parent.num_fields)]
+    metadata = field.metadata or {}
+    name = metadata.get(PHYSICAL_NAME, b"").decode() or field.name
+    return stored_name(name, int(metadata.get(MAPPED_ID, -1)), children)

@@ -1,0 +1,109 @@
+"""Delta's statistics, which are JSON and so hold less than Parquet's do."""
+
+import json
+import math
+from collections.abc import Mapping
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pqfmt.lake.statistics import ColumnStatistics, FileStatistics, above_prefix
+
+EXACT_DIGITS = 15  # deltalake writes a decimal's bounds as doubles.
+STRING_PREFIX = 32
+
+
+def true_bounds(lower: dict[str, Any], upper: dict[str, Any], prefix: int) -> dict[str, Any]:
+    """The log's bounds of each column, widened until they surely hold."""
+    return {
+        "min": {name: it for name, it in lower.items() if _is_trusted(it.type)},
+        "max": {name: _raised(it, prefix) for name, it in upper.items() if _is_trusted(it.type)},
+    }
+
+
+def _is_trusted(type_: pa.DataType) -> bool:
+    is_rounded = pa.types.is_decimal(type_) and type_.precision > EXACT_DIGITS
+    return not is_rounded and not pa.types.is_binary(type_)
+
+
+def _raised(upper: pa.Array, prefix: int) -> pa.Array:
+    if pa.types.is_timestamp(upper.type):  # They are cut to milliseconds.
+        return pc.add(upper, pa.scalar(timedelta(microseconds=999)))
+    if pa.types.is_string(upper.type):  # Spark marks a cut with U+FFFD, which is not the greatest.
+        starts = pc.utf8_rtrim(pc.utf8_slice_codeunits(upper, 0, prefix), "\ufffd").to_pylist()
+        return pa.array([above_prefix(it or "") for it in starts], pa.string())
+    return upper
+
+
+def to_json(file: FileStatistics, properties: Mapping[str, str]) -> str:
+    """An add action's `stats`."""
+    tree: dict[str, Any] = {
+        "numRecords": file.rows,
+        "minValues": {},
+        "maxValues": {},
+        "nullCount": {},
+    }
+    for column in _indexed(file.columns, properties):
+        lower, upper = _bounds(column)
+        for section, value in (
+            ("minValues", lower),
+            ("maxValues", upper),
+            ("nullCount", column.nulls),
+        ):
+            if value is not None:
+                parent = tree[section]
+                for name in column.leaf.path[:-1]:
+                    parent = parent.setdefault(name, {})
+                parent[column.leaf.path[-1]] = value
+    return _dumps(tree)
+
+
+def _indexed(
+    columns: list[ColumnStatistics], properties: Mapping[str, str]
+) -> list[ColumnStatistics]:
+    flat = [it for it in columns if not it.leaf.is_repeated]
+    if named := properties.get("delta.dataSkippingStatsColumns"):
+        starts = tuple(it.strip().replace("`", "").lower() + "." for it in named.split(","))
+        return [it for it in flat if (".".join(it.leaf.path).lower() + ".").startswith(starts)]
+    count = int(properties.get("delta.dataSkippingNumIndexedCols", 32))
+    return flat if count < 0 else flat[:count]
+
+
+def _bounds(column: ColumnStatistics) -> tuple[Any, Any]:
+    type_, lower, upper = column.leaf.field.type, column.lower, column.upper
+    if lower is None or pa.types.is_binary(type_):
+        return None, None
+    if pa.types.is_floating(type_):  # Delta takes NaN for the greatest, and JSON has no infinity.
+        is_sound = not column.nans and math.isfinite(lower) and math.isfinite(upper)
+        return (lower, upper) if is_sound else (None, None)
+    if pa.types.is_decimal(type_):
+        return Decimal(f"{lower}e-{type_.scale}"), Decimal(f"{upper}e-{type_.scale}")
+    try:
+        if pa.types.is_string(type_):
+            lower, upper = lower.decode(), upper.decode()
+            is_cut = len(upper) > STRING_PREFIX
+            return lower[:STRING_PREFIX], above_prefix(upper[:STRING_PREFIX]) if is_cut else upper
+        if pa.types.is_date(type_):
+            return str(date(1970, 1, 1) + timedelta(lower)), str(
+                date(1970, 1, 1) + timedelta(upper)
+            )
+        if pa.types.is_timestamp(type_):
+            return _time(lower // 1000, type_), _time(-(-upper // 1000), type_)
+    except (OverflowError, UnicodeDecodeError):
+        return None, None
+    return lower, upper
+
+
+def _time(milliseconds: int, type_: pa.TimestampType) -> str:
+    time = datetime(1970, 1, 1) + timedelta(milliseconds=milliseconds)
+    return time.isoformat(timespec="milliseconds") + ("Z" if type_.tz else "")
+
+
+def _dumps(value: Any) -> str:
+    """json.dumps cannot write a decimal as an exact number."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{json.dumps(key)}:{_dumps(it)}" for key, it in value.items()) + "}"
+    return f"{value:f}" if isinstance(value, Decimal) else json.dumps(value)

@@ -1,0 +1,1 @@
+"""Object stores, through pyarrow.fs."""
