@@ -22,7 +22,7 @@ add_library(pqfmt_static STATIC)
 add_library(pqfmt SHARED)
 target_link_libraries(pqfmt_static PUBLIC pqfmt_objects)
 include(private_snappy.cmake)
-target_link_libraries(pqfmt PRIVATE pqfmt_objects)
+target_link_libraries(pqfmt PRIVATE private_snappy pqfmt_objects)
 target_include_directories(pqfmt PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 set_target_properties(pqfmt_static PROPERTIES OUTPUT_NAME pqfmt)
 set_target_properties(pqfmt PROPERTIES VERSION ${PROJECT_VERSION}

@@ -1,13 +1,14 @@
 # Shared builds of Snappy call their innermost helpers through the PLT, and a process such as Python
-# may have loaded any of them. So the shared library takes a private copy, if the archive allows.
+# may have loaded any of them. So shared objects take a private copy, if the archive allows.
 include(CheckCSourceCompiles)
+add_library(private_snappy INTERFACE)
 find_library(snappy_ARCHIVE libsnappy.a HINTS ${DEPENDENCIES_STATIC_LIBRARY_DIRS})
 if(PQFMT_STATIC_DEPENDENCIES AND snappy_ARCHIVE)
     set(CMAKE_REQUIRED_LINK_OPTIONS -shared -Wl,--exclude-libs,ALL,-u,snappy_uncompress)
     set(CMAKE_REQUIRED_LIBRARIES ${snappy_ARCHIVE})
     check_c_source_compiles("int main(void) { return 0; }" SNAPPY_ARCHIVE_IS_PIC)
     if(SNAPPY_ARCHIVE_IS_PIC)
-        target_link_libraries(pqfmt PRIVATE ${snappy_ARCHIVE} stdc++)
-        target_link_options(pqfmt PRIVATE -Wl,--exclude-libs,ALL,--as-needed)
+        target_link_libraries(private_snappy INTERFACE ${snappy_ARCHIVE} stdc++)
+        target_link_options(private_snappy INTERFACE -Wl,--exclude-libs,ALL,--as-needed)
     endif()
 endif()

@@ -73,6 +73,10 @@ def field(name, type_="long", stored=None, number=None):
     return {"name": name, "type": type_, "nullable": True, "metadata": mapping if stored else {}}
 
 
+def numbered(name, type_, number):
+    return pa.field(name, type_, metadata={"PARQUET:field_id": str(number)})
+
+
 def protocol(readers=(), writers=()):
     features = {"readerFeatures": [*readers], "writerFeatures": [*readers, *writers]}
     return {"protocol": {"minReaderVersion": 3, "minWriterVersion": 7, **features}}

@@ -169,7 +169,7 @@ def test_ctrl_c_ends_endless_work(tmp_path):
             lambda: pa.table(pqfmt.query(sql, t=t)),
             lambda: pqfmt.explain(sql, t=t, analyze=True),
             lambda: pqfmt.write(pqfmt.query(sql, t=t), "a.parquet"),
-            lambda: pqfmt.write(pa.RecordBatchReader.from_batches(t.schema, forever()), "b.parquet"),
+            lambda: pqfmt.write(pa.RecordBatchReader.from_batches(t.schema, forever()), "b"),
         ]:
             try:
                 threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
@@ -187,8 +187,8 @@ def test_results_stream_and_may_be_abandoned(file, tmp_path):
         import pyarrow.fs
         remote = pyarrow.fs.SubTreeFileSystem(os.getcwd(), pyarrow.fs.LocalFileSystem())
         def start():
-            sql = "SELECT a.id FROM t a, t b, t c"
-            reader = pa.RecordBatchReader.from_stream(pqfmt.query(sql, t="t.parquet", filesystem=remote))
+            result = pqfmt.query("SELECT a.id FROM t a, t b, t c", t="t.parquet", filesystem=remote)
+            reader = pa.RecordBatchReader.from_stream(result)
             assert reader.read_next_batch().num_rows
             return reader
         start()
