@@ -15,8 +15,8 @@ add_library(pqfmt_python MODULE ${native_sources})
 set_target_properties(pqfmt_python PROPERTIES PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so
                       LIBRARY_OUTPUT_DIRECTORY ${package} C_VISIBILITY_PRESET hidden)
 target_compile_definitions(pqfmt_python PRIVATE Py_LIMITED_API=0x030B0000)
-target_link_libraries(pqfmt_python PRIVATE pqfmt_static private_snappy Python::Module)
-target_link_options(pqfmt_python PRIVATE -Wl,--exclude-libs,ALL)
+target_link_libraries(pqfmt_python PRIVATE private_snappy pqfmt_objects Python::Module)
+target_link_options(pqfmt_python PRIVATE -Wl,-Bsymbolic) # A process may have libpqfmt too.
 install(TARGETS pqfmt_python DESTINATION pqfmt COMPONENT python EXCLUDE_FROM_ALL)
 
 file(GLOB modules CONFIGURE_DEPENDS pqfmt/[a-z]* pqfmt/_*.py)
