@@ -146,6 +146,8 @@ def resolve(source: Source, filesystem: Any = None) -> Any:
         return snapshot
     if hasattr(source, "__arrow_c_stream__"):
         return source
+    if _is_instance(source, "pqfmt.stores.manifest", "Manifest"):
+        return source
     if _is_instance(source, "pyarrow.dataset", "Dataset"):
         source = source.scanner()
     if _is_instance(source, "pyarrow.dataset", "Scanner"):

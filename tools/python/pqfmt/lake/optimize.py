@@ -62,6 +62,10 @@ def optimize_table(
     if not partitions:
         return Optimized(version=snapshot.version)
 
+    if spark is not None:
+        from pqfmt.spark import map_tasks, task_resources
+
+        resources = task_resources(spark, resources)
     tasks = [Rewrite(it.manifest, it.directory, layout, resources) for it in partitions]
     results: list[list[NewFile]] = []
     may_be_committed = False
@@ -70,9 +74,7 @@ def optimize_table(
             for task in tasks:
                 results.append(task.run())
         else:
-            from pqfmt.spark import map_tasks
-
-            results = map_tasks(spark, Rewrite.run, tasks)
+            results = map_tasks(spark, Rewrite.run, tasks, results.append)
         may_be_committed = True
         version = snapshot.commit(list(zip(partitions, results, strict=True)), layout)
     except BaseException as error:

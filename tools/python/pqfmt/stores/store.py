@@ -126,6 +126,11 @@ class Store:
         ):
             return bytes(file.read())
 
+    def make_parent(self, name: str) -> None:
+        """Object stores need none."""
+        if self.filesystem.type_name not in ("s3", "gcs", "abfs"):
+            self.filesystem.create_dir(posixpath.dirname(self.path(name)))
+
     def put(self, local: str, name: str) -> None:
         """Moves a local file here, durably."""
         with reporting(name, self.secrets):
@@ -134,8 +139,7 @@ class Store:
                 shutil.move(local, name)
                 flush(name, os.path.dirname(name))
                 return
-            if self.filesystem.type_name not in ("s3", "gcs", "abfs"):
-                self.filesystem.create_dir(posixpath.dirname(self.path(name)))
+            self.make_parent(name)
             pyarrow.fs.copy_files(
                 os.path.abspath(local), self.path(name), destination_filesystem=self.filesystem
             )

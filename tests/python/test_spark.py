@@ -1,0 +1,198 @@
+"""pqfmt.spark, with real PySpark. Spark's own reader, writer and filters give the answers."""
+
+import os
+import subprocess
+import sys
+from datetime import datetime
+from decimal import Decimal
+from pathlib import Path
+
+import pqfmt
+import pqfmt.spark
+import pyarrow as pa
+import pyarrow.fs
+import pyarrow.parquet as pq
+import pytest
+
+
+@pytest.fixture(scope="module")
+def typed(spark):
+    return spark.range(300, numPartitions=2).selectExpr(
+        "id",
+        "nullif(id % 3, 0) AS day",
+        "tinyint(id % 100) AS `odd.name`",
+        "CASE id % 5 WHEN 0 THEN float('NaN') WHEN 1 THEN float('-0.0') ELSE float(id / 10) END f",
+        "CAST(id / 8 AS DECIMAL(30, 3)) AS amount",
+        r"elt(int(id % 4) + 1, 'it\'s', 'a\\b', 'é%', NULL) AS text",
+        "binary(string(id)) AS bytes",
+        "id % 2 = 0 AS even",
+        "date_add(DATE '2024-01-01', int(id)) AS date",
+        "timestamp_micros((id - 150) * 86400000001000) AS instant",
+        "CAST(timestamp_seconds(id) AS TIMESTAMP_NTZ) AS clock",
+        "named_struct('key', id % 7, 'list', array(id, NULL)) AS nested",
+        "map(string(id), id) AS map",
+    )
+
+
+def text_of(rows):
+    """As text, so that NaN equals itself."""
+    rows = rows.toArrow()
+    return sorted(map(repr, rows.select(sorted(rows.column_names)).to_pylist()))
+
+
+def ids(rows):
+    return sorted(rows.toArrow()["id"].to_pylist())
+
+
+def test_spark_reads_back_every_type(spark, typed, tmp_path):
+    layout = {"zorder": ["ODD.name", "nested.key"], "bloom": "id", "partition_by": "day"}
+    written = pqfmt.spark.write(typed, tmp_path / "out", tasks=2, **layout)
+    files = list((tmp_path / "out").rglob("*.parquet"))
+    assert written == (300, 4, 4, sum(it.stat().st_size for it in files))
+    assert text_of(spark.read.parquet(str(tmp_path / "out"))) == text_of(typed)
+    assert all(pq.read_metadata(it).row_group(0).column(0).bloom_filter_offset for it in files)
+    assert os.listdir(tmp_path) == ["out"]
+
+
+def test_a_sort_holds_across_files_and_keeps_ties_in_order(spark, tmp_path):
+    rows = spark.range(400_000, numPartitions=2).selectExpr("id", "pmod(hash(id), 5) AS key")
+    assert pqfmt.spark.write(rows, tmp_path / "out", sort="key:desc", tasks=3).files == 3
+    written = pq.read_table(tmp_path / "out")
+    assert written == rows.toArrow().sort_by([("key", "descending")])
+
+
+def test_no_rows_and_a_file_system(spark, tmp_path):
+    store = pyarrow.fs.SubTreeFileSystem(str(tmp_path), pyarrow.fs.LocalFileSystem())
+    pqfmt.spark.write(spark.range(0), "a/out", filesystem=store)
+    assert pq.read_table(tmp_path / "a/out").shape == (0, 1)
+    pqfmt.spark.write(spark.range(9), "a/out", filesystem=store, mode="append")
+    assert ids(pqfmt.spark.read(spark, "a/out", filesystem=store)) == list(range(9))
+    assert os.listdir(tmp_path / "a") == ["out"]
+
+
+@pytest.mark.parametrize(
+    ("column", "options", "saying"),
+    [
+        ("id", {"zorder": ["id", "absent"]}, "absent"),
+        ("id", {"bloom": "absent"}, "absent"),
+        ("id", {"memory_limit": "plenty"}, "memory_limit"),
+        ("id", {"mode": "create"}, "exists"),
+        ("array(parse_json('1')) AS v", {}, "'v' holds Spark's type variant"),
+    ],
+)
+def test_refusals_come_before_any_task(spark, tmp_path, column, options, saying):
+    pqfmt.write(pa.table({"id": [1]}), f"{tmp_path}/out/")
+    rows = spark.range(1).where("raise_error('a task ran') IS NULL").selectExpr(column)
+    with pytest.raises(pqfmt.Error, match=saying):
+        pqfmt.spark.write(rows, tmp_path / "out", **{"mode": "overwrite", **options})
+    assert pq.read_table(tmp_path / "out")["id"].to_pylist() == [1]
+
+
+@pytest.fixture(scope="module")
+def by_spark(typed, tmp_path_factory):
+    """With INT96 timestamps, some of which nanoseconds cannot hold."""
+    path = str(tmp_path_factory.mktemp("spark") / "table")
+    typed.sparkSession.conf.set("spark.sql.parquet.int96RebaseModeInWrite", "CORRECTED")
+    typed.write.partitionBy("day").parquet(path)
+    return path
+
+
+def test_the_data_source_reads_as_spark_does(spark, by_spark):
+    pqfmt.spark.register(spark)
+    ours, theirs = spark.read.format("pqfmt").load(by_spark), spark.read.parquet(by_spark)
+    assert ours.schema == theirs.schema
+    assert text_of(ours) == text_of(theirs)
+
+
+def test_the_data_source_takes_options(spark, by_spark, tmp_path):
+    pqfmt.spark.register(spark)
+    pq.write_table(pa.table({"id": [1, 2, 3, 4]}), tmp_path / "keys")
+    options = {"columns": "text, id", "where": "day = 1 -- a remark", "keys": f"{tmp_path}/keys"}
+    rows = spark.read.format("pqfmt").load(by_spark, **options)
+    assert (rows.columns, ids(rows)) == (["text", "id"], [1, 4])
+
+
+FILTERS = [
+    "id IN (1, 2, NULL) AND day = 2",
+    "id NOT IN (1, 2) AND day IS NULL AND NOT even",
+    "f > 29 AND id < 50",
+    "f = 0 AND id < 50",
+    "f = float(0.3)",
+    "f = float('NaN') AND id < 20",
+    "amount <= 0.125",
+    r"text = 'a\\b' AND id < 9",
+    r"startswith(text, 'it\'') AND id < 9",
+    "contains(text, '%') AND NOT (day <=> 1) AND id < 20",
+    "bytes = X'3137'",
+    "date >= '2024-10-25'",
+    "instant < '1600-01-01'",
+    "clock = TIMESTAMP_NTZ '1970-01-01 00:00:05'",
+    "nested.key = 6 AND `odd.name` < 7",
+]
+
+
+def scanned(rows):
+    """The ids, and how many rows left our scan."""
+    found = ids(rows)
+    scan = rows._jdf.queryExecution().executedPlan().collectLeaves().head()
+    return found, scan.metrics().apply("numOutputRows").value()
+
+
+def test_filters_keep_sparks_meaning(spark, by_spark):
+    theirs = spark.read.parquet(by_spark)
+    marks = theirs.selectExpr("id", *FILTERS).toArrow().sort_by("id")
+    for condition, passes in zip(FILTERS, marks.columns[1:], strict=True):
+        wanted = marks["id"].filter(passes).to_pylist()
+        rows = pqfmt.spark.read(spark, by_spark).where(condition).select("id")
+        assert wanted and scanned(rows) == (wanted, len(wanted)), condition
+
+
+def test_a_filter_does_not_leak_into_other_scans_of_a_dataframe(spark, by_spark):
+    rows = pqfmt.spark.read(spark, by_spark, "id")
+    assert ids(rows.where("id = 1")) == [1]
+    assert ids(rows.where("id = 2").union(rows.where("id = 3"))) == [2, 3]
+    assert rows.count() == 300
+
+
+def test_keys_and_filters_skip_what_cannot_match(spark, tmp_path):
+    rows = pa.table({"id": range(8000), "day": [n // 2000 for n in range(8000)]})
+    pqfmt.write(rows, tmp_path / "t", partition_by="day", row_group_rows=500)
+    [damaged] = (tmp_path / "t/day=3").iterdir()
+    with damaged.open("r+b") as file:
+        file.write(b"PAR1" + bytes(100))
+    wanted = spark.createDataFrame(pa.table({"key": [5, 5, None, 2500, 4500]}))
+    matching = pqfmt.spark.read(spark, tmp_path / "t", keys={"id": wanted, "day": [0, 1, 3]})
+    assert ids(matching) == [5, 2500]
+    assert ids(pqfmt.spark.read(spark, tmp_path / "t").where("day = 7")) == []
+    with pytest.raises(Exception, match="row group 0"):
+        pqfmt.spark.read(spark, tmp_path / "t").count()
+
+
+def test_types_that_spark_lacks(spark, tmp_path):
+    columns = {
+        "big": pa.array([2**64 - 1], pa.uint64()),
+        "small": pa.array([[255]], pa.list_(pa.uint8())),
+        "nanos": pa.array([86400 * 10**9], pa.timestamp("ns")),
+        "uuid": pa.array([bytes(range(16))], pa.uuid()),
+        "time": pa.array([1], pa.time32("ms")),
+    }
+    pq.write_table(pa.table(columns), tmp_path / "t")
+    with pytest.raises(pqfmt.UnsupportedError, match="'time'"):
+        pqfmt.spark.read(spark, tmp_path / "t")
+    [row] = pqfmt.spark.read(spark, tmp_path / "t", list(columns)[:-1]).collect()
+    assert row == (Decimal(2**64 - 1), [255], datetime(1970, 1, 2), bytes(range(16)))
+
+
+@pytest.mark.spark
+def test_on_a_cluster(tmp_path):
+    """In a process of its own, as each can have only one Spark."""
+    paths = os.pathsep.join([os.environ["PYTHONPATH"], str(Path(__file__).parents[1])])
+    script = Path(__file__).with_name("spark_cluster.py")
+    done = subprocess.run(
+        [sys.executable, script, tmp_path],
+        env={**os.environ, "PYTHONPATH": paths},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr[-4000:]

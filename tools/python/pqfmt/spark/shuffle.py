@@ -1,0 +1,132 @@
+"""Moves rows to the task that writes their range of the layout's order.
+
+Rows cross Spark's shuffle in parcels of Arrow data, so that the JVM converts each row only once.
+A row's range depends on its values and its sender alone, so a sender that runs again agrees.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from math import ceil
+from typing import cast
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark import TaskContext
+from pyspark.sql import DataFrame, functions
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from pqfmt import _native
+from pqfmt._job import Job, Resources
+from pqfmt.layout import Layout, settings
+from pqfmt.spark.types import leaf_types
+
+KEY_OPTIONS = "partition_by", "bucket_by", "sort", "zorder", "hilbert"
+SENDER = "pqfmt sender"
+PARCEL = pa.schema(
+    dict.fromkeys(["range", "sender", "sequence"], pa.int32()) | {"rows": pa.binary()}
+)
+
+BYTES_PER_TASK = 512 << 20
+BYTES_PER_VALUE = 12  # A guess, between a number's and a short string's.
+LEAST_ROWS_PER_TASK = 500_000
+SAMPLES_PER_TASK, LEAST_SAMPLES, MOST_SAMPLES = 200, 20_000, 1_000_000
+BYTES_SPLIT_AT_ONCE = 16 << 20
+BYTES_PER_PARCEL = 1 << 20
+
+
+def by_range(
+    rows: DataFrame, keys: dict[int, str], layout: Layout, tasks: int | None, resources: Resources
+) -> DataFrame:
+    """Parcels, in a partition for each range. `keys` has the key columns' names, by position."""
+    total = rows.count()
+    tasks = tasks or _task_count(rows, total)
+    wanted = min(max(tasks * SAMPLES_PER_TASK, LEAST_SAMPLES), MOST_SAMPLES)
+    sample = (
+        rows.select(*(rows[i] for i in keys), functions.spark_partition_id())
+        .sample(min(wanted / max(total, 1), 1.0), seed=0)
+        .toArrow()
+        .rename_columns([*keys.values(), SENDER])
+    )
+    order = cast(Layout, {name: it for name, it in layout.items() if name in KEY_OPTIONS})
+    return (
+        rows.mapInArrow(
+            Sender(sample, list(keys), order, tasks, resources).send, from_arrow_schema(PARCEL)
+        )
+        .repartitionById(tasks, "range")
+        .sortWithinPartitions("sender", "sequence")  # Ties then keep the input's order.
+    )
+
+
+def _task_count(rows: DataFrame, total: int) -> int:
+    """One for each core, if there are rows enough, and more if they would not fit in memory."""
+    size = total * sum(BYTES_PER_VALUE for _ in leaf_types(rows.schema))
+    cores: int = rows.sparkSession.sparkContext.defaultParallelism
+    rounds = ceil(size / BYTES_PER_TASK / cores)
+    return rounds * cores if rounds > 1 else max(min(cores, total // LEAST_ROWS_PER_TASK), 1)
+
+
+@dataclass(frozen=True)
+class Sender:
+    sample: pa.Table
+    keys: list[int]
+    order: Layout
+    count: int
+    resources: Resources
+
+    def send(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        layout = _native.layout(Job(**self.resources).handle, list(settings(self.order)))
+        ranges = _native.ranges(layout, self.sample.__arrow_c_stream__(), self.count)
+        sender = TaskContext.get().partitionId()
+        parcels = (
+            parcel
+            for rows in _gather(batches)
+            for parcel in _split(rows, self._find(ranges, rows, sender))
+        )
+        for sequence, (number, rows) in enumerate(parcels):
+            values = {"range": number, "sender": sender, "sequence": sequence, "rows": _pack(rows)}
+            yield pa.RecordBatch.from_pylist([values], PARCEL)
+
+    def _find(self, ranges: _native.Ranges, rows: pa.RecordBatch, sender: int) -> pa.Array:
+        keys = rows.select(self.keys)
+        keys = keys.append_column(SENDER, pa.repeat(pa.scalar(sender, pa.int32()), len(rows)))
+        found = _native.find_ranges(ranges, keys.__arrow_c_stream__(), len(rows))
+        return pa.Array.from_buffers(pa.uint32(), len(rows), [None, pa.py_buffer(found)])
+
+
+def _gather(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Larger batches, so that parcels are not tiny where ranges are many."""
+    held, size = [], 0
+    for batch in batches:
+        held.append(batch)
+        size += batch.nbytes
+        if size >= BYTES_SPLIT_AT_ONCE:
+            yield pa.concat_batches(held)
+            held, size = [], 0
+    if held:
+        yield pa.concat_batches(held)
+
+
+def _split(rows: pa.RecordBatch, numbers: pa.Array) -> Iterator[tuple[int, pa.RecordBatch]]:
+    order = pc.sort_indices(numbers)  # It is stable.
+    runs = pc.run_end_encode(numbers.take(order))
+    step = max(len(rows) * BYTES_PER_PARCEL // max(rows.nbytes, 1), 1)
+    start = 0
+    for number, end in zip(runs.values.to_pylist(), runs.run_ends.to_pylist(), strict=True):
+        for first in range(start, end, step):
+            yield number, rows.take(order[first : min(first + step, end)])
+        start = end
+
+
+def _pack(rows: pa.RecordBatch) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, rows.schema) as writer:
+        writer.write_batch(rows)
+    return bytes(sink.getvalue())
+
+
+def unpack(parcels: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for batch in parcels:
+        for parcel in batch["rows"]:
+            yield from pa.ipc.open_stream(parcel.as_buffer())
