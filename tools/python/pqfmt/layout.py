@@ -77,8 +77,9 @@ def settings(layout: Layout) -> Iterator[Setting]:
     check_options(layout, Layout)
     for column, descending in sort_keys(layout):
         yield Setting("sort", column, number=descending)
-    for keys in "zorder", "hilbert", "partition_by":
-        yield from (Setting(keys, column) for column in names(layout.get(keys)))
+    yield from (Setting("zorder", it) for it in names(layout.get("zorder")))
+    yield from (Setting("hilbert", it) for it in names(layout.get("hilbert")))
+    yield from (Setting("partition_by", it) for it in names(layout.get("partition_by")))
     for column, bloom in blooms(layout).items():
         if not 0 < bloom.fpp < 1:
             raise UsageError(f"the Bloom filter's fpp for {column} must lie between 0 and 1")

@@ -101,7 +101,7 @@ def _is_instance(value: object, module: str, *classes: str) -> bool:
     return loaded is not None and isinstance(value, tuple(getattr(loaded, c) for c in classes))
 
 
-def _snapshot_of(source: object) -> Snapshot | None:
+def _snapshot_of(source: Any) -> Snapshot | None:
     if _is_instance(source, "deltalake", "DeltaTable"):
         with needing("delta"):
             from pqfmt.lake.delta import DeltaSnapshot
@@ -135,7 +135,7 @@ def _find(files: Files) -> Any:
     return files
 
 
-def resolve(source: Source, filesystem: Any = None) -> Any:
+def resolve(source: Any, filesystem: Any = None) -> Any:
     """An ArrowStream, or something that has `open(job)`, such as Files or a Snapshot."""
     if isinstance(source, str | os.PathLike | list | tuple):
         source = Files(source, filesystem=filesystem)
