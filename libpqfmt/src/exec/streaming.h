@@ -16,6 +16,11 @@ pq_status pq_project_new(pq_arena *arena, pq_stream *input, const pq_program *co
                          size_t program_count, const pq_type *schema, pq_operator **result,
                          pq_error *err);
 
+/* A row for each element of the input's last column, which gives way to the element's position and
+ * the element. If `is_outer`, a row without elements gives one row too. */
+pq_status pq_generate_new(pq_arena *arena, pq_stream *input, bool is_outer, const pq_type *schema,
+                          pq_operator **result, pq_error *err);
+
 /* The inputs' rows, one input after another. Each is closed as soon as it has been read. */
 pq_status pq_union_new(pq_arena *arena, pq_stream *const *inputs, size_t count,
                        const pq_type *schema, pq_operator **result, pq_error *err);

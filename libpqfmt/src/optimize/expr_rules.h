@@ -11,6 +11,8 @@ extern const pq_rule pq_rule_null_propagation;
 extern const pq_rule pq_rule_simplify_conditionals;
 extern const pq_rule pq_rule_simplify_comparisons;
 extern const pq_rule pq_rule_simplify_like;
+extern const pq_rule pq_rule_simplify_fields;
+extern const pq_rule pq_rule_unwrap_date_text;
 extern const pq_rule pq_rule_unwrap_functions;
 extern const pq_rule pq_rule_boolean_simplification;
 extern const pq_rule pq_rule_merge_equalities;

@@ -4,7 +4,8 @@
  *     t JOIN u ON t.k = u.k WHERE t.k > 5    adds    u.k > 5
  *
  * Going up, each plan gives the facts that hold of all its rows: such comparisons, and equalities
- * of columns. Only comparisons carry over, since equal values can differ otherwise, as -0.0 does. */
+ * of columns. Only comparisons carry over, since equal values can differ otherwise, as -0.0 does.
+ */
 #include "optimize/properties.h"
 #include "optimize/rules.h"
 #include "plan/functions.h"
@@ -53,6 +54,7 @@ static pq_status restate(pq_arena *arena, const pq_expr *fact, const pq_expr *su
 
 typedef struct {
     pq_planner *planner;
+    bool adds_not_null;
     pq_error *err;
 } inferrer;
 
@@ -67,9 +69,11 @@ static pq_status learn(const inferrer *self, facts *known, pq_exprs conditions)
     for (size_t i = 0; i < conditions.count; i++) {
         const pq_expr *condition = conditions.items[i];
         if (equates_columns(condition))
-            PQ_TRY(pq_expr_list_add(self->planner->arena, &known->equalities, condition, self->err));
+            PQ_TRY(
+                pq_expr_list_add(self->planner->arena, &known->equalities, condition, self->err));
         else if (subject_of(condition))
-            PQ_TRY(pq_expr_set_add(self->planner->arena, &known->comparisons, condition, self->err));
+            PQ_TRY(
+                pq_expr_set_add(self->planner->arena, &known->comparisons, condition, self->err));
     }
     return PQ_OK;
 }
@@ -103,12 +107,22 @@ static pq_status carry(const inferrer *self, const pq_expr *fact, const pq_expr 
     return PQ_OK;
 }
 
+/* No filter on the result of an aggregate or a window can move, so inferring one gains nothing. */
+static bool is_result_of_call(const pq_plan *plan, const pq_expr *column)
+{
+    if (plan->kind == PQ_PLAN_WINDOW) return !pq_plan_covers(plan->inputs[0], column);
+    for (size_t i = 0; plan->kind == PQ_PLAN_AGGREGATE && i < plan->aggregate.calls.count; i++)
+        if (pq_expr_equal(plan->outputs.items[plan->aggregate.keys.count + i], column)) return true;
+    return false;
+}
+
 /* Adds isnotnull for each column of `input` that a condition rejects when it is NULL. */
 static pq_status add_not_null(const inferrer *self, pq_exprs conditions, const pq_plan *input,
                               pq_expr_list *added)
 {
     pq_arena *arena = self->planner->arena;
     pq_expr_set settled = {0};
+    if (!self->adds_not_null) return PQ_OK;
     for (size_t i = 0; i < conditions.count; i++)
         if (conditions.items[i]->op == PQ_OP_IS_NOT_NULL)
             PQ_TRY(pq_expr_set_add(arena, &settled, conditions.items[i]->args[0], self->err));
@@ -121,8 +135,8 @@ static pq_status add_not_null(const inferrer *self, pq_exprs conditions, const p
             self->err));
         for (size_t j = 0; j < used.list.all.count; j++) {
             const pq_expr *column = used.list.all.items[j];
-            if (!pq_plan_covers(input, column) || pq_type_is_nested(column->type) ||
-                pq_expr_set_has(&settled, column) ||
+            if (!pq_plan_covers(input, column) || is_result_of_call(input, column) ||
+                pq_type_is_nested(column->type) || pq_expr_set_has(&settled, column) ||
                 !pq_rejects_null_of(condition, column))
                 continue;
             PQ_TRY(pq_expr_set_add(arena, &settled, column, self->err));
@@ -133,29 +147,37 @@ static pq_status add_not_null(const inferrer *self, pq_exprs conditions, const p
     return PQ_OK;
 }
 
+/* Learns of `to` what is offered of `from`, its equal, and adds the news that can filter `input`.
+ */
+static pq_status carry_across(const inferrer *self, pq_exprs offered, const pq_expr *from,
+                              const pq_expr *to, facts *known, const pq_plan *input,
+                              pq_expr_list *added)
+{
+    size_t old_count = known->comparisons.list.all.count;
+    from = column_within(from);
+    for (size_t i = 0; from && !to->can_fail && i < offered.count; i++) {
+        const pq_expr *subject = subject_of(offered.items[i]);
+        if (subject && pq_expr_equal(subject, from))
+            PQ_TRY(carry(self, offered.items[i], to, known));
+    }
+    for (size_t i = old_count; i < known->comparisons.list.all.count; i++) {
+        const pq_expr *fact = known->comparisons.list.all.items[i];
+        if (pq_plan_covers(input, fact))
+            PQ_TRY(pq_expr_list_add(self->planner->arena, added, fact, self->err));
+    }
+    return PQ_OK;
+}
+
 /* Filters one input of a join by what the join implies of it. */
 static pq_status infer_side(const inferrer *self, const pq_plan *join, size_t side, facts *sides,
                             const pq_plan **input)
 {
     pq_expr_list added = {0};
-    facts *known = &sides[side];
-    pq_exprs offered = sides[!side].comparisons.list.all;
-    size_t old_count = known->comparisons.list.all.count;
     PQ_TRY(add_not_null(self, join->join.conditions, *input, &added));
     for (size_t i = 0; i < join->join.key_count; i++) {
-        const pq_join_key *key = &join->join.keys[i];
-        const pq_expr *from = column_within(side ? key->left : key->right);
-        const pq_expr *to = side ? key->right : key->left;
-        for (size_t j = 0; from && !to->can_fail && j < offered.count; j++) {
-            const pq_expr *subject = subject_of(offered.items[j]);
-            if (subject && pq_expr_equal(subject, from))
-                PQ_TRY(carry(self, offered.items[j], to, known));
-        }
-    }
-    for (size_t i = old_count; i < known->comparisons.list.all.count; i++) {
-        const pq_expr *fact = known->comparisons.list.all.items[i];
-        if (pq_plan_covers(*input, fact))
-            PQ_TRY(pq_expr_list_add(self->planner->arena, &added, fact, self->err));
+        const pq_expr *keys[] = {join->join.keys[i].left, join->join.keys[i].right};
+        PQ_TRY(carry_across(self, sides[!side].comparisons.list.all, keys[!side], keys[side],
+                            &sides[side], *input, &added));
     }
     return pq_plan_filter(self->planner, *input, added.all, input, self->err);
 }
@@ -224,6 +246,12 @@ static pq_status infer(const inferrer *self, const pq_plan **plan, facts *known)
         pq_expr_list added = {0};
         PQ_TRY(learn(self, known, node->conditions));
         PQ_TRY(add_not_null(self, node->conditions, input, &added));
+        for (size_t i = 0; i < 2 * node->conditions.count; i++) {
+            const pq_expr *condition = node->conditions.items[i / 2];
+            if (equates_columns(condition))
+                PQ_TRY(carry_across(self, known->comparisons.list.all, condition->args[i % 2],
+                                    condition->args[!(i % 2)], known, input, &added));
+        }
         PQ_TRY(pq_plan_filter(self->planner, input, added.all, &input, self->err));
     }
     return pq_plan_with_inputs(self->planner, node, &input, plan, self->err);
@@ -233,8 +261,17 @@ static pq_status infer_filters(pq_planner *planner, const pq_plan *plan, const p
                                pq_error *err)
 {
     (void)plan;
-    return infer(&(inferrer){planner, err}, result, &(facts){0});
+    return infer(&(inferrer){planner, true, err}, result, &(facts){0});
+}
+
+static pq_status infer_comparisons(pq_planner *planner, const pq_plan *plan, const pq_plan **result,
+                                   pq_error *err)
+{
+    (void)plan;
+    return infer(&(inferrer){planner, false, err}, result, &(facts){0});
 }
 
 const pq_rule pq_rule_infer_filters = {.name = "InferFiltersFromConstraints",
                                        .whole = infer_filters};
+const pq_rule pq_rule_infer_comparisons = {.name = "InferFiltersFromConstraints",
+                                           .whole = infer_comparisons};

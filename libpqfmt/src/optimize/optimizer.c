@@ -10,26 +10,44 @@
 enum { MAX_ROUNDS = 100, LONGEST_NAME = 64 };
 
 /* Wide tables shrink first, so that no other rule pays for their unused columns. */
-static const pq_rule *const narrowing[] = {&pq_rule_prune_columns, NULL};
+static const pq_rule *const narrowing[] = {&pq_rule_rewrite_subqueries, &pq_rule_prune_columns,
+                                           NULL};
 
-static const pq_rule *const simplifying[] = {
-    &pq_rule_constant_folding,     &pq_rule_reassociate_constants,
-    &pq_rule_null_propagation,     &pq_rule_simplify_conditionals,
-    &pq_rule_simplify_comparisons, &pq_rule_simplify_like,
-    &pq_rule_unwrap_functions,     &pq_rule_boolean_simplification,
-    &pq_rule_merge_equalities,     &pq_rule_eliminate_contradictions,
-    &pq_rule_simplify_predicates,  &pq_rule_propagate_empty,
-    &pq_rule_inline_single_row,    &pq_rule_eliminate_outer_join,
-    &pq_rule_infer_semi_join,      &pq_rule_push_down_predicates,
-    &pq_rule_push_down_semi_join,  &pq_rule_collapse_project,
-    &pq_rule_combine_unions,       &pq_rule_remove_redundant_aggregates,
-    &pq_rule_eliminate_sorts,      &pq_rule_top_n,
-    &pq_rule_push_down_limit,      NULL};
+static const pq_rule *const simplifying[] = {&pq_rule_constant_folding,
+                                             &pq_rule_reassociate_constants,
+                                             &pq_rule_null_propagation,
+                                             &pq_rule_simplify_conditionals,
+                                             &pq_rule_simplify_comparisons,
+                                             &pq_rule_simplify_like,
+                                             &pq_rule_simplify_fields,
+                                             &pq_rule_unwrap_date_text,
+                                             &pq_rule_unwrap_functions,
+                                             &pq_rule_boolean_simplification,
+                                             &pq_rule_merge_equalities,
+                                             &pq_rule_eliminate_contradictions,
+                                             &pq_rule_simplify_predicates,
+                                             &pq_rule_propagate_empty,
+                                             &pq_rule_inline_single_row,
+                                             &pq_rule_eliminate_outer_join,
+                                             &pq_rule_infer_anti_join,
+                                             &pq_rule_rewrite_subqueries,
+                                             &pq_rule_push_down_predicates,
+                                             &pq_rule_push_down_semi_join,
+                                             &pq_rule_collapse_project,
+                                             &pq_rule_combine_unions,
+                                             &pq_rule_remove_redundant_aggregates,
+                                             &pq_rule_eliminate_sorts,
+                                             &pq_rule_top_n,
+                                             &pq_rule_push_down_limit,
+                                             NULL};
 
 /* These read footers, or add conditions without checking for them and so would never settle. */
 static const pq_rule *const inferring[] = {
     &pq_rule_prune_columns,         &pq_rule_remove_unused_join, &pq_rule_metadata_aggregate,
     &pq_rule_push_extra_predicates, &pq_rule_infer_filters,      NULL};
+
+/* An inferred comparison, once pushed down, may meet further equalities. */
+static const pq_rule *const inferring_again[] = {&pq_rule_infer_comparisons, NULL};
 
 /* These hide from the rules above what those look for. */
 static const pq_rule *const finishing[] = {&pq_rule_window_group_limit,
@@ -45,14 +63,13 @@ typedef struct {
     int rounds;
 } batch;
 
-static const batch batches[] = {{narrowing, 1},
-                                {simplifying, MAX_ROUNDS},
-                                {inferring, 1},
-                                {simplifying, MAX_ROUNDS},
-                                {finishing, 1}};
+static const batch batches[] = {
+    {narrowing, 1},       {simplifying, MAX_ROUNDS}, {inferring, 1}, {simplifying, MAX_ROUNDS},
+    {inferring_again, 1}, {simplifying, MAX_ROUNDS}, {finishing, 1}};
 
 /* A rule has a bit for each place that it holds in the batches, taken in order. */
-_Static_assert(PQ_COUNT_OF(narrowing) + 2 * PQ_COUNT_OF(simplifying) + PQ_COUNT_OF(inferring) +
+_Static_assert(PQ_COUNT_OF(narrowing) + 3 * PQ_COUNT_OF(simplifying) +
+                       PQ_COUNT_OF(inferring_again) + PQ_COUNT_OF(inferring) +
                        PQ_COUNT_OF(finishing) - PQ_COUNT_OF(batches) <=
                    8 * sizeof(pq_rule_set),
                "pq_rule_set has too few bits");
@@ -130,11 +147,15 @@ static pq_status run_batch(pq_planner *planner, const batch *rules, size_t count
 pq_status pq_optimize(pq_planner *planner, const pq_plan *plan, pq_rule_set disabled,
                       pq_buffer *trace, const pq_plan **optimized, pq_error *err)
 {
+    const pq_plan *simplest = NULL;
     *optimized = plan;
     for (size_t i = 0; i < PQ_COUNT_OF(batches); i++) {
         size_t count = 0;
         while (batches[i].rules[count]) count++;
-        PQ_TRY(run_batch(planner, &batches[i], count, disabled, trace, optimized, err));
+        bool simplifies = batches[i].rules == simplifying;
+        if (!simplifies || *optimized != simplest)
+            PQ_TRY(run_batch(planner, &batches[i], count, disabled, trace, optimized, err));
+        if (simplifies) simplest = *optimized;
         disabled >>= count;
     }
     return PQ_OK;

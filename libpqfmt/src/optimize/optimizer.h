@@ -5,7 +5,7 @@
 #include "plan/plan.h"
 
 /* A bit for each rule. */
-typedef uint64_t pq_rule_set;
+typedef pq_uint128 pq_rule_set;
 
 /* `names` are between commas and in any letter case, or "all"; NULL names none. An unknown one is
  * PQ_USAGE, suggesting the nearest. */

@@ -16,6 +16,7 @@ uint64_t pq_plan_max_rows(const pq_plan *plan)
     uint64_t rows = 0;
     switch (plan->kind) {
     case PQ_PLAN_SCAN:
+    case PQ_PLAN_GENERATE:
     case PQ_PLAN_RANGE: return PQ_NO_LIMIT;
     case PQ_PLAN_VALUES: return plan->values.row_count;
     case PQ_PLAN_SORT: rows = plan->sort.limit; break;
@@ -38,6 +39,15 @@ uint64_t pq_plan_max_rows(const pq_plan *plan)
 /* The greatest rank that a condition accepts of this column, or 0 if there is no such bound. */
 static uint64_t bound_on(const pq_expr *condition, const pq_expr *rank)
 {
+    if (condition->op == PQ_OP_IN && pq_expr_tests_literals(condition) &&
+        pq_expr_equal(pq_expr_before_widening(condition->args[0]), rank)) {
+        uint64_t greatest = 1;
+        for (size_t i = 1; i < condition->arg_count; i++)
+            if (pq_expr_is_value(condition->args[i]) &&
+                condition->args[i]->value.integer > (pq_int128)greatest)
+                greatest = (uint64_t)condition->args[i]->value.integer;
+        return greatest;
+    }
     if (!pq_op_is_comparison(condition->op)) return 0;
     size_t side = condition->args[0]->op == PQ_OP_LITERAL;
     pq_op op = side ? pq_op_mirror(condition->op) : condition->op;
@@ -83,7 +93,8 @@ static bool find_own_keys(const pq_plan *plan, pq_exprs *keys)
 static bool passes_rows_on(const pq_plan *plan)
 {
     if (plan->kind == PQ_PLAN_JOIN) return plan->join.kind >= PQ_JOIN_SINGLE;
-    return plan->input_count == 1 && plan->kind != PQ_PLAN_AGGREGATE;
+    return plan->input_count == 1 && plan->kind != PQ_PLAN_AGGREGATE &&
+           plan->kind != PQ_PLAN_GENERATE;
 }
 
 pq_status pq_plan_is_unique_on(pq_arena *arena, const pq_plan *plan, pq_exprs columns, bool *unique,

@@ -68,6 +68,7 @@ static pq_status prune_node(const pruner *p, const pq_plan *plan, const pq_plan 
     case PQ_PLAN_JOIN:
     case PQ_PLAN_SORT:
     case PQ_PLAN_LIMIT:
+    case PQ_PLAN_GENERATE:
     case PQ_PLAN_RANGE: return PQ_OK;
     case PQ_PLAN_WINDOW: passed = plan->inputs[0]->outputs.count; break;
     case PQ_PLAN_AGGREGATE:

@@ -21,10 +21,11 @@ static pq_status push_through(pq_planner *planner, const pq_plan *filter, const 
                               bool moves_constants, const pq_plan **result, pq_error *err)
 {
     const pq_plan *node = filter->inputs[0];
+    bool drops_rows = node->kind == PQ_PLAN_GENERATE && !node->generate.is_outer;
     parting parts = {0};
     for (size_t i = 0; i < filter->conditions.count; i++) {
         const pq_expr *condition = filter->conditions.items[i];
-        if (!may_overtake(condition, parts.kept.all.count) ||
+        if (!may_overtake(condition, parts.kept.all.count + drops_rows) ||
             (condition->constant && !moves_constants) || !pq_expr_can_inline(condition, below)) {
             PQ_TRY(pq_expr_list_add(planner->arena, &parts.kept, condition, err));
             continue;
@@ -89,8 +90,8 @@ static size_t place_of_filtered(const pq_plan *join, const pq_expr *condition, s
             pq_plan_covers(join->inputs[side], condition))
             return side;
     }
-    bool joins_in = join->join.kind == PQ_JOIN_INNER &&
-                    may_overtake(condition, places[ABOVE_JOIN].all.count);
+    bool joins_in =
+        join->join.kind == PQ_JOIN_INNER && may_overtake(condition, places[ABOVE_JOIN].all.count);
     return joins_in ? IN_JOIN : ABOVE_JOIN;
 }
 
@@ -124,7 +125,8 @@ static pq_status push_down(pq_planner *planner, const pq_plan *plan, const pq_pl
                            pq_error *err)
 {
     pq_arena *arena = planner->arena;
-    if (plan->kind == PQ_PLAN_JOIN) return push_into_join(planner, plan, (pq_exprs){0}, result, err);
+    if (plan->kind == PQ_PLAN_JOIN)
+        return push_into_join(planner, plan, (pq_exprs){0}, result, err);
     if (plan->kind != PQ_PLAN_FILTER) return PQ_OK;
     while (plan->inputs[0]->kind == PQ_PLAN_FILTER) {
         const pq_plan *inner = plan->inputs[0];
@@ -145,6 +147,10 @@ static pq_status push_down(pq_planner *planner, const pq_plan *plan, const pq_pl
     case PQ_PLAN_SORT:
         if (node->sort.limit != PQ_NO_LIMIT) return PQ_OK;
         PQ_TRY(pq_expr_map_put_all(arena, &below, node->outputs, node->outputs, err));
+        break;
+    case PQ_PLAN_GENERATE:
+        PQ_TRY(pq_expr_map_put_all(arena, &below, node->inputs[0]->outputs,
+                                   node->inputs[0]->outputs, err));
         break;
     case PQ_PLAN_AGGREGATE: PQ_TRY(map_grouping_keys(arena, node, &below, err)); break;
     case PQ_PLAN_WINDOW:

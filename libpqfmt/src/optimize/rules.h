@@ -9,8 +9,8 @@ extern const pq_rule pq_rule_collapse_project;
 extern const pq_rule pq_rule_combine_unions;
 extern const pq_rule pq_rule_eliminate_outer_join;
 extern const pq_rule pq_rule_eliminate_sorts;
-extern const pq_rule pq_rule_infer_filters;
-extern const pq_rule pq_rule_infer_semi_join;
+extern const pq_rule pq_rule_infer_filters, pq_rule_infer_comparisons;
+extern const pq_rule pq_rule_infer_anti_join;
 extern const pq_rule pq_rule_inline_single_row;
 extern const pq_rule pq_rule_metadata_aggregate;
 extern const pq_rule pq_rule_order_joins;
@@ -24,6 +24,7 @@ extern const pq_rule pq_rule_push_extra_predicates;
 extern const pq_rule pq_rule_push_into_scan;
 extern const pq_rule pq_rule_remove_redundant_aggregates;
 extern const pq_rule pq_rule_remove_unused_join;
+extern const pq_rule pq_rule_rewrite_subqueries;
 extern const pq_rule pq_rule_top_n;
 extern const pq_rule pq_rule_window_group_limit;
 

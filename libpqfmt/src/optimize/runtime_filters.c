@@ -154,6 +154,10 @@ static pq_status follow(const router *self, const pq_plan *plan, const pq_expr *
     case PQ_PLAN_SCAN: return add_target(self, plan, key, complete, err);
     case PQ_PLAN_JOIN: return follow_through_join(self, plan, key, complete, err);
     case PQ_PLAN_AGGREGATE: return follow_through_aggregate(self, plan, key, complete, err);
+    case PQ_PLAN_GENERATE:
+        if (!pq_plan_covers(plan->inputs[0], key))
+            return stop(self, "the key is an opaque expression", complete);
+        return follow(self, plan->inputs[0], key, complete, err);
     case PQ_PLAN_FILTER: return follow(self, plan->inputs[0], key, complete, err);
     case PQ_PLAN_PROJECT:
         return follow_as(self, plan->inputs[0], key,

@@ -26,19 +26,24 @@ static pq_status drop_branches(const pq_builder *b, const pq_expr *expr, const p
     return pq_expr_with_args(b->arena, expr, kept.slots, count + 1, result, b->err);
 }
 
-/* The other branch is then guarded by a condition that is never NULL, as it was by the CASE. */
+/* Takes off the first branch. What remains is then guarded by a condition that is never NULL, as it
+ * was by the CASE. */
 static pq_status as_logic(const pq_builder *b, const pq_expr *expr, const pq_expr **result)
 {
-    bool then_is_literal = pq_expr_is_value(expr->args[1]);
-    const pq_expr *literal = expr->args[then_is_literal ? 1 : 2];
+    const pq_expr *branches[] = {expr->args[1], expr->args[2]};
+    bool then_is_literal = pq_expr_is_value(branches[0]);
+    if (expr->arg_count > 3 && !then_is_literal) return PQ_OK;
+    if (expr->arg_count > 3)
+        PQ_TRY(pq_expr_with_args(b->arena, expr, expr->args + 2, expr->arg_count - 2, &branches[1],
+                                 b->err));
+    const pq_expr *literal = branches[!then_is_literal];
     if (!pq_expr_is_value(literal)) return PQ_OK;
     const pq_expr *holds = expr->args[0];
     if (holds->nullable) holds = PQ_BUILD_OP(b, PQ_OP_NULL_SAFE_EQ, holds, pq_expr_boolean(true));
     bool truth = literal->value.integer;
     const pq_expr *guard = then_is_literal == truth ? holds : PQ_BUILD_OP(b, PQ_OP_NOT, holds);
     return pq_built(
-        b, PQ_BUILD_OP(b, truth ? PQ_OP_OR : PQ_OP_AND, guard, expr->args[then_is_literal ? 2 : 1]),
-        result);
+        b, PQ_BUILD_OP(b, truth ? PQ_OP_OR : PQ_OP_AND, guard, branches[then_is_literal]), result);
 }
 
 static pq_status test_of(const pq_builder *b, const pq_expr *test, const pq_expr *operand,
@@ -74,8 +79,8 @@ static pq_status simplify(void *self, pq_arena *arena, const pq_expr *expr, cons
     const pq_builder b = {arena, err};
     if (expr->op == PQ_OP_CASE) {
         PQ_TRY(drop_branches(&b, expr, result));
-        bool is_logic =
-            *result == expr && expr->arg_count == 3 && expr->type->id == PQ_TYPE_BOOLEAN;
+        bool is_logic = *result == expr && expr->arg_count <= LONGEST_COPIED_LIST &&
+                        expr->type->id == PQ_TYPE_BOOLEAN;
         return is_logic ? as_logic(&b, expr, result) : PQ_OK;
     }
     if (expr->op < PQ_OP_EQ || expr->op > PQ_OP_IN || expr->arg_count > LONGEST_COPIED_LIST ||

@@ -26,19 +26,14 @@ static pq_status simplify_pattern(const pq_builder *b, const pq_expr *like, cons
     return pq_built(b, PQ_BUILD_CALL(b, name, like->args[0], pq_build_string(b, text)), result);
 }
 
-static bool is_call_of(const pq_expr *expr, const char *name)
-{
-    return expr->op == PQ_OP_FUNCTION && pq_names_include(expr->function->names, pq_bytes_of(name));
-}
-
 /* Whether it takes just the first `count` characters of a string. */
 static bool takes_first(const pq_expr *call, size_t count)
 {
     if (call->arg_count < 2 || !pq_expr_tests_literals(call)) return false;
     const pq_expr *last = call->args[call->arg_count - 1];
-    bool starts_at_one = is_call_of(call, "substring") && call->arg_count == 3 &&
+    bool starts_at_one = pq_expr_calls(call, "substring") && call->arg_count == 3 &&
                          pq_expr_is_value(call->args[1]) && call->args[1]->value.integer == 1;
-    return (starts_at_one || is_call_of(call, "left")) && pq_expr_is_value(last) &&
+    return (starts_at_one || pq_expr_calls(call, "left")) && pq_expr_is_value(last) &&
            last->value.integer == (pq_int128)count;
 }
 

@@ -3,8 +3,10 @@
  *
  *     isnull(a) AND NULL        false             p <=> true         p
  *     isnotnull(a) OR NULL      isnotnull(a)      a <=> 5            a = 5
- *     a NOT IN (1, NULL)        false */
+ *     a NOT IN (1, NULL)        false
+ *     a = b OR (isnull(a) AND isnull(b))          a <=> b, which a join can hash */
 #include "optimize/expr_rules.h"
+#include "optimize/properties.h"
 #include "plan/functions.h"
 
 static bool is_never_true(const pq_expr *expr)
@@ -13,6 +15,27 @@ static bool is_never_true(const pq_expr *expr)
     for (size_t i = 1; negated && negated->op == PQ_OP_IN && i < negated->arg_count; i++)
         if (pq_expr_is_null(negated->args[i])) return true;
     return pq_expr_is_null(expr);
+}
+
+static bool tests_null(const pq_expr *test, const pq_expr *value)
+{
+    return test->op == PQ_OP_IS_NULL &&
+           pq_expr_equal(pq_expr_before_widening(test->args[0]), pq_expr_before_widening(value));
+}
+
+/* The equality in `a = b OR (isnull(a) AND isnull(b))`, in any order; else NULL. */
+static const pq_expr *equality_or_nulls(const pq_expr *expr)
+{
+    if (expr->op != PQ_OP_OR || expr->arg_count != 2 || !expr->deterministic) return NULL;
+    size_t side = expr->args[1]->op == PQ_OP_EQ;
+    const pq_expr *equality = expr->args[side];
+    const pq_expr *nulls = expr->args[!side];
+    if (equality->op != PQ_OP_EQ || nulls->op != PQ_OP_AND || nulls->arg_count != 2) return NULL;
+    for (size_t i = 0; i < 2; i++)
+        if (tests_null(nulls->args[i], equality->args[0]) &&
+            tests_null(nulls->args[!i], equality->args[1]))
+            return equality;
+    return NULL;
 }
 
 static pq_status simplify(void *self, pq_arena *arena, const pq_expr *expr, const pq_expr **result,
@@ -24,6 +47,9 @@ static pq_status simplify(void *self, pq_arena *arena, const pq_expr *expr, cons
             return simplify(self, arena, expr->args[0], result, err);
         return pq_expr_operator(arena, PQ_OP_EQ, expr->args, 2, result, err);
     }
+    const pq_expr *equality = equality_or_nulls(expr);
+    if (equality)
+        return pq_expr_operator(arena, PQ_OP_NULL_SAFE_EQ, equality->args, 2, result, err);
     if (expr->op != PQ_OP_AND && expr->op != PQ_OP_OR && expr->op != PQ_OP_CASE) return PQ_OK;
 
     /* A FALSE keeps rows from the later operands of an AND, but a NULL does not. */

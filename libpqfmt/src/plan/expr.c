@@ -185,6 +185,8 @@ static pq_status rebuild(pq_arena *arena, const pq_expr *expr, const pq_expr **a
     pq_expr draft = *expr;
     if (expr->op == PQ_OP_ELEMENT && args[0]->type->id == PQ_TYPE_LIST)
         draft.type = args[0]->type->fields[0].type;
+    if (expr->op == PQ_OP_ELEMENT && args[0]->type->id == PQ_TYPE_MAP)
+        draft.type = args[0]->type->fields[0].type->fields[1].type;
     draft.args = args;
     draft.arg_count = count;
     return pq_expr_make(arena, &draft, result, err);

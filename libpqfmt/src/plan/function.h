@@ -93,6 +93,11 @@ static inline pq_bytes pq_function_name(const pq_function *function)
 /* Whether a name, in any letter case, is among some between spaces. */
 bool pq_names_include(const char *names, pq_bytes wanted);
 
+static inline bool pq_expr_calls(const pq_expr *expr, const char *name)
+{
+    return expr->op == PQ_OP_FUNCTION && pq_names_include(expr->function->names, pq_bytes_of(name));
+}
+
 const pq_function *pq_function_of(pq_op op);
 
 /* Completes a node whose op, type, function, arguments and own members are set. `args` is kept. */

@@ -106,8 +106,9 @@ static pq_status derive_outputs(pq_arena *arena, pq_plan *node, pq_error *err)
     case PQ_PLAN_SORT:
     case PQ_PLAN_LIMIT:
     case PQ_PLAN_SHARED: break;
+    case PQ_PLAN_GENERATE:
     case PQ_PLAN_WINDOW: {
-        size_t count = node->window.calls.count;
+        size_t count = node->kind == PQ_PLAN_WINDOW ? node->window.calls.count : 2;
         added = pq_exprs_slice(node->outputs, node->outputs.count - count, count);
         break;
     }
@@ -209,7 +210,7 @@ pq_status pq_plan_with_inputs(pq_planner *planner, const pq_plan *plan,
 }
 
 pq_status pq_plan_visit_inputs(pq_planner *planner, const pq_plan *plan, pq_plan_visitor *visitor,
-                              void *self, const pq_plan **result, pq_error *err)
+                               void *self, const pq_plan **result, pq_error *err)
 {
     const pq_plan *few[2];
     const pq_plan **inputs = few;
@@ -259,6 +260,23 @@ pq_status pq_plan_extend(pq_planner *planner, const pq_plan *input, const pq_exp
     PQ_TRY(pq_expr_list_extend(planner->arena, &columns, input->outputs, err));
     PQ_TRY(pq_expr_list_add(planner->arena, &columns, column, err));
     return pq_plan_project(planner, input, values.all, columns.all, plan, err);
+}
+
+pq_status pq_plan_cast_outputs(pq_planner *planner, pq_exprs models, const pq_plan **plan,
+                               pq_error *err)
+{
+    const pq_expr **casts, **columns;
+    PQ_ARENA_ARRAY(casts, planner->arena, models.count, err);
+    PQ_ARENA_ARRAY(columns, planner->arena, models.count, err);
+    for (size_t i = 0; i < models.count; i++) {
+        columns[i] = (*plan)->outputs.items[i];
+        PQ_TRY(pq_expr_cast(planner->arena, columns[i], models.items[i]->type, &casts[i], err));
+        if (casts[i] != columns[i])
+            PQ_TRY(pq_planner_column(planner, columns[i]->column.name, casts[i]->type, &columns[i],
+                                     err));
+    }
+    return pq_plan_project(planner, *plan, (pq_exprs){casts, models.count},
+                           (pq_exprs){columns, models.count}, plan, err);
 }
 
 pq_status pq_plan_join_of(pq_planner *planner, pq_join_kind kind, const pq_plan *left,

@@ -29,6 +29,7 @@ typedef enum {
     PQ_PLAN_UNION, /* ALL, by position. Each input has the union's types. */
     PQ_PLAN_SORT,  /* With a limit, it is top N. */
     PQ_PLAN_LIMIT,
+    PQ_PLAN_GENERATE,
     /* Its input could give other rows if it ran again, and it stands in several places. Of the
      * nodes with one `shared_key`, only one input may run; all then give its rows, by position. */
     PQ_PLAN_SHARED
@@ -126,6 +127,13 @@ typedef struct {
     size_t limited_call;
 } pq_plan_window;
 
+/* A row for each element of a list or entry of a map. The outputs are the input's, then the
+ * element's position from 0, then the element. */
+typedef struct {
+    const pq_expr *list;
+    bool is_outer; /* A list that is empty or NULL gives a row too, in which those two are NULL. */
+} pq_plan_generate;
+
 typedef struct pq_plan pq_plan;
 
 struct pq_plan {
@@ -147,6 +155,7 @@ struct pq_plan {
         pq_plan_join join;
         pq_plan_aggregate aggregate;
         pq_plan_window window;
+        pq_plan_generate generate;
         struct {
             pq_orderings order;
             uint64_t limit;
@@ -178,7 +187,7 @@ pq_status pq_planner_column_for(pq_planner *planner, const pq_expr *expr, const 
 
 /* Makes a node from a draft, which may be a changed copy of another. Its `inputs` array is copied,
  * and other arrays are borrowed. The outputs of a filter, join, sort, limit or shared node are
- * derived, and so are those that a window passes on. */
+ * derived, and so are those that a window or a generator passes on. */
 pq_status pq_plan_make(pq_planner *planner, const pq_plan *draft, const pq_plan **plan,
                        pq_error *err);
 
@@ -205,6 +214,10 @@ pq_status pq_plan_limit(pq_planner *planner, const pq_plan *input, uint64_t coun
 /* The result has the input's columns and one more. */
 pq_status pq_plan_extend(pq_planner *planner, const pq_plan *input, const pq_expr *value,
                          const pq_expr *column, const pq_plan **plan, pq_error *err);
+/* Gives the plan's outputs the types of `models`, by position, as an input of a union needs. */
+pq_status pq_plan_cast_outputs(pq_planner *planner, pq_exprs models, const pq_plan **plan,
+                               pq_error *err);
+
 /* One row for each distinct value of the keys, in new columns. */
 pq_status pq_plan_distinct(pq_planner *planner, const pq_plan *input, pq_exprs keys,
                            const pq_plan **plan, pq_error *err);

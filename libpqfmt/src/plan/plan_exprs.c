@@ -1,7 +1,8 @@
 /* Visiting the expressions of one plan node. */
 #include "plan/plan.h"
 
-/* Arrays are copied only once an item changes, so a visit that changes nothing allocates nothing. */
+/* Arrays are copied only once an item changes, so a visit that changes nothing allocates nothing.
+ */
 typedef struct {
     pq_arena *arena;
     pq_plan_expr_mapper *mapper;
@@ -105,6 +106,7 @@ static pq_status map_node(mapping *map, pq_plan *draft, pq_error *err)
         PQ_TRY(map_list(map, &draft->aggregate.keys, err));
         return map_list(map, &draft->aggregate.calls, err);
     case PQ_PLAN_WINDOW: return map_window(map, &draft->window, err);
+    case PQ_PLAN_GENERATE: return map_one(map, &draft->generate.list, false, err);
     case PQ_PLAN_SORT: return map_order(map, &draft->sort.order, err);
     default: return PQ_OK;
     }

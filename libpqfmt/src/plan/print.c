@@ -169,6 +169,12 @@ pq_status pq_plan_format_details(const pq_plan *plan, pq_buffer *text, pq_error 
         if (plan->sort.limit != PQ_NO_LIMIT)
             PQ_TRY(pq_buffer_printf(text, err, "%" PRIu64 ", ", plan->sort.limit));
         return put_order(text, plan->sort.order, err);
+    case PQ_PLAN_GENERATE:
+        PQ_TRY(put_expr(text, plan->generate.is_outer ? "explode_outer(" : "explode(",
+                        plan->generate.list, err));
+        PQ_TRY(put(text, "), ", err));
+        return pq_exprs_format(pq_exprs_slice(plan->outputs, plan->outputs.count - 2, 2), text,
+                               err);
     case PQ_PLAN_LIMIT: return put_limit(text, plan->limit.count, plan->limit.offset, err);
     default: return pq_exprs_format(plan->outputs, text, err);
     }
@@ -192,8 +198,8 @@ static pq_status put_tree(const pq_plan *plan, const pq_tree_place *place, pq_bu
                           pq_error *err)
 {
     static const char *const names[] = {
-        "Relation",  "LocalRelation", "Range", "EmptyRelation", "Filter", "Project", "Join",
-        "Aggregate", "Window",        "Union", "Sort",          "Limit",  "Shared"};
+        "Relation",  "LocalRelation", "Range", "EmptyRelation", "Filter", "Project",  "Join",
+        "Aggregate", "Window",        "Union", "Sort",          "Limit",  "Generate", "Shared"};
     bool is_top_n = plan->kind == PQ_PLAN_SORT && plan->sort.limit != PQ_NO_LIMIT;
     PQ_TRY(pq_tree_indent(place, text, err));
     PQ_TRY(pq_buffer_printf(text, err, "%s ", is_top_n ? "TakeOrdered" : names[plan->kind]));

@@ -13,28 +13,28 @@ typedef struct {
 typedef enum {
     PQ_AST_LIST,
 
-    PQ_AST_NAME,      /* The name. */
-    PQ_AST_DOT,       /* What follows the dot; what precedes it. */
-    PQ_AST_STAR,      /* The qualifier, the names after EXCEPT. */
-    PQ_AST_NUMBER,    /* The digits. */
-    PQ_AST_STRING,    /* The bytes. */
-    PQ_AST_TYPED,     /* The type, as in DATE '...'; the string. */
+    PQ_AST_NAME,   /* The name. */
+    PQ_AST_DOT,    /* What follows the dot; what precedes it. */
+    PQ_AST_STAR,   /* The qualifier, the names after EXCEPT. */
+    PQ_AST_NUMBER, /* The digits. */
+    PQ_AST_STRING, /* The bytes. */
+    PQ_AST_TYPED,  /* The type, as in DATE '...'; the string. */
     PQ_AST_NULL,
-    PQ_AST_BOOLEAN,   /* `option` is the value. */
-    PQ_AST_OPERATOR,  /* Its name in the function table; the operands. */
-    PQ_AST_CALL,      /* The name; the arguments, FILTER's condition, the window. */
-    PQ_AST_CAST,      /* The type; the operand. `option` is set for TRY_CAST. */
-    PQ_AST_CASE,      /* The operand, the WHENs and THENs in turn, the ELSE. */
-    PQ_AST_ROW,       /* The values between parentheses. */
-    PQ_AST_SUBQUERY,  /* The query. */
-    PQ_AST_EXISTS,    /* The query. */
-    PQ_AST_IN_QUERY,  /* The query, the value. */
-    PQ_AST_ALIAS,     /* The name; what it names, the names of a table's columns. */
-    PQ_AST_ORDERING,  /* The expression, or NULL for ALL. */
-    PQ_AST_WINDOW,    /* The window it builds on; the partition, the order, the frame. */
-    PQ_AST_FRAME,     /* The start, the end. `option` is set for RANGE. */
-    PQ_AST_BOUND,     /* The offset, or NULL if unbounded. `option` is -1, 0 or 1 from the row. */
-    PQ_AST_ROLLUP,    /* The elements, as has CUBE and as have GROUPING SETS. */
+    PQ_AST_BOOLEAN,  /* `option` is the value. */
+    PQ_AST_OPERATOR, /* Its name in the function table; the operands. */
+    PQ_AST_CALL,     /* The name; the arguments, FILTER's condition, the window. */
+    PQ_AST_CAST,     /* The type; the operand. `option` is set for TRY_CAST. */
+    PQ_AST_CASE,     /* The operand, the WHENs and THENs in turn, the ELSE. */
+    PQ_AST_ROW,      /* The values between parentheses. */
+    PQ_AST_SUBQUERY, /* The query. */
+    PQ_AST_EXISTS,   /* The query. */
+    PQ_AST_IN_QUERY, /* The comparison that must hold for any row; the query, the value. */
+    PQ_AST_ALIAS,    /* The name; what it names, the names of a table's columns. */
+    PQ_AST_ORDERING, /* The expression, or NULL for ALL. */
+    PQ_AST_WINDOW,   /* The window it builds on; the partition, the order, the frame. */
+    PQ_AST_FRAME,    /* The start, the end. `option` is set for RANGE. */
+    PQ_AST_BOUND,    /* The offset, or NULL if unbounded. `option` is -1, 0 or 1 from the row. */
+    PQ_AST_ROLLUP,   /* The elements, as has CUBE and as have GROUPING SETS. */
     PQ_AST_CUBE,
     PQ_AST_GROUPING_SETS,
 
@@ -50,8 +50,9 @@ typedef enum {
     PQ_AST_TABLE_CALL, /* The name; the arguments. */
     PQ_AST_JOIN, /* Left, right, ON, USING, which is empty if NATURAL. `option` is the kind. */
 
-    PQ_AST_EXPLAIN,     /* The query. `option` is the mode. */
-    PQ_AST_DESCRIBE,    /* The table or query. */
+    PQ_AST_LATERAL_VIEW, /* The alias; a TABLE_CALL, the columns' names. `option` is OUTER. */
+    PQ_AST_EXPLAIN,      /* The query. `option` is the mode. */
+    PQ_AST_DESCRIBE,     /* The table or query. */
     PQ_AST_SHOW_TABLES,
     PQ_AST_CREATE_VIEW, /* The name; the query, the names of its columns. */
     PQ_AST_DROP_VIEW,   /* The name. */

@@ -120,6 +120,7 @@ static pq_status put_query(const printer *p, const pq_ast *ast, const pq_tree_pl
                         pq_join_kind_name((pq_join_kind)ast->option),
                         parts[2] ? parts[2] : parts[3]));
         return put_all(p, parts, 2, true, place);
+    case PQ_AST_LATERAL_VIEW: return put_line(p, place, "Generate", NULL, parts[0]);
     case PQ_AST_VALUES: return put_line(p, place, "UnresolvedInlineTable", NULL, ast);
     case PQ_AST_TABLE_CALL: return put_line(p, place, "UnresolvedTableValuedFunction", NULL, ast);
     case PQ_AST_TABLE:

@@ -54,7 +54,14 @@ typedef struct pq_window_call {
     pq_exprs partition;
     pq_orderings order;
     pq_frame frame;
+    bool is_needed_first; /* Another call uses its column, so it shares no node with such calls. */
 } pq_window_call;
+
+typedef struct {
+    pq_plan_generate node;
+    pq_exprs outputs;
+    pq_scope columns; /* What the SQL sees of those. */
+} pq_generator;
 
 typedef struct pq_grouping_call {
     struct pq_grouping_call *next;
@@ -97,8 +104,8 @@ struct pq_block {
     pq_expr_set grouped_columns; /* Those, and the columns of grouping(). */
     pq_grouping_call *groupings;
     pq_window_call *windows, *last_window;
-    pq_expr_set window_columns;
-    pq_subquery *subqueries; /* The latest first. */
+    pq_expr_set window_columns; /* And those of a generator in the select list. */
+    pq_subquery *subqueries;    /* The latest first. */
     size_t subquery_count;
 };
 
@@ -166,6 +173,12 @@ pq_status pq_bind_ordinal(pq_block *block, const pq_ast *ast, size_t *index);
 /* sql/call.c */
 pq_status pq_bind_call(pq_block *block, const pq_ast *ast, const pq_expr **result);
 
+/* sql/generator.c. `args` has a part for each argument. */
+bool pq_is_generator(const char *function);
+pq_status pq_bind_generator(pq_block *block, const pq_ast *call, const pq_ast *args,
+                            pq_generator *generator);
+pq_status pq_stack_generator(pq_block *block, const pq_generator *generator, const pq_plan **plan);
+
 /* sql/grouping.c */
 pq_status pq_bind_group_by(pq_block *block, const pq_ast *list);
 /* Stacks the aggregate, and maps the keys and the grouping() columns to what they are above it. */
@@ -174,6 +187,9 @@ pq_status pq_stack_aggregate(pq_block *block, const pq_plan **plan, pq_expr_map 
 /* sql/window.c */
 pq_ordering pq_ordering_of(const pq_ast *ast, const pq_expr *expr);
 pq_status pq_bind_window(pq_block *block, const pq_ast *ast, pq_window_call *window);
+/* Sets the call aside in the block, and gives it its column. */
+pq_status pq_add_window(pq_block *block, const pq_ast *place, pq_window_call *window);
+
 /* One node for the window calls, from `first` on, that share a partition and an order. They leave
  * the list. The node's input is unset. */
 pq_status pq_take_windows(pq_binder *binder, pq_window_call **first, pq_plan *draft);
@@ -182,7 +198,7 @@ pq_status pq_take_windows(pq_binder *binder, pq_window_call **first, pq_plan *dr
 pq_status pq_bind_subquery(pq_block *block, const pq_ast *ast, const pq_expr **result);
 /* Joins to the plan each subquery whose column the expressions use. */
 pq_status pq_stack_subqueries(pq_block *block, pq_exprs exprs, const pq_plan **plan);
-/* Filters the plan, with semi and anti joins for the conditions that allow it. */
+/* Filters the plan, and joins to it the subqueries that the conditions use. */
 pq_status pq_stack_filter(pq_block *block, const pq_ast *clause, pq_exprs conditions,
                           const pq_plan **plan);
 pq_status pq_subquery_substitute(pq_binder *binder, pq_subquery *subquery, const pq_expr_map *map);

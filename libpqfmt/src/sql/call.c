@@ -150,11 +150,28 @@ static pq_status bind_window_call(pq_block *block, const pq_ast *ast, const pq_e
             binder, ast, "%s is no aggregate or window function, so it takes no OVER", ast->text);
     PQ_TRY(pq_bind_window(block, ast->parts[2], window));
     block->clause = clause;
-    PQ_TRY(pq_planner_column_for(binder->planner, window->call, column, binder->err));
-    window->column = *column;
-    *(block->windows ? &block->last_window->next : &block->windows) = window;
-    block->last_window = window;
-    return pq_expr_set_add(binder->arena, &block->window_columns, *column, binder->err);
+    PQ_TRY(pq_add_window(block, ast, window));
+    *column = window->column;
+    return PQ_OK;
+}
+
+/* A field is named by its alias, or as it was written, or else by its position. */
+static pq_status bind_struct(pq_block *block, const pq_ast *ast, const pq_expr **result)
+{
+    pq_builder b = {block->binder->arena, block->binder->err};
+    const pq_ast *list = ast->parts[0];
+    const pq_expr **args;
+    PQ_ARENA_ARRAY(args, b.arena, 2 * list->count, b.err);
+    for (size_t i = 0; i < list->count; i++) {
+        const pq_ast *item = list->parts[i];
+        const char *name = item->text;
+        if (item->kind != PQ_AST_ALIAS && item->kind != PQ_AST_NAME && item->kind != PQ_AST_DOT)
+            PQ_TRY(pq_arena_printf(b.arena, &name, b.err, "col%zu", i + 1));
+        PQ_TRY(pq_built(&b, pq_build_string(&b, pq_bytes_of(name)), &args[2 * i]));
+        PQ_TRY(pq_bind_expr(block, item->kind == PQ_AST_ALIAS ? item->parts[0] : item,
+                            &args[2 * i + 1]));
+    }
+    return pq_bind_function(block, ast, "named_struct", (pq_exprs){args, 2 * list->count}, result);
 }
 
 pq_status pq_bind_call(pq_block *block, const pq_ast *ast, const pq_expr **result)
@@ -162,10 +179,14 @@ pq_status pq_bind_call(pq_block *block, const pq_ast *ast, const pq_expr **resul
     if (ast->parts[2]) return bind_window_call(block, ast, result);
     if (is_any_of(ast->text, (const char *[]){"grouping", "grouping_id", NULL}))
         return bind_grouping(block, ast, result);
-    if (is_any_of(ast->text, (const char *[]){"explode", "explode_outer", "posexplode", "inline",
-                                              "unnest", "stack", NULL}))
-        return PQ_BIND_FAIL(block->binder, ast, "%s, which makes rows, is not supported",
+    if (pq_is_generator(ast->text))
+        return PQ_BIND_FAIL(block->binder, ast,
+                            "%s makes rows, so it must be a whole item of the select list, or in "
+                            "a LATERAL VIEW",
                             ast->text);
+    if (is_any_of(ast->text, (const char *[]){"unnest", "stack", NULL}))
+        return PQ_BIND_FAIL(block->binder, ast, "%s is not supported; use explode", ast->text);
+    if (pq_names_match(ast->text, "struct")) return bind_struct(block, ast, result);
     switch (pq_function_kind_of(ast->text)) {
     case PQ_FUNCTION_AGGREGATE: return bind_aggregate(block, ast, result);
     case PQ_FUNCTION_WINDOW:

@@ -79,7 +79,8 @@ static pq_status join_domain(const pq_correlation *c, pq_join_kind kind, pq_expr
     PQ_TRY(pq_plan_distinct(c->planner, domain, values, &domain, c->err));
     PQ_TRY(pq_expr_map_put_all(arena, locals, values, domain->outputs, c->err));
     PQ_TRY(pq_exprs_substitute(arena, below->conditions.all, locals, &conditions, c->err));
-    PQ_TRY(pq_plan_join_of(c->planner, kind, domain, below->plan, conditions, &below->plan, c->err));
+    PQ_TRY(
+        pq_plan_join_of(c->planner, kind, domain, below->plan, conditions, &below->plan, c->err));
     return equate(c, domain->outputs, values, &below->conditions);
 }
 
@@ -168,7 +169,8 @@ static pq_status add_keys(const pq_correlation *c, const pq_plan *node, pq_exprs
     pq_plan draft = *node;
     size_t own = node->aggregate.keys.count;
     PQ_TRY(pq_exprs_concat(arena, node->aggregate.keys, keys, &draft.aggregate.keys, c->err));
-    PQ_TRY(pq_exprs_concat(arena, pq_exprs_slice(outputs, 0, own), columns, &draft.outputs, c->err));
+    PQ_TRY(
+        pq_exprs_concat(arena, pq_exprs_slice(outputs, 0, own), columns, &draft.outputs, c->err));
     PQ_TRY(pq_exprs_concat(arena, draft.outputs, pq_exprs_slice(outputs, own, outputs.count - own),
                            &draft.outputs, c->err));
     pq_expr_map column_of = {0};
@@ -234,7 +236,8 @@ static pq_status pass_aggregate(const pq_correlation *c, const pq_plan *node,
     PQ_TRY(group_global(c, node, result, &values));
     PQ_TRY(gather(&used, result->conditions.all));
     PQ_TRY(join_domain(c, PQ_JOIN_LEFT, used.found.list.all, result, &locals));
-    return project_beside(c, result->plan->inputs[0]->outputs, values, node->outputs, &result->plan);
+    return project_beside(c, result->plan->inputs[0]->outputs, values, node->outputs,
+                          &result->plan);
 }
 
 static pq_status pass_window(const pq_correlation *c, const pq_plan *node, pq_decorrelated *result)
@@ -286,7 +289,8 @@ static pq_status pass_join(const pq_correlation *c, const pq_plan *node, pq_deco
         return fail_unsupported(c, "in a NOT IN two levels down");
     PQ_TRY(pq_exprs_concat(arena, other.conditions.all, node->join.conditions,
                            &draft.join.conditions, c->err));
-    if (node->join.kind == PQ_JOIN_INNER) PQ_TRY(pull_conditions(c, &draft.join.conditions, result));
+    if (node->join.kind == PQ_JOIN_INNER)
+        PQ_TRY(pull_conditions(c, &draft.join.conditions, result));
 
     /* Any other join's conditions must stay where they are. */
     const pq_plan *inputs[] = {result->plan, other.plan};
@@ -341,6 +345,9 @@ static pq_status pass_node(const pq_correlation *c, const pq_plan *node, pq_deco
         if (is_correlated(c, node)) PQ_TRY(localize(c, result, &node));
         result->order = node->sort.order;
         return PQ_OK;
+    case PQ_PLAN_GENERATE:
+        if (is_correlated(c, node)) PQ_TRY(localize(c, result, &node));
+        return remake(c, *node, result);
     case PQ_PLAN_LIMIT: return pass_limit(c, node, result);
     case PQ_PLAN_WINDOW: return pass_window(c, node, result);
     default: result->order = (pq_orderings){0}; return pass_aggregate(c, node, result);

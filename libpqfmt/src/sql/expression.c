@@ -132,11 +132,6 @@ static pq_status bind_operator(pq_block *block, const pq_ast *ast, const pq_expr
     static const char *const equalities[] = {"=", "<>", "<=>", "in"};
     for (size_t i = 0; ast->parts[0]->kind == PQ_AST_ROW && i < PQ_COUNT_OF(equalities); i++)
         if (strcmp(ast->text, equalities[i]) == 0) return bind_row_equality(block, ast, result);
-    const pq_ast *last = ast->parts[ast->count - 1];
-    if (ast->count == 2 && last->kind == PQ_AST_CALL && !block->clause.takes_aggregates &&
-        (pq_names_match(last->text, "any") || pq_names_match(last->text, "all")))
-        return PQ_BIND_FAIL(block->binder, last,
-                            "ANY and ALL after an operator are not supported; use IN, OR or AND");
     pq_exprs args;
     PQ_TRY(pq_bind_exprs(block, ast, &args));
     return pq_bind_function(block, ast, ast->text, args, result);
@@ -166,6 +161,8 @@ static pq_status bind_expr(pq_block *block, const pq_ast *ast, const pq_expr **r
     case PQ_AST_SUBQUERY:
     case PQ_AST_EXISTS:
     case PQ_AST_IN_QUERY: return pq_bind_subquery(block, ast, result);
+    case PQ_AST_ALIAS:
+        return PQ_BIND_FAIL(binder, ast, "of all functions, only struct names its arguments");
     case PQ_AST_STAR:
         return PQ_BIND_FAIL(binder, ast, "a star is allowed only in a select list or count(*)");
     default:

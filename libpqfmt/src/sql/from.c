@@ -16,8 +16,8 @@ pq_status pq_bind_alias(pq_binder *binder, const char *name, const pq_ast *colum
         (pq_scope){.entries = before.entries, .count = count, .capacity = before.capacity};
     if (!columns) return PQ_OK;
     if (columns->count != count)
-        return PQ_BIND_FAIL(binder, columns, "%s has %zu columns, but these names are %zu", name,
-                            count, columns->count);
+        return PQ_BIND_FAIL(binder, columns, "%s has %zu columns, but these names are %zu",
+                            name ? name : "this", count, columns->count);
     relation->scope = (pq_scope){0};
     for (size_t i = 0; i < count; i++)
         PQ_TRY(pq_scope_add(binder->arena, &relation->scope, name, columns->parts[i]->text,
@@ -210,11 +210,26 @@ static pq_status join_listed(pq_binder *binder, const pq_plan **tables, size_t c
     return PQ_OK;
 }
 
+static pq_status bind_lateral_view(pq_block *block, const pq_ast *ast, pq_generator *view)
+{
+    pq_binder *binder = block->binder;
+    block->clause = (pq_clause){.name = "LATERAL VIEW"};
+    PQ_TRY(pq_bind_generator(block, ast->parts[0], ast->parts[0], view));
+    view->node.is_outer |= ast->option;
+    pq_relation named = {.scope = view->columns};
+    PQ_TRY(pq_bind_alias(binder, ast->text, ast->parts[1], &named));
+    return pq_scope_extend(binder->arena, block->scope, &named.scope, binder->err);
+}
+
 pq_status pq_bind_from(pq_block *block, const pq_ast *from, const pq_ast *where,
                        const pq_plan **plan)
 {
     pq_binder *binder = block->binder;
     size_t count = from ? from->count : 1;
+    while (from && from->parts[count - 1]->kind == PQ_AST_LATERAL_VIEW) count--;
+    size_t view_count = from ? from->count - count : 0;
+    pq_generator *views;
+    PQ_ARENA_ARRAY(views, binder->arena, view_count, binder->err);
     const pq_plan **tables;
     PQ_ARENA_ARRAY(tables, binder->arena, count, binder->err);
     if (!from)
@@ -228,9 +243,12 @@ pq_status pq_bind_from(pq_block *block, const pq_ast *from, const pq_ast *where,
         if (i == 0) *block->scope = table.scope;
         if (i > 0) PQ_TRY(pq_scope_extend(binder->arena, block->scope, &table.scope, binder->err));
     }
+    for (size_t i = 0; i < view_count; i++)
+        PQ_TRY(bind_lateral_view(block, from->parts[count + i], &views[i]));
     pq_exprs conditions = {0};
     block->clause = (pq_clause){.name = "WHERE"};
     if (where) PQ_TRY(pq_bind_conditions(block, where, &conditions));
     PQ_TRY(join_listed(binder, tables, count, &conditions, plan));
+    for (size_t i = 0; i < view_count; i++) PQ_TRY(pq_stack_generator(block, &views[i], plan));
     return pq_stack_filter(block, where, conditions, plan);
 }

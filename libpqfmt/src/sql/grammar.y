@@ -72,6 +72,51 @@ static pq_ast *as_string(pq_ast *name)
     return recast(name, PQ_AST_STRING, name->span, name->text);
 }
 
+/* x < ALL (query) is NOT x >= ANY (query). */
+static pq_ast *quantified(pq_parser *parser, pq_sql_span span, pq_ast *value, const char *comparison,
+                          int is_all, pq_ast *query)
+{
+    static const char *const opposites[] = {"=", "<>", "<", ">=", ">", "<="};
+    size_t at = 0;
+    while (strcmp(opposites[at], comparison) != 0) at++;
+    return negated_if(parser, is_all, NODE(IN_QUERY, span, opposites[at ^ is_all], query, value));
+}
+
+/* x LIKE ANY (a, b) is x LIKE a OR x LIKE b. */
+static pq_ast *like_each(pq_parser *parser, pq_sql_span span, pq_ast *value, int negated,
+                         const char *like, int is_all, pq_ast *patterns)
+{
+    pq_ast *all = LEAF(OPERATOR, span, is_all ? "and" : "or");
+    for (size_t i = 0; i < patterns->count; i++)
+        all = APPEND(all, negated_if(parser, negated, OPERATOR(span, like, value, patterns->parts[i])));
+    return all;
+}
+
+static pq_ast *select_all(pq_parser *parser, pq_ast *table)
+{
+    pq_sql_span span = table->span;
+    return NODE(SELECT, span, NULL, LIST(span, NODE(STAR, span, NULL, NULL, NULL)), LIST(span, table),
+                NULL, NULL, NULL, NULL, NULL);
+}
+
+/* percentile_cont(f) WITHIN GROUP (ORDER BY x) is percentile(x, f). */
+static pq_ast *within_group(pq_parser *parser, pq_ast *name, pq_ast *args, pq_ast *order)
+{
+    if (parser->status != PQ_OK) return args;
+    if (!pq_names_match(name->text, "percentile_cont") || args->count != 1 || !order->parts[0]) {
+        pq_parser_fail(parser, name->span, PQ_USAGE,
+                       "WITHIN GROUP is not supported, but for percentile_cont(fraction)");
+        return args;
+    }
+    pq_ast *fraction = args->parts[0];
+    if (order->option & PQ_AST_DESCENDING) {
+        pq_ast *one = LEAF(NUMBER, fraction->span, "1");
+        one->text_size = 1;
+        fraction = OPERATOR(fraction->span, "-", one, fraction);
+    }
+    return LIST(args->span, order->parts[0], fraction);
+}
+
 /* Syntax errors go to yyreport_syntax_error, so this one is a full stack. */
 static void yyerror(const pq_sql_span *span, pq_parser *parser, const char *message)
 {
@@ -87,7 +132,7 @@ static void yyerror(const pq_sql_span *span, pq_parser *parser, const char *mess
 }
 
 %token YYEOF 0 "the end"
-%token START_STATEMENT START_EXPR STRAY UNCLOSED SEMICOLON NOT_INFIX "NOT "
+%token START_STATEMENT START_EXPR STRAY UNCLOSED SEMICOLON NOT_INFIX "NOT " EVERY "ALL "
 %token <node> NAME "a name" NUMBER "a number" STRING "a string"
 %token COMMA "," DOT "." COLON ":" COLONS "::" OPEN "(" CLOSE ")" OPEN_BRACKET "[" CLOSE_BRACKET "]"
        EQ "=" NE "<>" LT "<" LE "<=" GT ">" GE ">=" NULL_SAFE_EQ "<=>" PLUS "+" MINUS "-" STAR "*"
@@ -99,11 +144,11 @@ static void yyerror(const pq_sql_span *span, pq_parser *parser, const char *mess
 /* these are keywords only before a parenthesis, */
 %token CAST TRY_CAST EXTRACT POSITION SUBSTRING TRIM FILTER
 /* and these wherever they fit. */
-%token ALL ANALYZE ANTI ASC BOTH COLUMNS COMPUTE CREATE CUBE CURRENT DESC DESCRIBE DIV DROP END
+%token ALL ANALYZE ANTI ANY ASC BOTH COLUMNS COMPUTE CREATE CUBE CURRENT DESC DESCRIBE DIV DROP END
        ESCAPE EXISTS EXPLAIN EXTENDED FIRST FOLLOWING FOR FORMATTED FULL GROUPING IF IGNORE ILIKE
-       INTERVAL LAST LEADING LEFT LIMIT NATURAL NULLS OFFSET OUTER OVER PARTITION PRECEDING QUALIFY
-       RANGE REPLACE RESPECT RIGHT RLIKE ROLLUP ROW ROWS SEMI SETS SHOW STATISTICS TABLE TABLES
-       TEMPORARY TRAILING UNBOUNDED UNKNOWN VALUES VIEW WINDOW
+       INTERVAL LAST LATERAL LEADING LEFT LIMIT NATURAL NULLS OFFSET OUTER OVER PARTITION PRECEDING QUALIFY
+       QUERY RANGE REPLACE RESPECT RIGHT RLIKE ROLLUP ROW ROWS SEMI SETS SHOW STATISTICS TABLE TABLES
+       TEMPORARY TRAILING UNBOUNDED UNKNOWN VALUES VIEW WINDOW WITHIN SUBTRACT "MINUS"
 %token <node> UNIT "a unit of time"
 
 %type <node> statement described analyzed_columns query bare_query paren_query ordered_query body
@@ -112,13 +157,14 @@ static void yyerror(const pq_sql_span *span, pq_parser *parser, const char *mess
              order orderings ordering limit values tables table join table_primary plain_table
              alias column_names names join_condition expr value primary call arguments exprs
              filter over window partition frame bound operand whens else interval amount
+             lateral_views lateral_view view_columns argument argument_list path
 %type <option> explain_mode or_replace if_not_exists if_exists quantifier join_kind direction
-               nulls not infix_not null_treatment frame_unit cast
-%type <text> like truth trim_side
+               nulls not infix_not null_treatment frame_unit cast every outer
+%type <text> like truth trim_side comparison
 
 %precedence LOWEST
 %precedence ","
-%left UNION EXCEPT
+%left UNION EXCEPT SUBTRACT
 %left INTERSECT
 %left OR
 %left AND
@@ -147,6 +193,13 @@ statement:
   | SHOW TABLES { $$ = LEAF(SHOW_TABLES, @$, NULL); }
   | CREATE or_replace temporary VIEW if_not_exists NAME column_names AS query
       { $9->span = @9; $$ = with_option(NODE(CREATE_VIEW, @6, $6->text, $9, $7), $2 | $5); }
+  | CREATE or_replace temporary VIEW if_not_exists NAME column_names USING NAME NAME "(" NAME path ")"
+      {
+          if (!pq_names_match($10->text, "options") || !pq_names_match($12->text, "path"))
+              pq_parser_fail(parser, @10, PQ_USAGE, "expected OPTIONS (path '...')");
+          $$ = with_option(NODE(CREATE_VIEW, @6, $6->text, $13, $7), $2 | $5);
+      }
+  | SHOW COLUMNS from_or_in plain_table { $$ = NODE(DESCRIBE, @$, NULL, $4); }
   | DROP VIEW if_exists NAME { $$ = with_option(LEAF(DROP_VIEW, @4, $4->text), $3); }
   | ANALYZE TABLE plain_table COMPUTE STATISTICS analyzed_columns
       { $$ = NODE(ANALYZE, @$, NULL, $3, $6); };
@@ -156,7 +209,14 @@ explain_mode: %empty { $$ = PQ_EXPLAIN_SIMPLE; }
             | FORMATTED { $$ = PQ_EXPLAIN_FORMATTED; }
             | ANALYZE { $$ = PQ_EXPLAIN_ANALYZE; };
 describe: DESCRIBE | DESC;
-described: plain_table | TABLE plain_table { $$ = $2; } | query;
+described: plain_table
+         | EXTENDED plain_table { $$ = $2; }
+         | query
+         | QUERY query { $$ = $2; };
+from_or_in: FROM | IN;
+path: STRING { $$ = recast($1, PQ_AST_PATH, @$, $1->text); }
+    | NAME { $$ = recast($1, PQ_AST_PATH, @$, $1->text); }
+    | "=" path { $$ = $2; };
 or_replace: %empty { $$ = 0; } | OR REPLACE { $$ = PQ_AST_OR_REPLACE; };
 temporary: %empty | TEMPORARY;
 if_not_exists: %empty { $$ = 0; } | IF NOT EXISTS { $$ = PQ_AST_CONDITIONAL; };
@@ -184,9 +244,11 @@ body: simple_query | paren_query;
 simple_query:
     select
   | values
+  | TABLE plain_table { $$ = select_all(parser, $2); }
   | body UNION quantifier body { $$ = CHAIN(UNION, NULL, $3 & PQ_AST_ALL, $1, $4); }
   | body INTERSECT quantifier body { $$ = CHAIN(INTERSECT, NULL, $3 & PQ_AST_ALL, $1, $4); }
-  | body EXCEPT quantifier body { $$ = CHAIN(EXCEPT, NULL, $3 & PQ_AST_ALL, $1, $4); };
+  | body EXCEPT quantifier body { $$ = CHAIN(EXCEPT, NULL, $3 & PQ_AST_ALL, $1, $4); }
+  | body SUBTRACT quantifier body { $$ = CHAIN(EXCEPT, NULL, $3 & PQ_AST_ALL, $1, $4); };
 quantifier: %empty { $$ = 0; } | ALL { $$ = PQ_AST_ALL; } | DISTINCT { $$ = PQ_AST_DISTINCT; };
 
 named_queries: named_query { $$ = LIST(@$, $1); }
@@ -202,7 +264,7 @@ item: expr
     | star %prec LOWEST { $$ = NODE(STAR, @$, NULL, $1, NULL); }
     | star EXCEPT "(" names ")" { $$ = NODE(STAR, @$, NULL, $1, $4); };
 star: "*" { $$ = NULL; } | primary "." "*";
-from: %empty { $$ = NULL; } | FROM tables { $$ = $2; };
+from: %empty { $$ = NULL; } | FROM lateral_views { $$ = $2; };
 where: %empty { $$ = NULL; } | WHERE expr { $$ = $2; };
 having: %empty { $$ = NULL; } | HAVING expr { $$ = $2; };
 qualify: %empty { $$ = NULL; } | QUALIFY expr { $$ = $2; };
@@ -210,6 +272,8 @@ qualify: %empty { $$ = NULL; } | QUALIFY expr { $$ = $2; };
 group: %empty { $$ = NULL; }
      | GROUP BY ALL { $$ = LEAF(LIST, @$, NULL); }
      | GROUP BY grouping_elements { $$ = $3; }
+     | GROUP BY grouping_elements GROUPING SETS "(" grouping_elements ")"
+         { $$ = LIST(@7, recast($7, PQ_AST_GROUPING_SETS, @7, NULL)); }
      | GROUP BY grouping_elements WITH ROLLUP { $$ = LIST(@3, recast($3, PQ_AST_ROLLUP, @3, NULL)); }
      | GROUP BY grouping_elements WITH CUBE { $$ = LIST(@3, recast($3, PQ_AST_CUBE, @3, NULL)); };
 grouping_elements: grouping_element { $$ = LIST(@$, $1); }
@@ -234,6 +298,15 @@ nulls: %empty { $$ = 0; }
 
 values: VALUES exprs alias { $$ = aliased(parser, recast($2, PQ_AST_VALUES, @2, NULL), $3); };
 tables: table { $$ = LIST(@$, $1); } | tables "," table { $$ = EXTEND(@$, $1, $3); };
+lateral_views: tables | lateral_views lateral_view { $$ = EXTEND(@$, $1, $2); };
+lateral_view:
+    LATERAL VIEW outer plain_table view_columns
+      { $$ = with_option(NODE(LATERAL_VIEW, @$, NULL, $4, $5), $3); }
+  | LATERAL VIEW outer plain_table NAME view_columns
+      { $$ = with_option(NODE(LATERAL_VIEW, @$, $5->text, $4, $6), $3); }
+  | LATERAL VIEW outer plain_table NAME names
+      { $$ = with_option(NODE(LATERAL_VIEW, @$, $5->text, $4, $6), $3); };
+view_columns: %empty { $$ = NULL; } | AS names { $$ = $2; };
 table: table_primary | join;
 join: table join_kind JOIN table_primary join_condition
       {
@@ -251,7 +324,7 @@ join_kind: %empty { $$ = PQ_JOIN_INNER; }
          | FULL outer { $$ = PQ_JOIN_FULL; }
          | left SEMI { $$ = PQ_JOIN_SEMI; }
          | left ANTI { $$ = PQ_JOIN_ANTI; };
-outer: %empty | OUTER;
+outer: %empty { $$ = false; } | OUTER { $$ = true; };
 left: %empty | LEFT;
 join_condition: %empty { $$ = NULL; } | ON expr { $$ = $2; } | USING "(" names ")" { $$ = $3; };
 table_primary: plain_table alias { $$ = aliased(parser, $1, $2); }
@@ -283,10 +356,15 @@ expr:
       { $$ = negated_if(parser, $2, OPERATOR(@$, "between", $1, $4, $6)); }
   | value infix_not IN "(" exprs ")"
       { $$ = negated_if(parser, $2, prefixed(parser, OPERATOR(@$, "in", $1), $5)); }
-  | value infix_not IN paren_query { $$ = negated_if(parser, $2, NODE(IN_QUERY, @$, NULL, $4, $1)); }
+  | value infix_not IN paren_query { $$ = negated_if(parser, $2, NODE(IN_QUERY, @$, "=", $4, $1)); }
+  | value comparison every paren_query { $$ = quantified(parser, @$, $1, $2, $3, $4); }
+  | value infix_not like every "(" exprs ")" { $$ = like_each(parser, @$, $1, $2, $3, $4, $6); }
   | value infix_not like value { $$ = negated_if(parser, $2, OPERATOR(@$, $3, $1, $4)); }
   | value infix_not like value ESCAPE STRING
       { $$ = negated_if(parser, $2, OPERATOR(@$, $3, $1, $4, $6)); };
+every: ANY { $$ = false; } | EVERY { $$ = true; };
+comparison: "=" { $$ = "="; } | "<>" { $$ = "<>"; } | "<" { $$ = "<"; } | "<=" { $$ = "<="; }
+          | ">" { $$ = ">"; } | ">=" { $$ = ">="; };
 infix_not: %empty { $$ = 0; } | NOT_INFIX { $$ = 1; };
 not: %empty { $$ = 0; } | NOT { $$ = 1; };
 truth: TRUE { $$ = "istrue"; } | FALSE { $$ = "isfalse"; } | UNKNOWN { $$ = "isnull"; };
@@ -376,13 +454,17 @@ type: type_piece | type type_piece;
 type_piece: NAME | NUMBER | "<" | ">" | ">>" | "," | ":" | NOT | NULL | WITH | "(" type ")";
 
 call: NAME "(" quantifier arguments null_treatment ")" null_treatment filter over
-      { $$ = with_option(NODE(CALL, @$, $1->text, $4, $8, $9), $3 | $5 | $7); };
+      { $$ = with_option(NODE(CALL, @$, $1->text, $4, $8, $9), $3 | $5 | $7); }
+    | NAME "(" quantifier arguments null_treatment ")" WITHIN GROUP "(" ORDER BY ordering ")" filter over
+      { $$ = with_option(NODE(CALL, @$, "percentile", within_group(parser, $1, $4, $12), $14, $15), $3); };
+argument: expr | expr AS NAME { $$ = NODE(ALIAS, @3, $3->text, $1, NULL); };
+argument_list: argument { $$ = LIST(@$, $1); } | argument_list "," argument { $$ = EXTEND(@$, $1, $3); };
 arguments: %empty { $$ = LEAF(LIST, @$, NULL); }
          | "*" { $$ = LIST(@$, NODE(STAR, @$, NULL, NULL, NULL)); }
-         | exprs
-         | exprs ORDER
+         | argument_list
+         | argument_list ORDER
            {
-               pq_parser_fail(parser, @2, PQ_USAGE, "ORDER BY inside a call is not supported");
+               pq_parser_fail(parser, @2, PQ_USAGE, "ORDER BY inside a call is not supported; sort in a subquery, or use sort_array");
                $$ = $1;
            };
 null_treatment: %empty %prec LOWEST { $$ = 0; }
@@ -441,8 +523,20 @@ static bool is_amount(int token)
            token == PQ_TOKEN_OPEN;
 }
 
+/* Whether ANY or ALL, before the token at `next`, starts a list of patterns or a subquery. */
+static bool quantifies(int previous, pq_sql_span next)
+{
+    if (*next.start != '(') return false;
+    if (previous == PQ_TOKEN_LIKE || previous == PQ_TOKEN_ILIKE || previous == PQ_TOKEN_RLIKE)
+        return true;
+    if (previous < PQ_TOKEN_EQ || previous > PQ_TOKEN_GE) return false;
+    int first = pq_sql_lex(next.end, &next);
+    return first == PQ_TOKEN_SELECT || first == PQ_TOKEN_WITH || first == PQ_TOKEN_VALUES;
+}
+
 /* What a token is to the grammar, given its neighbours. */
-static int interpret(pq_grammar_pstate *state, int previous, int token, int next)
+static int interpret(pq_grammar_pstate *state, int previous, int token, int next,
+                     pq_sql_span next_span)
 {
     if (token == PQ_TOKEN_SEMICOLON) return PQ_TOKEN_YYEOF;
     if (token < PQ_TOKEN_SELECT) return token;
@@ -451,10 +545,15 @@ static int interpret(pq_grammar_pstate *state, int previous, int token, int next
                                   next == PQ_TOKEN_LIKE || next == PQ_TOKEN_ILIKE ||
                                   next == PQ_TOKEN_RLIKE))
         return PQ_TOKEN_NOT_INFIX;
+    if ((token == PQ_TOKEN_ANY || token == PQ_TOKEN_ALL) && quantifies(previous, next_span))
+        return token == PQ_TOKEN_ALL ? PQ_TOKEN_EVERY : token;
     if (token < PQ_TOKEN_CAST && previous != PQ_TOKEN_AS) return token;
     if ((token >= PQ_TOKEN_CAST && token < PQ_TOKEN_ALL && next != PQ_TOKEN_OPEN) ||
         (token == PQ_TOKEN_INTERVAL && !is_amount(next)) ||
-        (token == PQ_TOKEN_GROUPING && next != PQ_TOKEN_SETS))
+        (token == PQ_TOKEN_GROUPING && next != PQ_TOKEN_SETS) || token == PQ_TOKEN_ANY ||
+        (token == PQ_TOKEN_LATERAL && next != PQ_TOKEN_VIEW) ||
+        (token == PQ_TOKEN_WITHIN && next != PQ_TOKEN_GROUP) ||
+        (token == PQ_TOKEN_QUERY && next != PQ_TOKEN_SELECT && next != PQ_TOKEN_WITH))
         return PQ_TOKEN_NAME;
     return is_name_here(state, token) ? PQ_TOKEN_NAME : token;
 }
@@ -489,7 +588,7 @@ pq_status pq_parser_run(pq_parser *parser, int start, pq_sql_span *last)
         token = next;
         span = next_span;
         next = pq_sql_lex(span.end, &next_span);
-        token = interpret(state, previous, token, next);
+        token = interpret(state, previous, token, next, next_span);
     }
     pq_grammar_pstate_delete(state);
     *last = span;

@@ -48,6 +48,7 @@ int pq_sql_lex(const char *from, pq_sql_span *span)
         'analyze' { TOKEN(ANALYZE); }
         'and' { TOKEN(AND); }
         'anti' { TOKEN(ANTI); }
+        'any' | 'some' { TOKEN(ANY); }
         'as' { TOKEN(AS); }
         'asc' { TOKEN(ASC); }
         'between' { TOKEN(BETWEEN); }
@@ -95,10 +96,12 @@ int pq_sql_lex(const char *from, pq_sql_span *span)
         'is' { TOKEN(IS); }
         'join' { TOKEN(JOIN); }
         'last' { TOKEN(LAST); }
+        'lateral' { TOKEN(LATERAL); }
         'leading' { TOKEN(LEADING); }
         'left' { TOKEN(LEFT); }
         'like' { TOKEN(LIKE); }
         'limit' { TOKEN(LIMIT); }
+        'minus' { TOKEN(SUBTRACT); }
         'natural' { TOKEN(NATURAL); }
         'not' { TOKEN(NOT); }
         'null' { TOKEN(NULL); }
@@ -113,6 +116,7 @@ int pq_sql_lex(const char *from, pq_sql_span *span)
         'position' { TOKEN(POSITION); }
         'preceding' { TOKEN(PRECEDING); }
         'qualify' { TOKEN(QUALIFY); }
+        'query' { TOKEN(QUERY); }
         'range' { TOKEN(RANGE); }
         'replace' { TOKEN(REPLACE); }
         'respect' { TOKEN(RESPECT); }
@@ -144,6 +148,7 @@ int pq_sql_lex(const char *from, pq_sql_span *span)
         'when' { TOKEN(WHEN); }
         'where' { TOKEN(WHERE); }
         'window' { TOKEN(WINDOW); }
+        'within' { TOKEN(WITHIN); }
         'with' { TOKEN(WITH); }
         ('year' | 'quarter' | 'month' | 'week' | 'day' | 'hour' | 'minute' | 'second'
          | 'millisecond' | 'microsecond') 's'? { TOKEN(UNIT); }

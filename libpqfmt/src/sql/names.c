@@ -15,7 +15,7 @@ pq_status pq_bind_item_use(pq_block *block, const pq_ast *place, const pq_expr *
     if (!block->clause.takes_aggregates && pq_expr_any(item, is_in_set, &block->grouped_columns))
         kind = "an aggregate";
     if (!block->clause.takes_windows && pq_expr_any(item, is_in_set, &block->window_columns))
-        kind = "a window function";
+        kind = "a window function or explode";
     if (!kind) return PQ_OK;
     return PQ_BIND_FAIL(block->binder, place, "this stands for %s, which is not allowed in %s",
                         kind, block->clause.name);

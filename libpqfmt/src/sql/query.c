@@ -101,24 +101,6 @@ static pq_status bind_values(pq_binder *binder, const pq_ast *ast, pq_relation *
     return pq_relation_of(binder, plan, NULL, result);
 }
 
-/* Gives an operand of a set operation the common types. */
-static pq_status widen(pq_binder *binder, pq_exprs common, const pq_plan **plan)
-{
-    pq_exprs before = (*plan)->outputs;
-    pq_expr_list casts = {0};
-    const pq_expr **columns;
-    PQ_TRY(add_casts(binder, before, common, &casts));
-    PQ_ARENA_ARRAY(columns, binder->arena, common.count, binder->err);
-    for (size_t i = 0; i < common.count; i++) {
-        columns[i] = before.items[i];
-        if (casts.all.items[i] != columns[i])
-            PQ_TRY(pq_planner_column(binder->planner, columns[i]->column.name,
-                                     common.items[i]->type, &columns[i], binder->err));
-    }
-    return pq_plan_project(binder->planner, *plan, casts.all, (pq_exprs){columns, common.count},
-                           plan, binder->err);
-}
-
 /* INTERSECT is a semi join and EXCEPT an anti join, on all columns. With ALL, copies of a row are
  * numbered, so that each matches at most one on the other side. */
 static pq_status match_rows(pq_binder *binder, const pq_ast *ast, const pq_plan *left,
@@ -178,7 +160,8 @@ static pq_status bind_set_operation(pq_binder *binder, pq_block *outer, const pq
     }
     pq_exprs columns;
     PQ_TRY(common_columns(binder, ast, outputs, &result->scope, &columns));
-    for (size_t i = 0; i < ast->count; i++) PQ_TRY(widen(binder, columns, &operands[i]));
+    for (size_t i = 0; i < ast->count; i++)
+        PQ_TRY(pq_plan_cast_outputs(binder->planner, columns, &operands[i], binder->err));
     PQ_TRY(combine(binder, ast, operands, columns, &result->plan));
     for (size_t i = 0; i < columns.count; i++)
         result->scope.entries[i].value = result->plan->outputs.items[i];

@@ -1,5 +1,6 @@
 /* One SELECT. Its clauses are bound first, and then its nodes are stacked on FROM and WHERE:
- * the aggregate, HAVING, windows, QUALIFY, the select list, DISTINCT, ORDER BY and LIMIT. */
+ * the aggregate, HAVING, windows, explode, QUALIFY, the select list, DISTINCT, ORDER BY and LIMIT.
+ */
 #include "sql/binder.h"
 
 enum { QUERY_ORDER = 1, QUERY_LIMIT, QUERY_OFFSET };
@@ -14,6 +15,7 @@ typedef struct {
     const pq_expr *stray;     /* One of its columns that is used above the aggregate. */
     pq_expr_map above;        /* What the keys are above the aggregate. */
     pq_exprs having, qualify;
+    pq_generator generator; /* The select list's, if it has a list. */
     pq_ordering *order;
     size_t *ordered_items; /* For each key, the select item that it is, or SIZE_MAX. */
     size_t order_count;
@@ -38,8 +40,30 @@ static pq_status name_item(pq_binder *binder, const pq_ast *ast, const pq_expr *
     return PQ_OK;
 }
 
-static pq_status bind_items(pq_block *block, const pq_ast *list)
+static pq_status bind_generated_items(selection *s, const pq_ast *item, const pq_ast *call)
 {
+    pq_block *block = &s->block;
+    pq_binder *binder = block->binder;
+    if (s->generator.node.list)
+        return PQ_BIND_FAIL(binder, call, "a select list takes one %s; use LATERAL VIEW for more",
+                            call->text);
+    block->clause.takes_windows = false;
+    PQ_TRY(pq_bind_generator(block, call, call->parts[0], &s->generator));
+    block->clause.takes_windows = true;
+    PQ_TRY(pq_expr_set_add_columns(binder->arena, &block->window_columns, s->generator.outputs,
+                                   binder->err));
+    pq_scope *columns = &s->generator.columns;
+    if (item == call) return pq_scope_extend(binder->arena, &block->items, columns, binder->err);
+    if (columns->count > 1)
+        return PQ_BIND_FAIL(binder, item, "this %s gives %zu columns; name them in a LATERAL VIEW",
+                            call->text, columns->count);
+    return pq_scope_add(binder->arena, &block->items, NULL, item->text, columns->entries[0].value,
+                        binder->err);
+}
+
+static pq_status bind_items(selection *s, const pq_ast *list)
+{
+    pq_block *block = &s->block;
     pq_binder *binder = block->binder;
     block->clause = (pq_clause){"the select list", PQ_ALIASES_LAST, true, true, false};
     for (size_t i = 0; i < list->count; i++) {
@@ -48,9 +72,15 @@ static pq_status bind_items(pq_block *block, const pq_ast *list)
             PQ_TRY(pq_bind_star(block, ast, &block->items));
             continue;
         }
+        const pq_ast *unnamed = ast->kind == PQ_AST_ALIAS ? ast->parts[0] : ast;
+        if (unnamed->kind == PQ_AST_CALL && pq_is_generator(unnamed->text) && !unnamed->option &&
+            !unnamed->parts[1] && !unnamed->parts[2]) {
+            PQ_TRY(bind_generated_items(s, ast, unnamed));
+            continue;
+        }
         const pq_expr *value;
         const char *name;
-        PQ_TRY(pq_bind_expr(block, ast->kind == PQ_AST_ALIAS ? ast->parts[0] : ast, &value));
+        PQ_TRY(pq_bind_expr(block, unnamed, &value));
         PQ_TRY(name_item(binder, ast, value, &name));
         PQ_TRY(pq_scope_add(binder->arena, &block->items, NULL, name, value, binder->err));
     }
@@ -197,6 +227,14 @@ static pq_status stack_windows(selection *s)
     return PQ_OK;
 }
 
+static pq_status stack_generator(selection *s)
+{
+    pq_exprs list = {&s->generator.node.list, 1};
+    PQ_TRY(lift(s, &list));
+    s->generator.node.list = list.items[0];
+    return pq_stack_generator(&s->block, &s->generator, &s->plan);
+}
+
 /* Projects the select list, and then the keys of ORDER BY that are not in it. */
 static pq_status stack_items(selection *s, pq_exprs values)
 {
@@ -294,6 +332,7 @@ static pq_status finish(selection *s, pq_relation *result)
         PQ_TRY(stack_aggregate(s));
     PQ_TRY(stack_filter(s, parts[PQ_SELECT_HAVING], s->having));
     PQ_TRY(stack_windows(s));
+    if (s->generator.node.list) PQ_TRY(stack_generator(s));
     PQ_TRY(stack_filter(s, parts[PQ_SELECT_QUALIFY], s->qualify));
     PQ_TRY(stack_select_list(s));
     if (s->order_count) PQ_TRY(stack_sort(s));
@@ -328,7 +367,7 @@ pq_status pq_bind_select(pq_binder *binder, pq_block *outer, const pq_ast *selec
     pq_ast *const *parts = select->parts;
     block->named_windows = parts[PQ_SELECT_WINDOWS];
     PQ_TRY(pq_bind_from(block, parts[PQ_SELECT_FROM], parts[PQ_SELECT_WHERE], &s->plan));
-    PQ_TRY(bind_items(block, parts[PQ_SELECT_ITEMS]));
+    PQ_TRY(bind_items(s, parts[PQ_SELECT_ITEMS]));
     if (parts[PQ_SELECT_GROUP]) PQ_TRY(pq_bind_group_by(block, parts[PQ_SELECT_GROUP]));
     block->clause = (pq_clause){"HAVING", PQ_ALIASES_AFTER_KEYS, true, false, false};
     if (parts[PQ_SELECT_HAVING])

@@ -139,10 +139,13 @@ static pq_status bind_view_statement(pq_binder *binder, const pq_ast *ast, pq_st
     const pq_ast *columns = ast->parts[1];
     pq_relation relation;
     binder->new_view = ast->text;
-    PQ_TRY(pq_bind_query(binder, NULL, query, &relation));
+    PQ_TRY(pq_bind_table(binder, NULL, query, &relation));
     PQ_TRY(pq_bind_alias(binder, ast->text, columns, &relation));
     const char *names;
     PQ_TRY(pq_ast_source(binder->arena, query, &statement->view.sql, binder->err));
+    if (query->kind == PQ_AST_PATH)
+        PQ_TRY(pq_arena_printf(binder->arena, &statement->view.sql, binder->err, "TABLE %s",
+                               statement->view.sql));
     if (!columns) return PQ_OK;
     PQ_TRY(pq_ast_source(binder->arena, columns, &names, binder->err));
     return pq_arena_printf(binder->arena, &statement->view.sql, binder->err,

@@ -20,6 +20,8 @@ pq_status pq_bind_subquery(pq_block *block, const pq_ast *ast, const pq_expr **r
                        PQ_MAX_PLAN_DEPTH);
     PQ_ARENA_NEW(subquery, binder->arena, 1, binder->err);
     if (ast->kind == PQ_AST_IN_QUERY) PQ_TRY(bind_tested(block, ast->parts[1], &subquery->tested));
+    if (subquery->tested.count > 1 && strcmp(ast->text, "=") != 0)
+        return PQ_BIND_FAIL(binder, ast, "a row of values is supported only with = ANY and <> ALL");
     PQ_TRY(pq_bind_query(binder, block, ast->parts[0], &relation));
 
     size_t width = ast->kind == PQ_AST_SUBQUERY ? 1 : subquery->tested.count;
@@ -56,14 +58,15 @@ pq_status pq_subquery_substitute(pq_binder *binder, pq_subquery *subquery, const
 {
     PQ_TRY(
         pq_exprs_substitute(binder->arena, subquery->tested, map, &subquery->tested, binder->err));
-    return substitute_tree(binder->planner, (void *)map, subquery->plan, &subquery->plan, binder->err);
+    return substitute_tree(binder->planner, (void *)map, subquery->plan, &subquery->plan,
+                           binder->err);
 }
 
 /* An EXISTS or IN that is being joined. */
 typedef struct {
     pq_binder *binder;
     pq_decorrelated rows;
-    const pq_expr *equality; /* NULL for EXISTS. */
+    const pq_expr *equality; /* NULL for EXISTS. For ANY, it is that comparison instead. */
     bool is_one_key;         /* The equality is all there is, so a null-aware join can do it. */
 } test;
 
@@ -74,8 +77,9 @@ static pq_status prepare_test(const pq_correlation *correlation, const pq_subque
     pq_expr_list equalities = {0};
     PQ_TRY(pq_decorrelate(correlation, subquery->plan, &t->rows));
     for (size_t i = 0; i < subquery->tested.count; i++) {
-        PQ_TRY(pq_expr_binary(binder->arena, PQ_OP_EQ, subquery->tested.items[i],
-                              subquery->plan->outputs.items[i], &t->equality, binder->err));
+        const pq_expr *sides[] = {subquery->tested.items[i], subquery->plan->outputs.items[i]};
+        pq_call call = {.name = subquery->ast->text, .args = sides, .arg_count = 2};
+        PQ_TRY(pq_expr_call(binder->arena, &call, &t->equality, binder->err));
         PQ_TRY(pq_expr_list_add(binder->arena, &equalities, t->equality, binder->err));
     }
     if (!t->equality) return PQ_OK;
@@ -101,15 +105,24 @@ static pq_status join_test(const test *t, pq_plan_join join, const pq_expr *cond
     return pq_plan_make(binder->planner, &draft, plan, binder->err);
 }
 
-/* NOT IN drops a row unless the equality is FALSE for every row of the subquery. */
-static pq_status join_negated(const test *t, const pq_plan **plan)
+/* Keeps the rows with a match, or those without. NOT IN drops a row unless the equality is FALSE
+ * for every row of the subquery. */
+static pq_status join_filtered(const test *t, bool is_negated, const pq_plan **plan)
 {
+    pq_binder *binder = t->binder;
     const pq_expr *condition = t->equality;
-    if (condition && !t->is_one_key)
-        PQ_TRY(pq_expr_binary(t->binder->arena, PQ_OP_COALESCE, condition, pq_expr_boolean(true),
-                              &condition, t->binder->err));
-    return join_test(t, (pq_plan_join){.kind = PQ_JOIN_ANTI, .null_aware = t->is_one_key},
-                     condition, plan);
+    const pq_expr **kept;
+    PQ_ARENA_ARRAY(kept, binder->arena, 1, binder->err);
+    PQ_TRY(pq_planner_column(binder->planner, "exists", pq_type_of(PQ_TYPE_BOOLEAN), kept,
+                             binder->err));
+    if (is_negated && condition && !t->is_one_key)
+        PQ_TRY(pq_expr_binary(binder->arena, PQ_OP_COALESCE, condition, pq_expr_boolean(true),
+                              &condition, binder->err));
+    pq_plan_join join = {
+        .kind = PQ_JOIN_MARK, .null_aware = is_negated && t->is_one_key, .mark = *kept};
+    PQ_TRY(join_test(t, join, condition, plan));
+    if (is_negated) PQ_TRY(pq_expr_unary(binder->arena, PQ_OP_NOT, *kept, kept, binder->err));
+    return pq_plan_filter(binder->planner, *plan, (pq_exprs){kept, 1}, plan, binder->err);
 }
 
 /* IN is TRUE if the equality is TRUE for some row, or else NULL if it is NULL for some row. */
@@ -148,8 +161,7 @@ static pq_status join_subquery(pq_binder *binder, const pq_subquery *subquery, p
     test t = {.binder = binder};
     PQ_TRY(prepare_test(&correlation, subquery, &t));
     if (kind == PQ_JOIN_MARK) return join_marked(&t, subquery->column, plan);
-    if (kind == PQ_JOIN_ANTI) return join_negated(&t, plan);
-    return join_test(&t, (pq_plan_join){.kind = kind}, t.equality, plan);
+    return join_filtered(&t, kind == PQ_JOIN_ANTI, plan);
 }
 
 static pq_subquery *subquery_of(const pq_block *block, const pq_expr *expr)
@@ -209,7 +221,8 @@ static pq_status stack_condition(pq_block *block, pq_exprs condition, const pq_p
     return pq_plan_filter(block->binder->planner, *plan, condition, plan, block->binder->err);
 }
 
-pq_status pq_stack_filter(pq_block *block, const pq_ast *clause, pq_exprs conditions, const pq_plan **plan)
+pq_status pq_stack_filter(pq_block *block, const pq_ast *clause, pq_exprs conditions,
+                          const pq_plan **plan)
 {
     pq_binder *binder = block->binder;
     /* Plain conditions go first, but one that can fail stays behind whatever may guard it. */

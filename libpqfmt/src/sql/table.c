@@ -8,9 +8,10 @@ static pq_status bind_scan(pq_binder *binder, const pq_catalog_table *table, con
     const pq_type *schema = table->schema;
     const pq_expr **columns;
     PQ_ARENA_ARRAY(columns, binder->arena, schema->field_count, binder->err);
-    pq_plan draft = {.kind = PQ_PLAN_SCAN,
-                     .outputs = {columns, schema->field_count},
-                     .scan = {.table = table, .alias = alias, .first_id = binder->planner->next_id}};
+    pq_plan draft = {
+        .kind = PQ_PLAN_SCAN,
+        .outputs = {columns, schema->field_count},
+        .scan = {.table = table, .alias = alias, .first_id = binder->planner->next_id}};
     for (size_t i = 0; i < schema->field_count; i++)
         PQ_TRY(pq_planner_column(binder->planner, schema->fields[i].name, schema->fields[i].type,
                                  &columns[i], binder->err));
@@ -106,6 +107,18 @@ static pq_status bind_range(pq_binder *binder, const pq_ast *ast, pq_relation *r
     return pq_relation_of(binder, plan, "range", result);
 }
 
+static pq_status bind_generated(pq_binder *binder, const pq_ast *ast, pq_relation *result)
+{
+    pq_scope no_columns = {0};
+    pq_block block = {.binder = binder, .scope = &no_columns};
+    pq_generator generator;
+    PQ_TRY(pq_bind_from(&block, NULL, NULL, &result->plan));
+    block = (pq_block){.binder = binder, .clause.name = "a table function, unlike LATERAL VIEW,"};
+    PQ_TRY(pq_bind_generator(&block, ast, ast, &generator));
+    result->scope = generator.columns;
+    return pq_stack_generator(&block, &generator, &result->plan);
+}
+
 /* Spark's parquet.`path`, and DuckDB's read_parquet('path'). */
 static bool names_a_format(const char *name)
 {
@@ -123,6 +136,7 @@ pq_status pq_bind_source(pq_binder *binder, const pq_ast *ast, const char *alias
     if (ast->kind == PQ_AST_PATH) return bind_path(binder, ast->text, alias, result);
     const pq_ast *first = ast->parts[0];
     if (pq_names_match(ast->text, "range")) return bind_range(binder, ast, result);
+    if (pq_is_generator(ast->text)) return bind_generated(binder, ast, result);
     if (names_a_format(ast->text) && ast->count == 1 && first->kind == PQ_AST_STRING)
         return bind_path(binder, first->text, alias, result);
     if (first->span.end == ast->span.end)

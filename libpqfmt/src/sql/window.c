@@ -1,6 +1,7 @@
 /* What follows OVER. */
 #include "base/suggest.h"
 #include "plan/evaluate.h"
+#include "plan/function.h"
 #include "sql/binder.h"
 
 enum { PARTITION, ORDER, FRAME, WINDOW_PARTS };
@@ -49,6 +50,9 @@ static pq_status bind_order(pq_block *block, const pq_ast *list, pq_orderings *o
         if (!key->parts[0])
             return PQ_BIND_FAIL(block->binder, key, "ORDER BY ALL is not supported in a window");
         PQ_TRY(pq_bind_expr(block, key->parts[0], &expr));
+        if (!pq_type_is_orderable(expr->type))
+            return PQ_BIND_FAIL(block->binder, key, "ordering by %s is not supported",
+                                pq_type_label(expr->type).text);
         keys[i] = pq_ordering_of(key, expr);
     }
     *order = (pq_orderings){keys, list->count};
@@ -115,8 +119,57 @@ pq_status pq_bind_window(pq_block *block, const pq_ast *ast, pq_window_call *win
     return parts[FRAME] ? bind_frame(block, parts[FRAME], window) : PQ_OK;
 }
 
+/* DISTINCT becomes a filter for each value's first row in the partition, which is in every frame
+ * that has the value at all, provided that frames start with the partition and keep peers together.
+ */
+static pq_status keep_first_rows(pq_block *block, const pq_ast *place, pq_window_call *window)
+{
+    pq_binder *binder = block->binder;
+    const pq_builder b = {binder->arena, binder->err};
+    if (window->frame.start.kind != PQ_BOUND_UNBOUNDED ||
+        (!window->frame.is_range && window->frame.end.kind != PQ_BOUND_UNBOUNDED))
+        return PQ_BIND_FAIL(binder, place,
+                            "DISTINCT and collect_set are not supported over this frame, only over "
+                            "a whole partition or a RANGE from its start");
+    pq_window_call *numbers;
+    PQ_ARENA_ARRAY(numbers, b.arena, 1, b.err);
+    *numbers = (pq_window_call){.next = block->windows,
+                                .order = window->order,
+                                .frame.end.kind = PQ_BOUND_CURRENT,
+                                .is_needed_first = true};
+    pq_expr draft = *window->call;
+    PQ_TRY(pq_exprs_concat(b.arena, window->partition, pq_args_of(window->call),
+                           &numbers->partition, b.err));
+    PQ_TRY(pq_built(&b, pq_build_call(&b, "row_number", NULL, 0), &numbers->call));
+    PQ_TRY(pq_planner_column_for(binder->planner, numbers->call, &numbers->column, b.err));
+    if (!block->windows) block->last_window = numbers;
+    block->windows = numbers;
+
+    const pq_expr *filter = PQ_BUILD_OP(&b, PQ_OP_EQ, numbers->column, pq_build_int(&b, 1));
+    if (draft.aggregate.has_filter)
+        filter = PQ_BUILD_OP(&b, PQ_OP_AND, draft.args[--draft.arg_count], filter);
+    pq_expr_list args = {0};
+    PQ_TRY(pq_built(&b, filter, &filter));
+    PQ_TRY(pq_expr_list_extend(b.arena, &args, pq_args_of(&draft), b.err));
+    PQ_TRY(pq_expr_list_add(b.arena, &args, filter, b.err));
+    draft.aggregate.distinct = false;
+    draft.aggregate.has_filter = true;
+    return pq_expr_with_args(b.arena, &draft, args.all.items, args.all.count, &window->call, b.err);
+}
+
+pq_status pq_add_window(pq_block *block, const pq_ast *place, pq_window_call *window)
+{
+    pq_binder *binder = block->binder;
+    PQ_TRY(pq_planner_column_for(binder->planner, window->call, &window->column, binder->err));
+    if (window->call->aggregate.distinct) PQ_TRY(keep_first_rows(block, place, window));
+    *(block->windows ? &block->last_window->next : &block->windows) = window;
+    block->last_window = window;
+    return pq_expr_set_add(binder->arena, &block->window_columns, window->column, binder->err);
+}
+
 static bool share_window(const pq_window_call *a, const pq_window_call *b)
 {
+    if (a->is_needed_first != b->is_needed_first) return false;
     if (!pq_exprs_equal(a->partition, b->partition) || a->order.count != b->order.count)
         return false;
     for (size_t i = 0; i < a->order.count; i++) {

@@ -120,6 +120,21 @@ static pq_status build_limit(pq_physical_plan *physical, const pq_plan *plan, pq
                         plan->limit.offset, &(*node)->op, err);
 }
 
+static pq_status build_generate(pq_physical_plan *physical, const pq_plan *plan, pq_exprs wanted,
+                                pq_step **node, pq_error *err)
+{
+    pq_arena *arena = physical->planner->arena;
+    pq_exprs passed, inputs, columns;
+    PQ_TRY(pq_outputs_used(arena, plan->inputs[0], wanted, &passed, err));
+    PQ_TRY(pq_exprs_concat(arena, passed, (pq_exprs){&plan->generate.list, 1}, &inputs, err));
+    PQ_TRY(pq_exprs_concat(arena, passed, pq_exprs_slice(plan->outputs, plan->outputs.count - 2, 2),
+                           &columns, err));
+    PQ_TRY(pq_build_input(physical, plan->inputs[0], inputs, node, err));
+    PQ_TRY(pq_step_push(node, PQ_STEP_GENERATE, plan, columns, err));
+    return pq_generate_new(arena, &(*node)->inputs[0]->stream, plan->generate.is_outer,
+                           (*node)->stream.schema, &(*node)->op, err);
+}
+
 static pq_status open_shared(void *self, pq_stream **rows, pq_error *err)
 {
     const pq_step *node = self;
@@ -166,13 +181,13 @@ static pq_status build(pq_physical_plan *physical, const pq_plan *plan, pq_exprs
                        pq_step **node, pq_error *err)
 {
     static pq_step_builder *const builders[] = {
-        [PQ_PLAN_SCAN] = pq_build_scan,     [PQ_PLAN_VALUES] = pq_build_values,
-        [PQ_PLAN_RANGE] = build_range,      [PQ_PLAN_EMPTY] = build_range,
-        [PQ_PLAN_FILTER] = build_filter,    [PQ_PLAN_PROJECT] = build_project,
-        [PQ_PLAN_JOIN] = pq_build_join,     [PQ_PLAN_AGGREGATE] = pq_build_aggregate,
-        [PQ_PLAN_WINDOW] = pq_build_window, [PQ_PLAN_UNION] = build_union,
-        [PQ_PLAN_SORT] = pq_build_sort,     [PQ_PLAN_LIMIT] = build_limit,
-        [PQ_PLAN_SHARED] = build_shared};
+        [PQ_PLAN_SCAN] = pq_build_scan,      [PQ_PLAN_VALUES] = pq_build_values,
+        [PQ_PLAN_RANGE] = build_range,       [PQ_PLAN_EMPTY] = build_range,
+        [PQ_PLAN_FILTER] = build_filter,     [PQ_PLAN_PROJECT] = build_project,
+        [PQ_PLAN_JOIN] = pq_build_join,      [PQ_PLAN_AGGREGATE] = pq_build_aggregate,
+        [PQ_PLAN_WINDOW] = pq_build_window,  [PQ_PLAN_UNION] = build_union,
+        [PQ_PLAN_SORT] = pq_build_sort,      [PQ_PLAN_LIMIT] = build_limit,
+        [PQ_PLAN_GENERATE] = build_generate, [PQ_PLAN_SHARED] = build_shared};
     return builders[plan->kind](physical, plan, wanted, node, err);
 }
 

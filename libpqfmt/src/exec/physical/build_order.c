@@ -105,8 +105,6 @@ static pq_status lay_out_window(pq_arena *arena, const pq_plan_window *window, p
         call->frame = window->frames[i];
         /* Without an order, all of a partition's rows are peers. */
         if (call->frame.is_range && !window->order.count) call->frame = (pq_frame){0};
-        if (call->call->aggregate.distinct)
-            return PQ_FAIL(err, PQ_USAGE, "DISTINCT in a window function is not supported");
         PQ_TRY(pq_place_call(arena, layout, call->call, &call->columns, err));
         PQ_TRY(place_bound(arena, layout, &call->frame, &call->frame.start, &call->start, err));
         PQ_TRY(place_bound(arena, layout, &call->frame, &call->frame.end, &call->end, err));

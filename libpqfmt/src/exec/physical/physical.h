@@ -40,6 +40,7 @@ typedef enum {
     PQ_STEP_UNION,
     PQ_STEP_SORT,
     PQ_STEP_LIMIT,
+    PQ_STEP_GENERATE,
     PQ_STEP_SHARED
 } pq_step_kind;
 

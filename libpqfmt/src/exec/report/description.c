@@ -302,6 +302,7 @@ static pq_status describe_node(pq_describer *self, pq_description *to)
                                         [PQ_STEP_UNION] = "Union",
                                         [PQ_STEP_SORT] = "Sort",
                                         [PQ_STEP_LIMIT] = "GlobalLimit",
+                                        [PQ_STEP_GENERATE] = "Generate",
                                         [PQ_STEP_SHARED] = "InMemoryTableScan"};
     const pq_step *node = to->node;
     if (node->kind == PQ_STEP_SCAN) return describe_scan(self, to);
