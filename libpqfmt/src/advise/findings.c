@@ -116,7 +116,7 @@ static pq_status check_row_groups(advisor *self, pq_error *err)
 static bool is_boundable(const pq_column_survey *column)
 {
     return pq_type_is_orderable(column->type) && column->type->id != PQ_TYPE_NULL &&
-           column->type->id != PQ_TYPE_TIMESTAMP96;
+           column->type->id != PQ_TYPE_WIDE_DECIMAL && column->type->id != PQ_TYPE_TIMESTAMP96;
 }
 
 static pq_status check_bounds(advisor *self, pq_error *err)

@@ -112,17 +112,20 @@ static pq_status narrow_integers(const pq_vector *flat, size_t count, size_t wid
     return PQ_OK;
 }
 
-static void put_fixed_bytes(const pq_arrow_layout *layout, pq_bytes bytes, uint8_t *to)
+static void put_fixed_bytes(const pq_type *type, const pq_arrow_layout *layout, pq_bytes bytes,
+                            uint8_t *to)
 {
     if (layout->storage == PQ_ARROW_FIXED_BYTES) {
         memcpy(to, bytes.data, layout->width);
+        if (type->id == PQ_TYPE_WIDE_DECIMAL) to[0] ^= PQ_WIDE_SIGN;
     } else if (layout->storage == PQ_ARROW_INTERVAL) {
         memcpy(to, bytes.data, 8);
         pq_store64(to + 8, pq_load32(bytes.data + 8) * UINT64_C(1000000));
     } else {
-        memset(to, bytes.data[0] >> 7 ? 0xFF : 0, layout->width);
+        memset(to, bytes.data[0] & PQ_WIDE_SIGN ? 0 : 0xFF, layout->width);
         for (size_t i = 0; i < PQ_MIN(bytes.size, layout->width); i++)
             to[i] = bytes.data[bytes.size - 1 - i];
+        if (bytes.size <= layout->width) to[bytes.size - 1] ^= PQ_WIDE_SIGN;
     }
 }
 
@@ -143,7 +146,8 @@ static pq_status add_fixed(pq_record_builder *builder, pq_array_builder *node,
         memset(to, 0, count * width);
         for (size_t i = 0; i < count; i++)
             if (!pq_vector_is_null(&flat, i))
-                put_fixed_bytes(&node->layout, pq_string_bytes((const pq_string *)flat.values + i),
+                put_fixed_bytes(vector->type, &node->layout,
+                                pq_string_bytes((const pq_string *)flat.values + i),
                                 to + i * width);
     } else if (storage == PQ_STORAGE_FLOAT) {
         for (size_t i = 0; i < count; i++)

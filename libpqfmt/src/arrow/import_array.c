@@ -175,8 +175,10 @@ static pq_status import_fixed_bytes(const slice *self, const pq_vector *vector, 
         uint8_t *made = NULL;
         if (self->layout->storage != PQ_ARROW_FIXED_BYTES)
             PQ_ARENA_NEW(made, self->arena, length, err);
-        if (self->layout->storage == PQ_ARROW_DECIMAL256)
+        if (self->layout->storage == PQ_ARROW_DECIMAL256) {
             for (size_t j = 0; j < length; j++) made[j] = from[length - 1 - j];
+            made[0] ^= PQ_WIDE_SIGN;
+        }
         if (self->layout->storage == PQ_ARROW_INTERVAL && !pq_vector_is_null(vector, i))
             PQ_TRY(convert_interval(from, width, made, err));
         strings[i] = pq_string_of(made ? made : from, length);

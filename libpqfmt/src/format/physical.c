@@ -201,6 +201,13 @@ static pq_status fail_too_large(const pq_leaf *leaf, pq_error *err)
     return PQ_FAIL(err, PQ_BAD_DATA, "a value is too large for %s", pq_type_label(leaf->type).text);
 }
 
+/* Between a wide decimal's PLAIN form and its storage, either way. */
+static void flip_wide_signs(const pq_leaf *leaf, uint8_t *bytes, size_t count)
+{
+    for (size_t i = 0; leaf->type->id == PQ_TYPE_WIDE_DECIMAL && i < count; i++)
+        bytes[i * (size_t)leaf->type->length] ^= PQ_WIDE_SIGN;
+}
+
 bool pq_physical_is_storage(const pq_leaf *leaf)
 {
     return leaf->physical != PQ_PHYSICAL_FIXED && leaf->width == pq_type_width(leaf->type);
@@ -217,13 +224,14 @@ static void store_half(float real, uint8_t *plain)
     memcpy(plain, &half, sizeof half);
 }
 
-pq_status pq_physical_to_storage(const pq_leaf *leaf, const uint8_t *plain, size_t count,
-                                 void *values, pq_error *err)
+pq_status pq_physical_to_storage(const pq_leaf *leaf, uint8_t *plain, size_t count, void *values,
+                                 pq_error *err)
 {
     size_t width = leaf->width;
     if (pq_physical_is_storage(leaf)) {
         if (count) memcpy(values, plain, count * width);
     } else if (pq_type_storage(leaf->type) == PQ_STORAGE_STRING) {
+        flip_wide_signs(leaf, plain, count);
         for (size_t i = 0; i < count; i++)
             ((pq_string *)values)[i] = pq_string_of_padded(plain + i * width, (uint32_t)width);
     } else if (leaf->type->id == PQ_TYPE_FLOAT16) {
@@ -253,6 +261,7 @@ void pq_physical_from_storage(const pq_leaf *leaf, const void *values, size_t co
         if (count) memcpy(plain, values, count * own.width);
     } else if (storage == PQ_STORAGE_STRING) {
         strings_from_storage(values, count, own.width, plain);
+        flip_wide_signs(leaf, plain, count);
     } else if (storage == PQ_STORAGE_FLOAT) {
         for (size_t i = 0; i < count; i++) store_half(((const float *)values)[i], plain + 2 * i);
     } else {
@@ -281,6 +290,7 @@ pq_status pq_physical_strings_to_storage(const pq_leaf *leaf, const pq_string *s
         if (!widened) return PQ_NO_MEMORY;
         for (size_t i = 0; i < count; i++, widened += length) {
             fit &= resize_big_endian(pq_string_bytes(&strings[i]), length, widened);
+            flip_wide_signs(leaf, widened, 1);
             ((pq_string *)values)[i] = pq_string_of(widened, length);
         }
     } else {
@@ -310,7 +320,7 @@ static bool fits_bits(pq_int128 value, size_t bits)
     return bits >= 128 || value >> (bits - 1) == 0 || value >> (bits - 1) == -1;
 }
 
-bool pq_plain_to_value(const pq_leaf *leaf, pq_bytes plain, pq_value *value)
+bool pq_plain_to_value(const pq_leaf *leaf, pq_bytes plain, uint8_t *room, pq_value *value)
 {
     *value = (pq_value){0};
     pq_storage storage = pq_type_storage(leaf->type);
@@ -320,6 +330,13 @@ bool pq_plain_to_value(const pq_leaf *leaf, pq_bytes plain, pq_value *value)
         return true;
     }
     if (leaf->width && plain.size != leaf->width) return false;
+    if (leaf->type->id == PQ_TYPE_WIDE_DECIMAL) {
+        value->bytes = (pq_bytes){room, (size_t)leaf->type->length};
+        bool fits = room && plain.size && value->bytes.size <= PQ_PLAIN_ROOM &&
+                    resize_big_endian(plain, value->bytes.size, room);
+        flip_wide_signs(leaf, room, fits);
+        return fits;
+    }
     if (storage == PQ_STORAGE_STRING) {
         value->bytes = plain;
         return !leaf->type->length || plain.size == (size_t)leaf->type->length;
@@ -349,6 +366,13 @@ pq_plain_result pq_plain_from_value(const pq_leaf *leaf, const pq_value *value,
 {
     pq_storage storage = pq_type_storage(leaf->type);
     if (pq_physical_strings_need_converting(leaf)) return PQ_PLAIN_AMBIGUOUS;
+    if (leaf->type->id == PQ_TYPE_WIDE_DECIMAL) {
+        if (value->bytes.size != leaf->width || leaf->width > PQ_PLAIN_ROOM)
+            return PQ_PLAIN_AMBIGUOUS;
+        *plain = (pq_bytes){memcpy(room, value->bytes.data, leaf->width), leaf->width};
+        flip_wide_signs(leaf, room, 1);
+        return PQ_PLAIN_MADE;
+    }
     if (storage == PQ_STORAGE_STRING) {
         *plain = value->bytes;
         return !leaf->width || plain->size == leaf->width ? PQ_PLAIN_MADE : PQ_PLAIN_IMPOSSIBLE;
@@ -361,6 +385,7 @@ pq_plain_result pq_plain_from_value(const pq_leaf *leaf, const pq_value *value,
 
     pq_value stored;
     store_plain_integer(leaf, value->integer, room);
-    bool survives = pq_plain_to_value(leaf, *plain, &stored) && stored.integer == value->integer;
+    bool survives =
+        pq_plain_to_value(leaf, *plain, NULL, &stored) && stored.integer == value->integer;
     return survives ? PQ_PLAIN_MADE : PQ_PLAIN_IMPOSSIBLE;
 }

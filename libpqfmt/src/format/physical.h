@@ -9,10 +9,10 @@
 bool pq_physical_is_storage(const pq_leaf *leaf);
 
 /* For a leaf with a width: converts `count` PLAIN values, which need no alignment but must be
- * followed by PQ_PADDING readable bytes. Strings may point into `plain`. Fails if a decimal does
- * not fit its storage. */
-pq_status pq_physical_to_storage(const pq_leaf *leaf, const uint8_t *plain, size_t count,
-                                 void *values, pq_error *err);
+ * followed by PQ_PADDING readable bytes. Strings may point into `plain`, and change it. Fails if a
+ * decimal does not fit its storage. */
+pq_status pq_physical_to_storage(const pq_leaf *leaf, uint8_t *plain, size_t count, void *values,
+                                 pq_error *err);
 
 /* The reverse, into count * width bytes. Values must be of the leaf's type: a string of another
  * length, as a NULL row may hold, becomes zeros. */
@@ -31,10 +31,11 @@ pq_status pq_physical_strings_to_storage(const pq_leaf *leaf, const pq_string *s
 /* Single values, as statistics hold them and Bloom filters hash them: PLAIN, but a byte array has
  * no length before it, and a boolean is one byte. */
 
-/* False if the bytes are no value of the leaf. The value may point to them. */
-bool pq_plain_to_value(const pq_leaf *leaf, pq_bytes plain, pq_value *value);
-
 enum { PQ_PLAIN_ROOM = 32 };
+
+/* False if the bytes are no value of the leaf. The value may point to them, or to `room`. A decimal
+ * past 38 digits is a value only if it fits there: in PQ_PLAIN_ROOM bytes, or none for NULL. */
+bool pq_plain_to_value(const pq_leaf *leaf, pq_bytes plain, uint8_t *room, pq_value *value);
 
 typedef enum {
     PQ_PLAIN_MADE,

@@ -96,11 +96,15 @@ static const char *const contradiction = "the statistics contradict themselves";
 
 static void accept_range(const pq_leaf *leaf, const claims *claimed, pq_bounds *bounds)
 {
+    if (leaf->type->id == PQ_TYPE_WIDE_DECIMAL) {
+        bounds->doubt = "scans do not skip by the bounds of decimals past 38 digits";
+        return;
+    }
     bool has_min =
-        claimed->range.min.data && pq_plain_to_value(leaf, claimed->range.min, &bounds->min);
+        claimed->range.min.data && pq_plain_to_value(leaf, claimed->range.min, NULL, &bounds->min);
     /* Some writers put empty bytes for a maximum that they do not have. */
     bool has_max =
-        claimed->range.max.size && pq_plain_to_value(leaf, claimed->range.max, &bounds->max);
+        claimed->range.max.size && pq_plain_to_value(leaf, claimed->range.max, NULL, &bounds->max);
     if (is_real(leaf) &&
         ((has_min && isnan(bounds->min.real)) || (has_max && isnan(bounds->max.real)))) {
         /* A NaN that got into one bound may have kept values out of the other. */

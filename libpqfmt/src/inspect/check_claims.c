@@ -72,9 +72,9 @@ static pq_status check_nulls(const claimant *by, int64_t claimed, pq_error *err)
 }
 
 /* False for what readers ignore: a NaN, or bytes that are no value. */
-static bool read_bound(const pq_leaf *leaf, pq_bytes plain, pq_value *bound)
+static bool read_bound(const pq_leaf *leaf, pq_bytes plain, uint8_t *room, pq_value *bound)
 {
-    return plain.data && pq_plain_to_value(leaf, plain, bound) &&
+    return plain.data && pq_plain_to_value(leaf, plain, room, bound) &&
            !(pq_storage_is_real(pq_type_storage(leaf->type)) && isnan(bound->real));
 }
 
@@ -88,7 +88,8 @@ static pq_status check_bound(const claimant *by, bool is_max, pq_bytes plain, bo
     if (by->leaf->physical != PQ_PHYSICAL_FIXED && width && plain.size)
         PQ_TRY(check_count(by, is_max ? "maximum's size" : "minimum's size", (int64_t)plain.size,
                            (int64_t)width, err));
-    if (!read_bound(by->leaf, plain, &bound)) return PQ_OK;
+    uint8_t room[PQ_PLAIN_ROOM];
+    if (!read_bound(by->leaf, plain, room, &bound)) return PQ_OK;
     int order = pq_value_compare(pq_type_storage(type), &bound, found);
     if (order == 0 || (!is_exact && (order > 0) == is_max)) return PQ_OK;
     const char *claimed_text;
@@ -159,9 +160,13 @@ static bool is_in_order(const pq_leaf *leaf, const pq_column_index *index, pq_by
 {
     int direction = index->boundary_order == PQ_BOUNDARY_ASCENDING ? 1 : -1;
     pq_value last = {.is_null = true};
-    for (size_t i = 0; i < bounds.count; i++) {
+    uint8_t rooms[2][PQ_PLAIN_ROOM];
+    for (size_t i = 0, taken = 0; i < bounds.count; i++) {
         pq_value bound;
-        if (index->null_pages.items[i] || !read_bound(leaf, bounds.items[i], &bound)) continue;
+        if (index->null_pages.items[i] ||
+            !read_bound(leaf, bounds.items[i], rooms[taken % 2], &bound))
+            continue;
+        taken++;
         if (!last.is_null &&
             direction * pq_value_compare(pq_type_storage(leaf->type), &last, &bound) > 0)
             return false;

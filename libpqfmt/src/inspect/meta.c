@@ -125,6 +125,7 @@ static pq_status report_statistics(pq_inspection *inspection, void *self, const 
     (void)self;
     const pq_statistics *stats = &chunk->column.meta_data.statistics;
     pq_stored_range range = pq_statistics_range(chunk->leaf, stats);
+    uint8_t rooms[2][PQ_PLAIN_ROOM];
     return pq_report_row(
         &inspection->report,
         PQ_CELLS(CELLS_OF_CHUNK(inspection, chunk),
@@ -132,8 +133,8 @@ static pq_status report_statistics(pq_inspection *inspection, void *self, const 
                  cell_if(stats->has_null_count, cell_count("nulls", stats->null_count)),
                  cell_if(stats->has_nan_count, cell_count("nans", stats->nan_count)),
                  cell_if(stats->has_distinct_count, cell_count("distinct", stats->distinct_count)),
-                 pq_plain_cell("min", chunk->leaf, range.min),
-                 pq_plain_cell("max", chunk->leaf, range.max),
+                 pq_plain_cell("min", chunk->leaf, range.min, rooms[0]),
+                 pq_plain_cell("max", chunk->leaf, range.max, rooms[1]),
                  cell_shown_if(false, cell_flag("min_is_exact", range.min_is_exact)),
                  cell_shown_if(false, cell_flag("max_is_exact", range.max_is_exact)),
                  cell_text("ignored_because", pq_chunk_bounds(chunk).doubt)),

@@ -46,6 +46,7 @@ static pq_status report_page(pq_inspection *inspection, const pq_page_reader *pa
     page_contents contents = contents_of(pages, index, number);
     bool has_values = pq_page_is_data(header) || header->type == PQ_PAGE_DICTIONARY;
     bool is_placed = chunk->leaf != NULL;
+    uint8_t rooms[2][PQ_PLAIN_ROOM];
     return pq_report_row(
         &inspection->report,
         PQ_CELLS(
@@ -63,8 +64,8 @@ static pq_status report_page(pq_inspection *inspection, const pq_page_reader *pa
             cell_if(contents.first_row >= 0, cell_count("first_row", contents.first_row)),
             cell_if(has_values, cell_count("values", pq_page_entry_count(header))),
             cell_if(contents.nulls >= 0, cell_count("nulls", contents.nulls)),
-            pq_plain_cell("min", chunk->leaf, contents.range.min),
-            pq_plain_cell("max", chunk->leaf, contents.range.max)),
+            pq_plain_cell("min", chunk->leaf, contents.range.min, rooms[0]),
+            pq_plain_cell("max", chunk->leaf, contents.range.max, rooms[1])),
         err);
 }
 

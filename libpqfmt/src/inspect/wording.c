@@ -3,7 +3,6 @@
 #include <glib.h>
 
 #include "format/annotation.h"
-#include "format/physical.h"
 
 pq_cell pq_brief_cell(const char *name, const pq_type *type, bool is_known, pq_value value)
 {
@@ -12,10 +11,10 @@ pq_cell pq_brief_cell(const char *name, const pq_type *type, bool is_known, pq_v
     return cell;
 }
 
-pq_cell pq_plain_cell(const char *name, const pq_leaf *leaf, pq_bytes plain)
+pq_cell pq_plain_cell(const char *name, const pq_leaf *leaf, pq_bytes plain, uint8_t *room)
 {
     pq_value value;
-    if (plain.data && pq_plain_to_value(leaf, plain, &value))
+    if (plain.data && pq_plain_to_value(leaf, plain, room, &value))
         return pq_brief_cell(name, leaf->type, true, value);
     return pq_brief_cell(name, pq_type_of(PQ_TYPE_BINARY), plain.size > 0,
                          (pq_value){.bytes = plain});

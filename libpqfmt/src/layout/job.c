@@ -46,7 +46,8 @@ static pq_status resolve_partitions(pq_write_job *job, pq_error *err)
         const pq_field *field = &job->input->fields[column];
         if (is_partition_column(job, column))
             return PQ_FAIL(err, PQ_USAGE, "'%s' is named twice", field->name);
-        if (!pq_type_is_orderable(field->type) || !*field->name)
+        if (!pq_type_is_orderable(field->type) || field->type->id == PQ_TYPE_WIDE_DECIMAL ||
+            !*field->name)
             return PQ_FAIL(err, PQ_USAGE, "the column '%s' of type %s cannot name a directory",
                            field->name, pq_type_label(field->type).text);
         job->partition_fields[job->partition_count] =

@@ -84,8 +84,10 @@ static pq_status probe_plain(const pq_chunk *chunk, pq_bytes plain, pq_arena *ar
                              pq_error *err)
 {
     pq_value value;
-    if (pq_plain_to_value(chunk->leaf, plain, &value))
+    uint8_t room[PQ_PLAIN_ROOM];
+    if (pq_plain_to_value(chunk->leaf, plain, room, &value))
         return pq_bloom_probe(chunk, &value, 1, arena, maybe, err);
+    if (plain.size == chunk->leaf->width && plain.size > sizeof room) return PQ_OK;
     pq_error_set(err, PQ_USAGE, "these %zu bytes are not a value of its type, %s", plain.size,
                  pq_physical_name(chunk->leaf->physical));
     return pq_chunk_blame(chunk, PQ_USAGE, err);

@@ -64,8 +64,7 @@ pq_storage pq_type_storage(const pq_type *type)
 
 bool pq_type_is_orderable(const pq_type *type)
 {
-    return !pq_type_is_nested(type) && !type->annotation.size && type->id != PQ_TYPE_INTERVAL &&
-           type->id != PQ_TYPE_WIDE_DECIMAL;
+    return !pq_type_is_nested(type) && !type->annotation.size && type->id != PQ_TYPE_INTERVAL;
 }
 
 bool pq_type_equal(const pq_type *a, const pq_type *b)

@@ -34,7 +34,7 @@ typedef enum {
     PQ_TYPE_FLOAT,
     PQ_TYPE_DOUBLE,
     PQ_TYPE_DECIMAL,      /* Unscaled: INT32 up to 9 digits, INT64 up to 18, INT128 up to 38. */
-    PQ_TYPE_WIDE_DECIMAL, /* Past 38 digits: `length` big-endian two's-complement bytes. */
+    PQ_TYPE_WIDE_DECIMAL, /* Past 38 digits: `length` bytes; see PQ_WIDE_SIGN. */
     PQ_TYPE_DATE,         /* Days since 1970, as INT32. */
     PQ_TYPE_TIME,         /* Units since midnight: INT32 for milliseconds, else INT64. */
     PQ_TYPE_TIMESTAMP,    /* Units since 1970, as INT64. */
@@ -120,6 +120,10 @@ static inline bool pq_type_is_nested(const pq_type *type)
 {
     return type->id >= PQ_TYPE_LIST;
 }
+
+/* A wide decimal is big-endian two's complement with this bit of its first byte flipped, so that
+ * it compares as a string does. */
+enum { PQ_WIDE_SIGN = 0x80 };
 
 /* Whether comparing stored values gives the type's order. */
 bool pq_type_is_orderable(const pq_type *type);

@@ -243,11 +243,12 @@ static char *put_binary(char *to, pq_bytes bytes, bool json)
 /* Works on decimal digits in place, the least first, taking in one byte at a time. */
 static char *put_wide_decimal(char *to, pq_bytes number, size_t scale)
 {
-    bool negative = number.size && number.data[0] >> 7;
+    bool negative = number.size && !(number.data[0] & PQ_WIDE_SIGN);
     if (negative) *to++ = '-';
     size_t count = 0;
     for (size_t i = 0; i < number.size; i++) {
-        unsigned carry = negative ? 255U - number.data[i] + (i + 1 == number.size) : number.data[i];
+        unsigned byte = number.data[i] ^ (i ? 0 : PQ_WIDE_SIGN);
+        unsigned carry = negative ? 255U - byte + (i + 1 == number.size) : byte;
         for (size_t j = 0; j < count || carry; j++, carry /= 10) {
             if (j == count) to[count++] = 0;
             to[j] = (char)((carry += 256U * (unsigned)to[j]) % 10);

@@ -83,6 +83,7 @@ static pq_parse_result parse_wide_decimal(const pq_type *type, pq_bytes text, ui
     multiply_add(number, size, 1, digits.rounds_up);
     for (size_t i = 0; numeral.negative && i < size; i++) number[i] = (uint8_t)~number[i];
     multiply_add(number, size, 1, numeral.negative);
+    number[0] ^= PQ_WIDE_SIGN;
     if (carries_out) return PQ_PARSE_OUT_OF_RANGE;
     return digits.exact ? PQ_PARSED : PQ_PARSED_INEXACTLY;
 }

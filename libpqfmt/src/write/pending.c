@@ -75,7 +75,7 @@ static pq_status to_storage(const pq_leaf *leaf, const void *values, size_t firs
     /* The caller's array has no padding to read past its end. */
     pq_bytes plain = {(const uint8_t *)values + first * leaf->width, count * leaf->width};
     PQ_TRY(pq_arena_copy(scratch, plain, &plain, err));
-    return pq_physical_to_storage(leaf, plain.data, count, to, err);
+    return pq_physical_to_storage(leaf, (uint8_t *)plain.data, count, to, err);
 }
 
 static pq_status add_levels(pq_buffer *buffer, const uint8_t *levels, size_t count, int usual,

@@ -67,7 +67,8 @@ PQ_INLINE bool precedes(const pq_string *a, const pq_string *b)
     if (a_head != b_head) return __builtin_bswap32(a_head) < __builtin_bswap32(b_head);
     pq_bytes first = pq_string_bytes(a), second = pq_string_bytes(b);
     size_t shared = pq_shared_prefix(first, second);
-    return shared < second.size && (shared == first.size || first.data[shared] < second.data[shared]);
+    return shared < second.size &&
+           (shared == first.size || first.data[shared] < second.data[shared]);
 }
 
 /* Of the strings whose flag is set, of which there is one; or of all, without `wanted`. */
@@ -163,7 +164,7 @@ static pq_status plain_bound(const pq_leaf *leaf, const pq_value *value, bool is
 {
     _Alignas(16) pq_string item;
     pq_bytes plain = {.size = PQ_MAX(leaf->width, (size_t)1)};
-    if (pq_type_storage(leaf->type) == PQ_STORAGE_STRING) {
+    if (leaf->physical == PQ_PHYSICAL_BYTE_ARRAY) {
         plain = value->bytes;
     } else {
         pq_value_store(pq_type_storage(leaf->type), value, &item, 0);
@@ -207,8 +208,10 @@ pq_status pq_chunk_statistics(const pq_leaf *leaf, const pq_page_summary *pages,
                           .has_nan_count = pq_storage_is_real(storage)};
     *statistics = made;
     if (!all.has_bounds) return PQ_OK;
-    PQ_TRY(plain_bound(leaf, &all.min, false, arena, &made.min_value, &made.is_min_value_exact, err));
-    PQ_TRY(plain_bound(leaf, &all.max, true, arena, &made.max_value, &made.is_max_value_exact, err));
+    PQ_TRY(
+        plain_bound(leaf, &all.min, false, arena, &made.min_value, &made.is_min_value_exact, err));
+    PQ_TRY(
+        plain_bound(leaf, &all.max, true, arena, &made.max_value, &made.is_max_value_exact, err));
     made.has_is_min_value_exact = made.has_is_max_value_exact = true;
     /* Some readers take a missing bound for an empty one if the other is there. */
     if (made.min_value.data && made.max_value.data) *statistics = made;
@@ -216,8 +219,8 @@ pq_status pq_chunk_statistics(const pq_leaf *leaf, const pq_page_summary *pages,
 }
 
 /* Strings are compared as the index holds them: shortening can change their order. */
-static int compare_bounds(pq_storage storage, const pq_value *a, const pq_value *b, pq_bytes plain_a,
-                          pq_bytes plain_b)
+static int compare_bounds(pq_storage storage, const pq_value *a, const pq_value *b,
+                          pq_bytes plain_a, pq_bytes plain_b)
 {
     return storage == PQ_STORAGE_STRING ? pq_bytes_compare(plain_a, plain_b)
                                         : pq_value_compare(storage, a, b);
