@@ -269,6 +269,15 @@ def test_a_folder_of_tables_is_not_taken_for_a_dataset(tmp_path):
     assert (rows(folder), len(contents(folder))) == ([(2, 3), (4, 5)], 1)
 
 
+@pytest.mark.parametrize("compacted", ["", "day=1"])
+def test_compaction_keeps_a_key_that_only_some_files_store(table, compacted):
+    """Polars writes partition keys into its files."""
+    pqwrite("-", "-o", table / "day=1/0.parquet", stdin="day,n\n1,12\n")
+    old = rows(table)
+    pqwrite(table / compacted, "--compact")
+    assert (rows(table), len(os.listdir(table / "day=1"))) == (old, 1)
+
+
 def test_appended_columns_are_checked_against_every_file(table):
     append = ["-", "-o", table, "--append"]
     pqwrite(*append, stdin="day,n,late\n9,1,5\n")

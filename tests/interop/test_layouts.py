@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from support.peers import read_with
-from support.tools import RESOURCE, USAGE, pqwrite
+from support.tools import RESOURCE, USAGE, pqinspect, pqwrite
 
 ROWS = 32768
 GROUPS = 64
@@ -152,6 +152,19 @@ def test_partition_values_read_back(rewrite, tmp_path, peer):
     else:
         found = read_with(peer, path)
     assert sorted(found.to_pylist(), key=lambda row: row["id"]) == table.to_pylist()
+
+
+@pytest.mark.parametrize("peer", ["duckdb", "polars", "pyarrow"])
+def test_a_partition_key_may_have_spaces(rewrite, peer):
+    path = rewrite(pa.table({"id": [1], "Net price ($)": ["x"]}), "--partition-by", "Net price ($)")
+    assert read_with(peer, path).to_pylist() == [{"id": 1, "Net price ($)": "x"}]
+
+
+def test_pages_meet_their_size(rewrite):
+    table = pa.table({"n": np.arange(ROWS)})
+    for size, pages in [("4KB", 64), ("128KB", 2)]:
+        path = rewrite(table, "--page-size", size, "--column-encoding", "n=plain", name=size)
+        assert len(pqinspect("pages", path, "--format", "jsonl").jsonl()) == pages
 
 
 def test_spark_reads_partition_values_back(rewrite, spark):
@@ -302,6 +315,16 @@ def test_rows_past_the_memory_limit(rewrite, tmp_path, args):
 
 
 @pytest.mark.unsanitized
+@pytest.mark.unsanitized
+def test_large_pages_take_fewer_threads_and_not_more_memory(tmp_path, duck):
+    """DuckDB makes one page of each of these chunks, of 8 MB."""
+    source, copy = tmp_path / "in.parquet", tmp_path / "out.parquet"
+    rows = "SELECT repeat(md5(i::VARCHAR), 32) AS s FROM range(65536) t(i)"
+    duck.execute(f"COPY ({rows}) TO '{source}' (ROW_GROUP_SIZE 8192)")
+    pqwrite(source, "-o", copy, "--memory-limit", "32MB", "--threads", 8)
+    assert pq.read_table(copy)["s"] == pq.read_table(source)["s"]
+
+
 def test_long_rows_are_held_in_small_blocks(rewrite, tmp_path):
     keys = np.random.default_rng(10).permutation(5000)
     table = pa.table({"k": keys, "text": [f"{key % 2:20000}" for key in keys]})

@@ -27,6 +27,7 @@ static const option OPTIONS[] = {
     {"row-group-rows", TEXT(row_group_rows), "Rows in a row group (131072)", "N"},
     {"row-group-size", TEXT(row_group_size), "Stored size of a row group, such as 128MB", "SIZE"},
     {"page-rows", TEXT(page_rows), "Rows in a page (8192)", "N"},
+    {"page-size", TEXT(page_size), "Values in a page, before encoding (1MB)", "SIZE"},
     {"file-size", TEXT(file_size), "Write a directory of files of about this size", "SIZE"},
     {"compression", LIST(compressions), "zstd (the default), snappy, lz4, gzip, brotli or none",
      "[COL=]CODEC[:LEVEL]"},
@@ -255,6 +256,7 @@ static pq_status set_sizes(const cli_layout_options *options, pq_layout *layout,
          pq_layout_set_row_group_rows},
         {"--row-group-size", options->row_group_size, cli_parse_size, pq_layout_set_row_group_size},
         {"--page-rows", options->page_rows, cli_parse_count, pq_layout_set_page_rows},
+        {"--page-size", options->page_size, cli_parse_size, pq_layout_set_page_size},
         {"--file-size", options->file_size, cli_parse_size, pq_layout_set_file_size}};
     uint64_t number;
     for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {

@@ -9,7 +9,8 @@
 /* As typed. Starts zeroed. */
 typedef struct {
     char **blooms, **sort, **zorder, **hilbert, **partition_by, **compressions, **encodings;
-    char *bucket_by, *max_partitions, *row_group_rows, *row_group_size, *page_rows, *file_size;
+    char *bucket_by, *max_partitions, *row_group_rows, *row_group_size, *page_rows;
+    char *page_size, *file_size;
     gboolean overwrite, append, overwrite_partitions, verify;
 } cli_layout_options;
 

@@ -71,6 +71,10 @@ PQ_API pq_status pq_layout_set_encoding(pq_layout *layout, const char *column, c
 PQ_API pq_status pq_layout_set_row_group_rows(pq_layout *layout, uint64_t rows, pq_error *err);
 PQ_API pq_status pq_layout_set_page_rows(pq_layout *layout, uint64_t rows, pq_error *err);
 
+/* The most bytes of values in a page, before they are encoded; 0 asks for 1 MiB. It lifts the
+ * default on a page's rows. */
+PQ_API pq_status pq_layout_set_page_size(pq_layout *layout, uint64_t bytes, pq_error *err);
+
 /* Targets in bytes as stored; 0 asks for the default. A file size makes the output a directory. */
 PQ_API pq_status pq_layout_set_row_group_size(pq_layout *layout, uint64_t bytes, pq_error *err);
 PQ_API pq_status pq_layout_set_file_size(pq_layout *layout, uint64_t bytes, pq_error *err);

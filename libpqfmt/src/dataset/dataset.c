@@ -69,6 +69,18 @@ pq_status pq_dataset_open_paths(pq_context *context, const char *const *paths, s
     return status;
 }
 
+pq_status pq_dataset_open_stored(pq_context *context, const pq_hive_path *paths, size_t path_count,
+                                 pq_dataset **dataset, pq_error *err)
+{
+    pq_arena arena = {.context = context};
+    pq_listing listing;
+    pq_status status = pq_hive_parse(paths, path_count, &arena, &listing, err);
+    if (status == PQ_OK) status = open_listing(paths->path, &listing, NULL, &arena, dataset, err);
+    pq_arena_free(&arena);
+    if (status == PQ_OK) (*dataset)->schema.field_count = (*dataset)->stored->field_count;
+    return status;
+}
+
 pq_dataset *pq_dataset_retain(pq_dataset *dataset)
 {
     dataset->references++;
@@ -93,11 +105,6 @@ const char *pq_dataset_location(const pq_dataset *dataset)
 const pq_type *pq_dataset_schema(const pq_dataset *dataset)
 {
     return &dataset->schema;
-}
-
-const pq_type *pq_dataset_stored_schema(const pq_dataset *dataset)
-{
-    return dataset->stored;
 }
 
 uint64_t pq_dataset_byte_count(const pq_dataset *dataset)

@@ -6,7 +6,7 @@
 #ifndef PQ_DATASET_DATASET_H
 #define PQ_DATASET_DATASET_H
 
-#include "dataset/listing.h"
+#include "dataset/hive.h"
 #include "format/statistics.h"
 #include "pqfmt/manifest.h"
 #include "vector/stream.h"
@@ -19,7 +19,12 @@ pq_status pq_dataset_open(pq_source *source, pq_dataset **dataset, pq_error *err
 pq_status pq_dataset_open_paths(pq_context *context, const char *const *paths, size_t path_count,
                                 pq_dataset **dataset, pq_error *err);
 
-/* The same for files that are listed already. Takes over the listing's arena, even on failure. */
+/* At least one file, with only the columns that some of the files store.
+ * Where one lacks such a column, its directory may still give the value. */
+pq_status pq_dataset_open_stored(pq_context *context, const pq_hive_path *paths, size_t path_count,
+                                 pq_dataset **dataset, pq_error *err);
+
+/* For files that are listed already. Takes over the listing's arena, even on failure. */
 pq_status pq_dataset_open_listing(const char *location, const pq_listing *listing, pq_arena *arena,
                                   pq_dataset **dataset, pq_error *err);
 
@@ -33,8 +38,6 @@ void pq_dataset_release(pq_dataset *dataset);
 
 const char *pq_dataset_location(const pq_dataset *dataset);
 const pq_type *pq_dataset_schema(const pq_dataset *dataset);
-/* Without the columns that only directories give. */
-const pq_type *pq_dataset_stored_schema(const pq_dataset *dataset);
 uint64_t pq_dataset_byte_count(const pq_dataset *dataset);
 
 /* Exact if every footer has been read, as pq_dataset_count_rows sees to. */

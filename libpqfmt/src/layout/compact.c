@@ -155,15 +155,22 @@ static pq_status merge_files(merging *merge, const candidate *files, size_t coun
 {
     pq_staging *staging = merge->whole->staging;
     const char **paths;
+    pq_hive_path *located;
     PQ_TRY(pq_layout_copy(&merge->whole->layout, staging->context, &merge->layout, err));
     pq_layout_on_progress(&merge->layout, add_to_whole, merge);
     PQ_ARENA_ARRAY(paths, &merge->layout.arena, count, err);
-    for (size_t i = 0; i < count; i++)
-        PQ_TRY(pq_arena_printf(&merge->layout.arena, &paths[i], err, "%s%s", staging->live,
-                               files[i].entry->path));
+    PQ_ARENA_ARRAY(located, &merge->layout.arena, count, err);
+    for (size_t i = 0; i < count; i++) {
+        /* From the dataset's top, since the directory that is compacted may itself be a partition.
+         */
+        PQ_TRY(
+            pq_entry_locate(staging->live, files[i].entry, &merge->layout.arena, &located[i], err));
+        located[i].root_length = (size_t)(strrchr(staging->work, '/') - staging->work);
+        paths[i] = located[i].path;
+    }
     PQ_TRY(
         pq_layout_inherit_files(&merge->layout, paths, count, PQ_KEEP_BLOOMS | PQ_KEEP_ORDER, err));
-    PQ_TRY(pq_dataset_open_paths(staging->context, paths, count, &merge->dataset, err));
+    PQ_TRY(pq_dataset_open_stored(staging->context, located, count, &merge->dataset, err));
     PQ_TRY(pq_scan_open(merge->dataset, NULL, &merge->rows, err));
     PQ_TRY(pq_write_job_init(&merge->job, &merge->layout, merge->rows, err));
     PQ_TRY(keep_partition_types(merge, err));

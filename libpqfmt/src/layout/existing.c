@@ -11,6 +11,13 @@ bool pq_entry_is_data(const char *root, const pq_entry *entry)
     return g_str_has_suffix(entry->path, ".parquet") || pq_is_parquet_file(path);
 }
 
+pq_status pq_entry_locate(const char *root, const pq_entry *entry, pq_arena *arena,
+                          pq_hive_path *located, pq_error *err)
+{
+    *located = (pq_hive_path){.root_length = strlen(root), .size = entry->version.size};
+    return pq_arena_printf(arena, &located->path, err, "%s%s", root, entry->path);
+}
+
 pq_status pq_refuse_logs_within(const char *root, const pq_tree *tree, pq_error *err)
 {
     for (const pq_entry *entry = tree->entries; entry < tree->entries + tree->count; entry++) {
@@ -89,15 +96,15 @@ pq_status pq_refuse_several_tables(pq_context *context, const char *root, const 
 pq_status pq_open_existing(const char *root, const pq_tree *tree, pq_arena *arena,
                            pq_dataset **dataset, pq_error *err)
 {
-    const char **paths;
+    pq_hive_path *paths;
     size_t count = 0;
     *dataset = NULL;
     PQ_ARENA_ARRAY(paths, arena, tree->count, err);
     for (const pq_entry *entry = tree->entries; entry < tree->entries + tree->count; entry++)
         if (pq_entry_is_data(root, entry))
-            PQ_TRY(pq_arena_printf(arena, &paths[count++], err, "%s%s", root, entry->path));
+            PQ_TRY(pq_entry_locate(root, entry, arena, &paths[count++], err));
     if (!count) return PQ_OK;
-    pq_status status = pq_dataset_open_paths(arena->context, paths, count, dataset, err);
+    pq_status status = pq_dataset_open_stored(arena->context, paths, count, dataset, err);
     if (status != PQ_OK) *dataset = NULL;
     return status == PQ_BAD_DATA ? PQ_OK : status;
 }

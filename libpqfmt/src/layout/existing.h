@@ -8,6 +8,9 @@
 /* Whether readers would take it for one of the dataset's files. */
 bool pq_entry_is_data(const char *root, const pq_entry *entry);
 
+pq_status pq_entry_locate(const char *root, const pq_entry *entry, pq_arena *arena,
+                          pq_hive_path *located, pq_error *err);
+
 /* PQ_UNSUPPORTED if a log, at any depth, lists some of the files, since a change would make it
  * false. */
 pq_status pq_refuse_logs_within(const char *root, const pq_tree *tree, pq_error *err);

@@ -67,7 +67,7 @@ static pq_status check_options(const pq_layout *layout, pq_error *err)
         return PQ_FAIL(err, PQ_USAGE, "--index-only adds Bloom filters; name one with --bloom");
     if (blooms * sizeof(pq_setting) == layout->settings.size && !layout->buckets &&
         !layout->file_size && !layout->row_group_rows && !layout->row_group_size &&
-        !layout->page_rows && layout->mode <= PQ_WRITE_OVERWRITE)
+        !layout->page_rows && !layout->page_size && layout->mode <= PQ_WRITE_OVERWRITE)
         return PQ_OK;
     return PQ_FAIL(err, PQ_USAGE,
                    "--index-only copies the pages as they are, so it takes no layout option "

@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "dataset/listing.h"
+#include "format/properties.h"
 #include "format/statistics.h"
 #include "layout/layout.h"
 #include "layout/tree.h"
@@ -12,11 +13,9 @@ enum { FILES_ASKED = 32 };
 
 pq_bytes pq_file_property(const pq_file *file, const char *key)
 {
-    pq_key_value_list properties = file->metadata.key_value_metadata;
-    for (size_t i = 0; i < properties.count; i++)
-        if (pq_bytes_equal(properties.items[i].key, pq_bytes_of(key)))
-            return properties.items[i].value;
-    return (pq_bytes){0};
+    const pq_key_value *found =
+        pq_property_find(file->metadata.key_value_metadata, pq_bytes_of(key), 0);
+    return found ? found->value : (pq_bytes){0};
 }
 
 static pq_status property_text(const pq_file *file, const char *key, pq_arena *arena,

@@ -229,6 +229,7 @@ static pq_status plan_sizes(pq_write_job *job, pq_error *err)
     plan->row_group_rows = layout->row_group_rows;
     plan->row_group_bytes = layout->row_group_size;
     plan->page_rows = layout->page_rows;
+    plan->page_bytes = layout->page_size;
     plan->verify = layout->verify;
     if (!layout->file_size) return PQ_OK;
     if (plan->row_group_bytes) {

@@ -179,6 +179,11 @@ pq_status pq_layout_set_page_rows(pq_layout *layout, uint64_t rows, pq_error *er
     return set_size(&layout->page_rows, rows, INT32_MAX, "the rows in a page", err);
 }
 
+pq_status pq_layout_set_page_size(pq_layout *layout, uint64_t bytes, pq_error *err)
+{
+    return set_size(&layout->page_size, bytes, PQ_MAX_WRITTEN_PAGE_BYTES / 2, "a page's size", err);
+}
+
 pq_status pq_layout_set_row_group_size(pq_layout *layout, uint64_t bytes, pq_error *err)
 {
     return set_size(&layout->row_group_size, bytes, INT64_MAX / 2, "a row group's size", err);

@@ -52,7 +52,7 @@ struct pq_layout {
     size_t inherited_files;
     const char *bucket_column;
     uint64_t buckets, max_partitions;
-    uint64_t row_group_rows, row_group_size, page_rows, file_size;
+    uint64_t row_group_rows, row_group_size, page_rows, page_size, file_size;
     pq_write_mode mode;
     bool verify;
     pq_warning_function *warn;

@@ -221,7 +221,7 @@ static pq_status find_existing_columns(pq_target *target, const pq_type **column
     if (adds_to_dataset(&target->layout) && !target->existing)
         PQ_TRY(pq_open_existing(target->name, &target->old, &target->layout.arena,
                                 &target->existing, err));
-    *columns = target->existing ? pq_dataset_stored_schema(target->existing) : NULL;
+    *columns = target->existing ? pq_dataset_schema(target->existing) : NULL;
     return PQ_OK;
 }
 

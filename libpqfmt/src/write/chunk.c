@@ -23,7 +23,7 @@ typedef struct {
     pq_page_codec *codec;
     pq_encoding encoding;
     pq_dictionary dictionary;
-    size_t page_rows;
+    size_t page_rows, page_bytes;
     size_t value_bytes; /* What a value adds to a page, or 0 if that is its string's size. */
 } chunk_job;
 
@@ -68,7 +68,7 @@ static size_t bytes_between(const chunk_job *job, position from, position to)
 static position page_end(const chunk_job *job, position start)
 {
     const pq_leaf_data *data = job->data;
-    size_t last_row = PQ_MIN(data->rows, start.row + job->page_rows), room = PAGE_BYTES;
+    size_t last_row = PQ_MIN(data->rows, start.row + job->page_rows), room = job->page_bytes;
     position end = start;
     for (size_t step = job->page_rows; step && end.row < last_row;) {
         position next = skip_rows(data, end, PQ_MIN(step, last_row - end.row));
@@ -265,7 +265,8 @@ pq_status pq_encode_chunk(pq_chunk_encoder *encoder, const pq_leaf_data *data, s
                                            .num_values = (int64_t)data->entries};
 
     uint64_t page_rows = plan->leaves[leaf].page_rows;
-    if (!page_rows) page_rows = plan->page_rows ? plan->page_rows : PQ_DEFAULT_PAGE_ROWS;
+    if (!page_rows) page_rows = plan->page_rows;
+    if (!page_rows) page_rows = plan->page_bytes ? data->rows : PQ_DEFAULT_PAGE_ROWS;
     pq_page_codec codec = {&encoder->codecs, plan->leaves[leaf].compression,
                            .buffer = &encoder->compressed};
     chunk_job job = {.encoder = encoder,
@@ -273,6 +274,7 @@ pq_status pq_encode_chunk(pq_chunk_encoder *encoder, const pq_leaf_data *data, s
                      .plan = &plan->leaves[leaf],
                      .chunk = chunk,
                      .codec = &codec,
-                     .page_rows = PQ_MIN(page_rows, data->rows)};
+                     .page_rows = PQ_MIN(page_rows, data->rows),
+                     .page_bytes = plan->page_bytes ? plan->page_bytes : PAGE_BYTES};
     return encode_chunk(&job, err);
 }

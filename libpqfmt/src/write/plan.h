@@ -53,7 +53,8 @@ typedef struct {
     pq_leaf_plan *leaves;     /* One for each of schema.leaves; zstd at first. */
     uint64_t row_group_rows;  /* Without a default if row_group_bytes is set. */
     uint64_t row_group_bytes; /* About this many as stored, judged by the first rows. */
-    uint64_t page_rows;
+    uint64_t page_rows;       /* Without a default if page_bytes is set. */
+    uint64_t page_bytes;      /* Of values, before they are encoded. */
     /* Only for a true lexical sort. `column_idx` counts leaves. Borrowed. */
     const pq_sorting_column *sorting;
     size_t sorting_count;
@@ -67,7 +68,7 @@ pq_status pq_write_plan_init(pq_write_plan *plan, pq_context *context, const pq_
                              pq_error *err);
 /* The same for a schema that is already laid out. */
 pq_status pq_write_plan_init_elements(pq_write_plan *plan, pq_context *context,
- pq_schema_element_list elements, pq_error *err);
+                                      pq_schema_element_list elements, pq_error *err);
 void pq_write_plan_free(pq_write_plan *plan);
 
 /* Copies key-value metadata into the plan, but for what a rewrite makes false. That includes other

@@ -25,6 +25,7 @@ static pq_status apply(pq_layout *layout, const setting *given, pq_error *err)
     if (!strcmp(what, "row_group_rows")) return pq_layout_set_row_group_rows(layout, number, err);
     if (!strcmp(what, "row_group_size")) return pq_layout_set_row_group_size(layout, number, err);
     if (!strcmp(what, "page_rows")) return pq_layout_set_page_rows(layout, number, err);
+    if (!strcmp(what, "page_size")) return pq_layout_set_page_size(layout, number, err);
     if (!strcmp(what, "file_size")) return pq_layout_set_file_size(layout, number, err);
     if (!strcmp(what, "reserve")) return pq_layout_reserve_output(layout, given->text, err);
     if (!strcmp(what, "inherit"))

@@ -27,6 +27,7 @@ class FileLayout(TypedDict, total=False):
     row_group_rows: int | None
     row_group_size: Size | None
     page_rows: int | None
+    page_size: Size | None
     file_size: Size | None
     verify: bool
 
@@ -94,7 +95,7 @@ def settings(layout: Layout) -> Iterator[Setting]:
     for rows in "row_group_rows", "page_rows", "max_partitions":
         if layout.get(rows) is not None:
             yield Setting(rows, number=count(rows, layout[rows]))
-    for size in "row_group_size", "file_size":
+    for size in "row_group_size", "page_size", "file_size":
         if layout.get(size) is not None:
             yield Setting(size, number=byte_count(size, layout[size]))
     yield Setting("verify", number=bool(layout.get("verify")))
