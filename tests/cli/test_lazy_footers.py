@@ -31,7 +31,9 @@ def test_other_partitions_are_never_opened(lake, tmp_path, sql):
         path = file_of(lake, day)
         path.write_bytes(bytes(path.stat().st_size))
     assert query(sql, "--profile", tmp_path / "p.json", t=lake) == [{"s": 123}]
-    (scan,) = [s for s in json.loads((tmp_path / "p.json").read_text())["scans"] if s["table"] == "t"]
+    (scan,) = [
+        s for s in json.loads((tmp_path / "p.json").read_text())["scans"] if s["table"] == "t"
+    ]
     assert scan["files"] == {"total": 9, "read": 1}
     pqquery.fails(BAD_DATA, "-t", f"t={lake}", "SELECT count(*) FROM t", saying="not a Parquet")
 

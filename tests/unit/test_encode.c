@@ -24,7 +24,8 @@ static void test_bit_packing_at_every_width(void **state)
         uint64_t wide[COUNT];
         uint32_t narrow[COUNT];
         uint8_t packed[8 * COUNT + 32];
-        for (size_t i = 0; i < COUNT; i++) narrow[i] = (uint32_t)(wide[i] = random_of_width(f, width));
+        for (size_t i = 0; i < COUNT; i++)
+            narrow[i] = (uint32_t)(wide[i] = random_of_width(f, width));
         for (int is_wide = width > 32; is_wide < 2; is_wide++) {
             memset(packed, 0xFF, sizeof packed);
             uint8_t *end = is_wide ? pq_bit_pack64(wide, COUNT, width, packed)
@@ -110,7 +111,8 @@ static void test_deltas_of_every_width_wrap(void **state)
             for (size_t i = 0; i < count; i++)
                 narrow[i] = (uint32_t)(wide[i] = (value += random_of_width(f, width) - 3) & mask);
             out.size = 0;
-            ASSERT_OK(f, pq_encode_delta(size == 4 ? (void *)narrow : wide, size, count, &out, &f->err));
+            ASSERT_OK(
+                f, pq_encode_delta(size == 4 ? (void *)narrow : wide, size, count, &out, &f->err));
             assert_deltas_hold(pq_buffer_bytes(&out), wide, count, mask);
         }
     }

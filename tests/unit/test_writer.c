@@ -4,9 +4,8 @@
 #include "pqfmt/writer.h"
 #include "support.h"
 
-static const pq_field_info FIELDS[] = {
-    {.name = "id", .type = "BIGINT", .has_id = true, .id = 7},
-    {.name = "tags", .type = "ARRAY<STRING>", .nullable = true}};
+static const pq_field_info FIELDS[] = {{.name = "id", .type = "BIGINT", .has_id = true, .id = 7},
+                                       {.name = "tags", .type = "ARRAY<STRING>", .nullable = true}};
 
 /* The lists ["a", NULL], NULL, [] and ["a long enough string"]. */
 static const uint8_t DEFINITIONS[] = {3, 2, 0, 1, 3}, REPETITIONS[] = {0, 1, 0, 0, 0};
@@ -96,8 +95,9 @@ static void test_wrong_calls_change_nothing(void **state)
     fixture *f = *state;
     pq_buffer file = {.context = f->context};
     pq_writer *writer;
-    ASSERT_FAILS(f, pq_writer_new(f->context, &(pq_field_info){"x", .type = "BIGNIT"}, 1, &writer, &f->err),
-                 PQ_USAGE, "field 'x'");
+    ASSERT_FAILS(
+        f, pq_writer_new(f->context, &(pq_field_info){"x", .type = "BIGNIT"}, 1, &writer, &f->err),
+        PQ_USAGE, "field 'x'");
     ASSERT_OK(f, pq_writer_new(f->context, FIELDS, 2, &writer, &f->err));
     for (size_t i = 0; i < PQ_COUNT_OF(wrong); i++) {
         pq_column_batch batch = {2, 2, 2, wrong[i].definitions, wrong[i].repetitions, WORDS};
@@ -139,7 +139,8 @@ static void assert_same_chunk(fixture *f, const pq_column_info *column, pq_colum
         if (column->physical != PQ_PHYSICAL_BYTE_ARRAY)
             assert_memory_equal(x.values, y.values, x.value_count * column->value_size);
         for (size_t i = 0; column->physical == PQ_PHYSICAL_BYTE_ARRAY && i < x.value_count; i++)
-            assert_true(pq_bytes_equal(((const pq_bytes *)x.values)[i], ((const pq_bytes *)y.values)[i]));
+            assert_true(
+                pq_bytes_equal(((const pq_bytes *)x.values)[i], ((const pq_bytes *)y.values)[i]));
     }
 }
 

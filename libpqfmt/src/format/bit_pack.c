@@ -49,7 +49,8 @@ PQ_TARGET_AVX2 static uint8_t *pack_avx2(const uint32_t *values, size_t count, u
             _mm256_unpacklo_epi64(pairs, _mm256_setzero_si256()),
             _mm256_or_si256(_mm256_sllv_epi64(second, left), _mm256_srlv_epi64(second, right)));
         __m128i low = _mm256_castsi256_si128(fours), high = _mm256_extracti128_si256(fours, 1);
-        high = _mm_or_si128(_mm_sllv_epi64(high, up), _mm_srlv_epi64(_mm_slli_si128(high, 8), carry));
+        high =
+            _mm_or_si128(_mm_sllv_epi64(high, up), _mm_srlv_epi64(_mm_slli_si128(high, 8), carry));
         _mm_storeu_si128((__m128i *)out, low);
         _mm_storeu_si128((__m128i *)(out + width / 2),
                          _mm_or_si128(high, _mm_shuffle_epi8(low, shared_byte)));

@@ -2,8 +2,8 @@
  * depend on the order of its rows. */
 #include "optimize/rules.h"
 
-static pq_status unsorted(pq_planner *planner, void *self, const pq_plan *plan, const pq_plan **result,
-                          pq_error *err)
+static pq_status unsorted(pq_planner *planner, void *self, const pq_plan *plan,
+                          const pq_plan **result, pq_error *err)
 {
     if (plan->kind == PQ_PLAN_SORT && plan->sort.limit == PQ_NO_LIMIT) *result = plan->inputs[0];
     if (plan->kind != PQ_PLAN_PROJECT && plan->kind != PQ_PLAN_FILTER) return PQ_OK;

@@ -1,7 +1,8 @@
 /* A join with one row of literals becomes a projection of them, so that they fold into the
  * conditions that use them and reach the scan.
  *
- *     FROM t, (SELECT DATE '2024-01-01' AS since) WHERE day > since    =>    WHERE day > 2024-01-01 */
+ *     FROM t, (SELECT DATE '2024-01-01' AS since) WHERE day > since    =>    WHERE day > 2024-01-01
+ */
 #include "optimize/rules.h"
 
 static bool is_single_row(const pq_plan *plan)

@@ -31,8 +31,9 @@ static pq_status propagate_join(pq_planner *planner, const pq_plan *join, const 
         return PQ_OK;
     bool remains[2];
     for (size_t side = 0; side < 2; side++)
-        remains[side] = !is_empty(join->inputs[side]) &&
-                        (pq_join_preserves(join, side) || (!side && join->join.kind == PQ_JOIN_ANTI));
+        remains[side] =
+            !is_empty(join->inputs[side]) &&
+            (pq_join_preserves(join, side) || (!side && join->join.kind == PQ_JOIN_ANTI));
     if (remains[0] && remains[1]) return PQ_OK;
     if (!remains[0] && !remains[1]) return pq_plan_empty(planner, join->outputs, result, err);
     return pq_join_unmatched(planner, join, join->inputs[remains[1]], result, err);

@@ -19,7 +19,8 @@ static pq_status pass_project(pq_planner *planner, const pq_plan *join, const pq
 {
     const pq_plan *project = join->inputs[0];
     pq_expr_map below = {0};
-    PQ_TRY(pq_expr_map_put_all(planner->arena, &below, project->outputs, project->projections, err));
+    PQ_TRY(
+        pq_expr_map_put_all(planner->arena, &below, project->outputs, project->projections, err));
     for (size_t i = 0; i < join->join.key_count; i++) {
         const pq_expr *key = pq_expr_before_widening(join->join.keys[i].left);
         const pq_expr *value = pq_expr_map_get(&below, key);

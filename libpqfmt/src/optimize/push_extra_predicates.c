@@ -14,7 +14,8 @@ static pq_status weaken(pq_arena *arena, const pq_expr *condition, const pq_plan
     *weaker = pq_expr_boolean(true);
     if (condition->deterministic && pq_plan_covers(plan, condition)) {
         *weaker = condition;
-        return condition->can_fail ? pq_expr_or_true_on_error(arena, condition, weaker, err) : PQ_OK;
+        return condition->can_fail ? pq_expr_or_true_on_error(arena, condition, weaker, err)
+                                   : PQ_OK;
     }
     if (condition->op != PQ_OP_AND && condition->op != PQ_OP_OR) return PQ_OK;
     pq_expr_list parts = {0};

@@ -1,6 +1,6 @@
 /* A WITH query or a view is bound once for each use, so that rules can fit each copy to its place;
- * decorrelation copies plans too. But copies must agree, and those with a limit, a random value or a
- * sum of reals may not. So each such SELECT is marked with its place in the SQL, and at the end
+ * decorrelation copies plans too. But copies must agree, and those with a limit, a random value or
+ * a sum of reals may not. So each such SELECT is marked with its place in the SQL, and at the end
  * only the marks that occur twice remain. */
 #include <stdlib.h>
 
@@ -59,7 +59,7 @@ static bool is_repeated(const shared_keys *keys, const void *shared_key)
 }
 
 static pq_status drop_singles(pq_planner *planner, void *keys, const pq_plan *plan,
-                         const pq_plan **result, pq_error *err)
+                              const pq_plan **result, pq_error *err)
 {
     PQ_TRY(pq_plan_visit_inputs(planner, plan, drop_singles, keys, result, err));
     if (plan->kind == PQ_PLAN_SHARED && !is_repeated(keys, plan->shared_key))

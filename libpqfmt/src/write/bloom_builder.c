@@ -40,8 +40,8 @@ static pq_status add_escaped(pq_bloom_builder *builder, pq_bytes value, pq_arena
         bool is_plain = byte >= ' ' && byte <= '~' && byte != '\\' && byte != '\'' && byte != '"';
         text[size] = is_plain ? byte : '\\';
         text[size + 1] = 'x';
-        text[size + 2] = (uint8_t)"0123456789ABCDEF"[byte >> 4];
-        text[size + 3] = (uint8_t)"0123456789ABCDEF"[byte & 15];
+        text[size + 2] = (uint8_t) "0123456789ABCDEF"[byte >> 4];
+        text[size + 3] = (uint8_t) "0123456789ABCDEF"[byte & 15];
         size += is_plain ? 1 : 4;
     }
     uint64_t hash = pq_bloom_hash((pq_bytes){text, size});
@@ -80,8 +80,8 @@ pq_status pq_bloom_builder_add(pq_bloom_builder *builder, const void *values, si
 
 /* Linear counting: the share of bits that the hashes leave clear tells how many they were. With
  * four bits for each, it is off by well under one percent, and far cheaper than a set. */
-static pq_status count_distinct(const pq_buffer *buffer, pq_arena *scratch,
-                                uint64_t *distinct, pq_error *err)
+static pq_status count_distinct(const pq_buffer *buffer, pq_arena *scratch, uint64_t *distinct,
+                                pq_error *err)
 {
     const uint64_t *hashes = (const uint64_t *)buffer->data;
     size_t count = buffer->size / sizeof *hashes;
@@ -127,7 +127,8 @@ pq_status pq_bloom_builder_finish(pq_bloom_builder *builder, pq_leaf_plan *plan,
         plan->missed_fpp = true;
 
     size_t size = bloom.block_count * PQ_BLOOM_BLOCK_BYTES;
-    pq_bloom_header header = {.numBytes = (int32_t)size, .algorithm = 1, .hash = 1, .compression = 1};
+    pq_bloom_header header = {
+        .numBytes = (int32_t)size, .algorithm = 1, .hash = 1, .compression = 1};
     PQ_TRY(pq_thrift_encode(thrift, &pq_thrift_bloom_header, &header, out, err));
     PQ_TRY(pq_buffer_append(out, bloom.blocks, size, err));
     pq_arena_restore(scratch, mark);

@@ -20,7 +20,7 @@ struct pq_encoded_chunk {
     pq_buffer pages;
     pq_buffer bloom;        /* With its header. Empty if there is none. */
     pq_buffer column_index; /* Encoded. Empty if there is none. */
-    pq_buffer locations; /* A pq_page_location for each data page. */
+    pq_buffer locations;    /* A pq_page_location for each data page. */
     pq_column_metadata metadata;
     uint64_t rows;
     uint64_t digest; /* Of the entries, if the plan verifies. */

@@ -130,7 +130,8 @@ static pq_status add(pq_file_writer *writer, const pq_encoded_group *group, pq_e
 {
     scratch work = {.arena = {.context = writer->plan->context}};
     PQ_TRY(pq_thrift_encoder_new(writer->plan->context, &work.thrift, err));
-    pq_status status = group ? add_group(writer, &work, group, err) : add_footer(writer, &work, err);
+    pq_status status =
+        group ? add_group(writer, &work, group, err) : add_footer(writer, &work, err);
     pq_thrift_encoder_free(work.thrift);
     pq_arena_free(&work.arena);
     return status;

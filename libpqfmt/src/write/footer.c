@@ -29,7 +29,8 @@ pq_status pq_footer_add_indexes(pq_footer *footer, pq_thrift_encoder *thrift, pq
     column->column_index_length = (int32_t)column_index.size;
     PQ_TRY(pq_buffer_append(&footer->column_indexes, column_index.data, column_index.size, err));
     size_t start = footer->offset_indexes.size;
-    PQ_TRY(pq_thrift_encode(thrift, &pq_thrift_offset_index, offsets, &footer->offset_indexes, err));
+    PQ_TRY(
+        pq_thrift_encode(thrift, &pq_thrift_offset_index, offsets, &footer->offset_indexes, err));
     column->offset_index_offset = (int64_t)start;
     column->offset_index_length = (int32_t)(footer->offset_indexes.size - start);
     return PQ_OK;

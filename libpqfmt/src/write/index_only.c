@@ -188,8 +188,10 @@ pq_status pq_write_index_only(const pq_file *file, pq_write_plan *plan, pq_outpu
     copying job = {.file = file, .plan = plan, .output = output, .footer = pq_footer_new(context)};
     PQ_NEW(job.copiers, context, (size_t)context->threads, err);
     for (int i = 0; i < context->threads; i++)
-        job.copiers[i] = (copier){
-            .builder = pq_bloom_builder_new(context), .blooms = empty, .copied = empty, .arena.context = context};
+        job.copiers[i] = (copier){.builder = pq_bloom_builder_new(context),
+                                  .blooms = empty,
+                                  .copied = empty,
+                                  .arena.context = context};
 
     pq_status status = copy_file(&job, &digests, err);
     for (copier *own = job.copiers; own < job.copiers + context->threads; own++) {

@@ -109,7 +109,8 @@ pq_status pq_verify_output(const pq_output *output, const pq_buffer *digests, pq
     pq_buffer found = {.context = digests->context};
     pq_status status = pq_file_open_path(digests->context, draft, &file, err);
     if (status == PQ_OK) status = compare(file, digests, &found, err);
-    if (status == PQ_BAD_DATA) pq_error_prefix(err, "%s did not read back, so it is not kept", name);
+    if (status == PQ_BAD_DATA)
+        pq_error_prefix(err, "%s did not read back, so it is not kept", name);
     pq_buffer_free(&found);
     pq_file_close(file);
     return status;
