@@ -118,8 +118,13 @@ static void add_table(store *self, const char *files, pq_stream *columns)
 {
     fixture *f = self->f;
     g_autofree char *sql = g_strdup_printf("SELECT %zu AS size, %s", self->file.size, files);
-    pq_manifest manifest = {"store/",      rows_of(self, sql), columns, true,
-                            open_remotely, count_close,        self};
+    pq_manifest manifest = {.name = "store/",
+                            .files = rows_of(self, sql),
+                            .columns = columns,
+                            .match_field_ids = true,
+                            .open = open_remotely,
+                            .close = count_close,
+                            .user = self};
     pq_input *input;
     ASSERT_OK(f, pq_input_open_manifest(f->context, &manifest, &input, &f->err));
     ASSERT_OK(f, pq_session_add_input(self->session, "t", input, &f->err));
