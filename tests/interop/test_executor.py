@@ -249,6 +249,19 @@ def test_order_sensitive_aggregates_follow_the_input(tables):
     ]
 
 
+def test_windows_can_ignore_nulls(peer, tables):
+    calls = ["lag(few, 2, -1{})", "lead(kind{})", "lag(real, -3{})", "nth_value(real, 2{})"]
+
+    def select(inside, after):
+        items = ", ".join(f"{call.format(inside)}{after} OVER w" for call in calls)
+        window = "PARTITION BY id % 5 ORDER BY id DESC ROWS BETWEEN 2 PRECEDING AND CURRENT ROW"
+        return f"SELECT {items} FROM small WINDOW w AS ({window}) ORDER BY id"
+
+    rows = pqquery(*tables, "--format", "jsonl", select("", " IGNORE NULLS")).jsonl()
+    expected = peer.execute(select(" IGNORE NULLS", "")).fetchall()
+    assert [tuple(row.values()) for row in rows] == expected
+
+
 def test_a_scalar_subquery_may_not_give_two_rows(tables):
     sql = "SELECT (SELECT b.id FROM small b WHERE b.few = a.few) FROM big a"
     pqquery.fails(BAD_DATA, *tables, sql, saying="more than one row")

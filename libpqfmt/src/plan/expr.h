@@ -71,7 +71,8 @@ typedef enum {
     PQ_AGG_PERCENT_RANK,
     PQ_AGG_CUME_DIST,
     PQ_AGG_NTILE, /* A positive BIGINT literal. */
-    PQ_AGG_LAG,   /* Always three arguments: the value, a BIGINT literal and the default. */
+    PQ_AGG_LAG,   /* The value, a BIGINT literal and the default. From here on, a last TRUE means
+                     IGNORE NULLS. */
     PQ_AGG_LEAD,
     PQ_AGG_NTH_VALUE /* The value and a positive BIGINT literal. */
 } pq_aggregate_id;

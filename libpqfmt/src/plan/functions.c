@@ -162,6 +162,8 @@ static pq_status bind(pq_arena *arena, const pq_function *function, const pq_cal
         draft.aggregate.id = (pq_aggregate_id)b.function->variant;
         draft.aggregate.distinct = b.call->distinct;
         draft.aggregate.has_filter = b.call->filter != NULL;
+        if (b.call->ignore_nulls && draft.aggregate.id >= PQ_AGG_LAG)
+            b.args[b.count++] = pq_expr_boolean(true);
         if (b.call->filter)
             PQ_TRY(pq_expr_predicate(arena, b.call->filter, &b.args[b.count++], err));
     }
@@ -177,8 +179,9 @@ pq_status pq_expr_call(pq_arena *arena, const pq_call *call, const pq_expr **res
     if (!aggregates && (call->distinct || call->filter))
         return PQ_FAIL(err, PQ_USAGE, "%s is not an aggregate function, so it takes no %s",
                        call->name, call->distinct ? "DISTINCT" : "FILTER");
-    bool picks_row =
-        aggregates && (function->variant == PQ_AGG_FIRST || function->variant == PQ_AGG_LAST);
+    bool picks_row = function->op == PQ_OP_AGGREGATE &&
+                     (function->variant == PQ_AGG_FIRST || function->variant == PQ_AGG_LAST ||
+                      function->variant >= PQ_AGG_LAG);
     if (call->ignore_nulls && !picks_row)
         return PQ_FAIL(err, PQ_USAGE, "IGNORE NULLS is not supported for %s", call->name);
     return bind(arena, function, call, result, err);

@@ -105,7 +105,9 @@ bool pq_call_skips_null(const pq_expr *call, size_t index)
                pq_expr_is_boolean(call->args[1], true);
     case PQ_AGG_MIN_BY:
     case PQ_AGG_MAX_BY: return index == 1;
-    case PQ_AGG_NTH_VALUE: return false;
+    case PQ_AGG_LAG:
+    case PQ_AGG_LEAD: return index == 0 && call->arg_count > 3;
+    case PQ_AGG_NTH_VALUE: return call->arg_count > 2;
     default: return true;
     }
 }

@@ -46,8 +46,10 @@ static void find_needs(cutter *self)
     for (size_t i = 0; i < self->spec->call_count; i++) {
         const pq_window_call *call = &self->spec->calls[i];
         pq_aggregate_id id = call->call->aggregate.id;
-        if (id == PQ_AGG_LAG || id == PQ_AGG_LEAD)
+        if (id == PQ_AGG_LAG || id == PQ_AGG_LEAD) {
             widen_reach(self, call->call->args[1]->value.integer);
+            if (pq_call_skips_null(call->call, 0)) self->context_ends = BETWEEN_PARTITIONS;
+        }
         const pq_frame_bound bounds[] = {call->frame.start, call->frame.end};
         for (size_t end = 0; pq_call_has_frame(call->call) && end < 2; end++) {
             pq_bound_kind kind = bounds[end].kind;

@@ -144,9 +144,11 @@ static pq_status pick_nth(const pq_window_rows *rows, const pq_expr *call,
 {
     uint32_t *picked;
     PQ_ARENA_ARRAY(picked, rows->arena, rows->count, err);
+    pq_wanted_positions wanted;
+    PQ_TRY(pq_list_wanted(rows, input->wanted, &wanted, err));
     for (size_t i = 0; i < rows->count; i++) {
-        pq_int128 at = frames.starts[i] + call->args[1]->value.integer - 1;
-        picked[i] = at < frames.ends[i] ? (uint32_t)at : PQ_NO_ROW;
+        pq_int128 at = wanted.before[frames.starts[i]] + call->args[1]->value.integer - 1;
+        picked[i] = at < wanted.before[frames.ends[i]] ? wanted.positions[at] : PQ_NO_ROW;
     }
     return pq_vector_take_or_null(&input->args[0], picked, rows->count, rows->arena, result, err);
 }
@@ -156,22 +158,18 @@ static pq_status collect(const pq_window_rows *rows, const pq_expr *call,
                          const pq_group_rows *input, pq_runs frames, pq_vector *result,
                          pq_error *err)
 {
-    uint32_t *wanted, *wanted_before, count = 0;
+    pq_wanted_positions wanted;
     pq_span *spans;
     pq_vector *elements;
-    PQ_ARENA_ARRAY(wanted, rows->arena, rows->count, err);
-    PQ_ARENA_ARRAY(wanted_before, rows->arena, rows->count + 1, err);
+    PQ_TRY(pq_list_wanted(rows, input->wanted, &wanted, err));
     PQ_ARENA_ARRAY(spans, rows->arena, rows->count, err);
     PQ_ARENA_ARRAY(elements, rows->arena, 1, err);
-    for (uint32_t i = 0; i <= rows->count; i++) {
-        wanted_before[i] = count;
-        if (i < rows->count && pq_row_is_wanted(input, i)) wanted[count++] = i;
-    }
     for (size_t i = 0; i < rows->count; i++) {
-        uint32_t start = wanted_before[frames.starts[i]], end = wanted_before[frames.ends[i]];
+        uint32_t start = wanted.before[frames.starts[i]], end = wanted.before[frames.ends[i]];
         spans[i] = (pq_span){start, PQ_MAX(end, start) - start};
     }
-    PQ_TRY(pq_vector_take(&input->args[0], wanted, count, rows->arena, elements, err));
+    uint32_t count = wanted.before[rows->count];
+    PQ_TRY(pq_vector_take(&input->args[0], wanted.positions, count, rows->arena, elements, err));
     pq_vector lists = {.values = spans, .entry_count = count, .children = elements};
     return pq_collection_finish(call, &lists, rows->count, rows->arena, result, err);
 }

@@ -74,6 +74,29 @@ static pq_status take_of_both(const pq_window_rows *rows, pq_column *both, const
     return pq_vector_take(&view, sources, rows->count, rows->arena, result, err);
 }
 
+pq_status pq_list_wanted(const pq_window_rows *rows, const uint64_t *wanted,
+                         pq_wanted_positions *list, pq_error *err)
+{
+    PQ_ARENA_ARRAY(list->positions, rows->arena, rows->count, err);
+    PQ_ARENA_ARRAY(list->before, rows->arena, rows->count + 1, err);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < rows->count; i++) {
+        list->before[i] = count;
+        list->positions[count] = i;
+        count += !wanted || pq_bit_get(wanted, i);
+    }
+    list->before[rows->count] = count;
+    return PQ_OK;
+}
+
+/* The position `step` values away, passing over NULLs; outside the rows if there is none. */
+static int64_t step_over_nulls(const pq_wanted_positions *values, size_t count, size_t from,
+                               int64_t step)
+{
+    int64_t index = step < 0 ? values->before[from] + step : values->before[from + 1] + step - 1;
+    return index >= 0 && index < values->before[count] ? (int64_t)values->positions[index] : -1;
+}
+
 static pq_status shift_rows(const pq_window_rows *rows, size_t index, pq_vector *result,
                             pq_error *err)
 {
@@ -82,15 +105,23 @@ static pq_status shift_rows(const pq_window_rows *rows, size_t index, pq_vector 
     if (call->call->aggregate.id == PQ_AGG_LAG) offset = -offset;
     int64_t step = (int64_t)PQ_MAX(PQ_MIN(offset, (pq_int128)INT32_MAX), (pq_int128)-INT32_MAX);
     bool has_default = !pq_expr_is_null(call->call->args[2]);
+    const pq_vector *values = &rows->columns[call->columns.args[0]];
+    pq_wanted_positions with_values = {0};
+    if (step && values->validity && pq_call_skips_null(call->call, 0)) {
+        uint64_t *validity;
+        PQ_ARENA_NEW(validity, rows->arena, pq_bit_words(rows->count), err);
+        pq_gather_bits(values->validity, rows->rows, rows->count, validity, 0);
+        PQ_TRY(pq_list_wanted(rows, validity, &with_values, err));
+    }
     uint32_t *sources;
     PQ_ARENA_ARRAY(sources, rows->arena, rows->count, err);
     for (size_t i = 0; i < rows->count; i++) {
-        int64_t from = (int64_t)i + step;
+        int64_t from = with_values.before ? step_over_nulls(&with_values, rows->count, i, step)
+                                          : (int64_t)i + step;
         bool inside = (from >= rows->partitions.starts[i]) & (from < rows->partitions.ends[i]);
         uint32_t row = rows->rows[inside ? (size_t)from : i];
         sources[i] = inside ? row : has_default ? row + (uint32_t)rows->count : PQ_NO_ROW;
     }
-    const pq_vector *values = &rows->columns[call->columns.args[0]];
     if (!has_default)
         return pq_vector_take_or_null(values, sources, rows->count, rows->arena, result, err);
     return take_of_both(rows, &rows->kept[index], values, &rows->columns[call->columns.args[1]],

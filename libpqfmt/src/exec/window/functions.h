@@ -39,6 +39,16 @@ pq_status pq_window_compute(const pq_window_rows *rows, size_t call, pq_vector *
 pq_status pq_window_compute_framed(const pq_window_rows *rows, size_t index, pq_vector *result,
                                    pq_error *err);
 
+/* The positions that a call does not pass over. */
+typedef struct {
+    uint32_t *positions;
+    uint32_t *before; /* For each position, and for the end: how many of them come earlier. */
+} pq_wanted_positions;
+
+/* `wanted` has a bit for each position, or is NULL for all. */
+pq_status pq_list_wanted(const pq_window_rows *rows, const uint64_t *wanted,
+                         pq_wanted_positions *list, pq_error *err);
+
 static inline bool pq_call_has_frame(const pq_expr *call)
 {
     return call->aggregate.id < PQ_AGG_ROW_NUMBER || call->aggregate.id == PQ_AGG_NTH_VALUE;
