@@ -86,6 +86,8 @@ def test_schema_and_footer(tmp_path):
         ("a.b.element", 1),
         ("c", 0),
     ]
+    [leaf] = pqinspect("columns", path, "-c", fields[2]["name"], *JSON).json()
+    assert leaf["column"] == "a.b.list.element"
     footer = pqinspect("footer", path).json()
     assert [element["name"] for element in footer["schema"][1:]] == [*"ab", "list", "element", "c"]
     assert footer["schema"][-1]["logicalType"] == {"STRING": {}}

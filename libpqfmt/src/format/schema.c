@@ -419,7 +419,7 @@ static size_t count_named(const pq_schema *schema, const char *name, bool any_ca
 static size_t count_respelled(const pq_schema *schema, const char *name, size_t *last)
 {
     g_autoptr(GRegex) inner = g_regex_new(
-        "\\.(list\\.(item|element)|bag\\.array(_element)?|array|key_value|map)(?=\\.|$)",
+        "\\.(list\\.(item|element)|bag\\.array(_element)?|array|element|key_value|map)(?=\\.|$)",
         G_REGEX_RAW, 0, NULL);
     g_autofree char *shortened = g_regex_replace_literal(inner, name, -1, 0, "", 0, NULL);
     return count_named(schema, shortened, true, true, last);
