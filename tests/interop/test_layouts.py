@@ -315,7 +315,6 @@ def test_rows_past_the_memory_limit(rewrite, tmp_path, args):
 
 
 @pytest.mark.unsanitized
-@pytest.mark.unsanitized
 def test_large_pages_take_fewer_threads_and_not_more_memory(tmp_path, duck):
     """DuckDB makes one page of each of these chunks, of 8 MB."""
     source, copy = tmp_path / "in.parquet", tmp_path / "out.parquet"
@@ -325,6 +324,7 @@ def test_large_pages_take_fewer_threads_and_not_more_memory(tmp_path, duck):
     assert pq.read_table(copy)["s"] == pq.read_table(source)["s"]
 
 
+@pytest.mark.unsanitized
 def test_long_rows_are_held_in_small_blocks(rewrite, tmp_path):
     keys = np.random.default_rng(10).permutation(5000)
     table = pa.table({"k": keys, "text": [f"{key % 2:20000}" for key in keys]})
