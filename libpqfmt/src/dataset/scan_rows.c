@@ -5,8 +5,10 @@
 
 enum { BATCHES_BETWEEN_SORTS = 8 };
 
-/* A hint that passes more than this share of a row group's first rows is not worth the rest. */
+/* A hint that passes more than this share of a batch's worth of rows takes a rest. Each rest in a
+ * row is twice as long, so a useless one costs little, and on clustered rows one is soon back. */
 #define USELESS_SHARE 0.85
+enum { LONGEST_REST = 64 }; /* Batches. */
 
 typedef struct {
     pq_scan_worker *worker;
@@ -74,18 +76,23 @@ static void record(pq_scan_worker *worker, pq_conjunct *conjunct, size_t rows_in
 {
     conjunct->rows_in += (double)rows_in;
     conjunct->rows_out += (double)rows_out;
-    conjunct->group_in += rows_in;
-    conjunct->group_out += rows_out;
-    if (worker->tests[conjunct->test].is_hint && conjunct->group_in >= PQ_BATCH_ROWS &&
-        (double)conjunct->group_out > USELESS_SHARE * (double)conjunct->group_in) {
-        worker->test_states[conjunct->test].verdict = PQ_ALL;
-        worker->scan->hints_dropped[conjunct->test] = true;
-    }
+    conjunct->trial_in += rows_in;
+    conjunct->trial_out += rows_out;
+    if (!worker->tests[conjunct->test].is_hint || conjunct->trial_in < PQ_BATCH_ROWS) return;
+    bool is_useless = (double)conjunct->trial_out > USELESS_SHARE * (double)conjunct->trial_in;
+    conjunct->rest = is_useless ? PQ_MIN(PQ_MAX(2 * conjunct->rest, 1), LONGEST_REST) : 0;
+    conjunct->rest_left = conjunct->rest;
+    conjunct->trial_in = conjunct->trial_out = 0;
+    if (is_useless) worker->scan->hints_dropped[conjunct->test] = true;
 }
 
 static pq_status apply(reading *self, pq_conjunct *conjunct, pq_error *err)
 {
     pq_scan_worker *worker = self->worker;
+    if (conjunct->rest_left) {
+        conjunct->rest_left--;
+        return PQ_OK;
+    }
     size_t count = self->rows.count;
     uint8_t mask[PQ_BATCH_ROWS];
     uint32_t *positions;
@@ -102,7 +109,6 @@ static pq_status weigh(pq_scan_worker *worker, pq_conjunct *conjunct, pq_error *
 {
     conjunct->rows_in /= 2;
     conjunct->rows_out /= 2;
-    conjunct->group_in = conjunct->group_out = 0;
     conjunct->cost = 0;
     for (size_t i = conjunct->test; i < worker->tests[conjunct->test].end; i++) {
         const pq_test_state *state = &worker->test_states[i];

@@ -84,8 +84,9 @@ typedef struct {
 typedef struct {
     size_t test;
     double cost;
-    double rows_in, rows_out;     /* Older row groups count for less. */
-    uint64_t group_in, group_out; /* In the current row group. */
+    double rows_in, rows_out; /* Older row groups count for less. */
+    /* For a hint: the rows since it was last judged, and the batches that it sits out. */
+    size_t trial_in, trial_out, rest, rest_left;
 } pq_conjunct;
 
 struct pq_scan_worker {
