@@ -5,7 +5,9 @@ import re
 import pytest
 
 from sql.files import PLAIN, read_cases, run, write_tables
-from support.tools import BAD_DATA, USAGE, pqquery, table_options
+from support.tools import BAD_DATA, ROOT, USAGE, pqquery, pqwrite, table_options
+
+PLANS_PAGE = ROOT / "docs/plans.md"
 
 
 @pytest.fixture(scope="module")
@@ -34,19 +36,64 @@ def test_plan(case, tables):
     assert plan.splitlines() == case.expected, f"{case.sql}\n{plan}"
 
 
-def test_a_rule_is_traced_unless_it_is_disabled(tables):
-    command = [*table_options(tables), "--trace-rules", "SELECT id FROM t WHERE v > 2 * 25"]
-    traced = pqquery(*command)
-    assert "=== Applying Rule ConstantFolding ===" in traced.err
-    assert "=== Applying Rule ColumnPruning ===" in traced.err
-    fewer = pqquery("--disable-rule", "constantfolding,ColumnPruning", *command)
-    assert set(re.findall(r"Rule (\w+)", fewer.err)) == {
-        "InferFiltersFromConstraints",
-        "PushDownPredicates",
-        "PushFiltersIntoScan",
-    }
-    assert traced.csv() == fewer.csv() == [["id"], ["6"]]
+def optimized_plan(sql, tables):
+    """Without ids and aliases, and with each scan's filters in one order."""
+    text = pqquery(*table_options(tables), f"EXPLAIN EXTENDED\n{sql}").out
+    plan = text.split("== Optimized Logical Plan ==\n")[1].split("\n\n")[0]
+    plan = re.sub(r"#\d+| AS \w+", "", plan)
+    return re.sub(
+        r"(?<=filters: \[).*(?=\])", lambda found: ", ".join(sorted(found[0].split(", "))), plan
+    )
+
+
+@pytest.mark.parametrize("case", read_cases("spellings"), ids=str)
+def test_spellings_share_a_plan(case, tables):
+    """Each line is the same query. What is expected are words of its plan."""
+    first, *others = [line for line in case.sql.splitlines() if not line.startswith("--")]
+    plan = optimized_plan(first, tables)
+    assert [words for words in case.expected if words not in plan] == [], plan
+    rows = sorted(map(str, run(first, tables)))
+    for sql in others:
+        assert optimized_plan(sql, tables) == plan, sql
+        assert sorted(map(str, run(sql, tables, *PLAIN))) == rows, sql
+
+
+def test_each_rule_is_traced_unless_it_is_disabled(tables):
+    def fired(sql, *options):
+        result = pqquery(*table_options(tables), "--trace-rules", *options, "--", sql)
+        return set(re.findall(r"=== Applying Rule (\w+)", result.err)), sorted(result.csv())
+
+    untried = set(re.findall(r"^\| ([A-Z][a-z]+[A-Z]\w+) \|", PLANS_PAGE.read_text(), re.MULTILINE))
+    queries = [case.sql for case in read_cases("plans")]
+    queries += [line for case in read_cases("spellings") for line in case.sql.splitlines()]
+    documented = set(untried)
+    for sql in queries:
+        rules, rows = fired(sql)
+        assert rules <= documented
+        for rule in rules & untried:
+            fewer, same_rows = fired(sql, "--disable-rule", rule.lower())
+            assert rule not in fewer and same_rows == rows, f"{rule}: {sql}"
+        untried -= rules
+    assert untried == set()
     pqquery.fails(USAGE, "--disable-rule", "TakeOrderd", "SELECT 1", saying="'TakeOrdered'?")
+
+
+def test_a_map_is_read_down_to_the_leaves_in_use(tmp_path):
+    path = tmp_path / "m.parquet"
+    (tmp_path / "m.jsonl").write_text('{"m": {"k": {"a": 1, "b": 2}}}\n{"m": {}}\n')
+    pqwrite(tmp_path / "m.jsonl", "-o", path, "--schema", "m MAP<STRING, STRUCT<a: INT, b: INT>>")
+    for sql, rows in [
+        ("SELECT m['k'].b, size(m) FROM t", [[2, 1], [None, 0]]),
+        ("SELECT key, value.b FROM t LATERAL VIEW explode(m) e", [["k", 2]]),
+    ]:
+        assert run(sql, {"t": path}) == rows
+        assert "m:map<string,struct<b:int>>" in pqquery("-t", f"t={path}", f"EXPLAIN {sql}").out
+
+
+def test_a_view_of_a_path_and_its_columns(tables):
+    view = f"CREATE TEMP VIEW v USING parquet OPTIONS (path '{tables['u']}')"
+    for statement in ["DESCRIBE EXTENDED v", "SHOW COLUMNS IN v", "DESCRIBE QUERY SELECT * FROM v"]:
+        assert [row[0] for row in run(f"{view}; {statement}", {})] == ["id", "k", "x", "s"]
 
 
 @pytest.mark.parametrize(
@@ -58,6 +105,8 @@ def test_a_rule_is_traced_unless_it_is_disabled(tables):
         ),
         ("SELECT r.c FROM (SELECT s.deep AS r FROM n LIMIT 2)", "s:struct<deep:struct<c:int>>"),
         ("SELECT s.b, s.deep FROM n", "s:struct<b:string,deep:struct<c:int,d:int>>"),
+        ("SELECT s.b FROM (SELECT s FROM n UNION ALL SELECT s FROM n)", "s:struct<b:string>"),
+        ("SELECT i.qty FROM (SELECT explode(items) AS i FROM n)", "items:array<struct<qty:int>>"),
         ("SELECT size(items) FROM n", "items:array<struct<name:string>>"),
     ],
 )

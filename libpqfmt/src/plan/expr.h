@@ -62,7 +62,8 @@ typedef enum {
     PQ_AGG_COVAR_SAMP,
     PQ_AGG_COVAR_POP,
     PQ_AGG_CORR,
-    PQ_AGG_PERCENTILE, /* Exact and interpolated. The fraction is a literal. */
+    PQ_AGG_PERCENTILE,          /* Exact and interpolated. The fraction is a literal. */
+    PQ_AGG_DISCRETE_PERCENTILE, /* The same, but one of the values. */
     PQ_AGG_COLLECT_LIST,
     PQ_AGG_STRING_AGG, /* The separator is a literal. */
     PQ_AGG_ROW_NUMBER, /* From here on, only over a window. Ranks are INT. */

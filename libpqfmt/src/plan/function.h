@@ -83,7 +83,8 @@ struct pq_function {
 extern const pq_function pq_logic_functions[], pq_comparison_functions[], pq_arithmetic_functions[],
     pq_math_functions[], pq_string_functions[], pq_encoding_functions[], pq_like_functions[],
     pq_regex_functions[], pq_date_functions[], pq_interval_functions[], pq_date_text_functions[],
-    pq_nested_functions[], pq_cast_functions[], pq_aggregate_functions[];
+    pq_nested_functions[], pq_cast_functions[], pq_aggregate_functions[], pq_array_functions[],
+    pq_json_functions[], pq_zone_functions[], pq_shorthand_functions[];
 
 static inline pq_bytes pq_function_name(const pq_function *function)
 {

@@ -11,7 +11,8 @@ static const pq_function *const families[] = {
     pq_aggregate_functions,  pq_like_functions,   pq_date_functions,
     pq_interval_functions,   pq_string_functions, pq_math_functions,
     pq_date_text_functions,  pq_regex_functions,  pq_nested_functions,
-    pq_encoding_functions,   pq_cast_functions};
+    pq_encoding_functions,   pq_cast_functions,   pq_array_functions,
+    pq_json_functions,       pq_zone_functions,   pq_shorthand_functions};
 
 /* Visits each row of the table. */
 #define EACH_FUNCTION(function)                                                                    \

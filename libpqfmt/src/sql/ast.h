@@ -63,7 +63,8 @@ enum {
     PQ_SELECT_ITEMS,
     PQ_SELECT_FROM,
     PQ_SELECT_WHERE,
-    PQ_SELECT_GROUP, /* Empty for GROUP BY ALL. */
+    PQ_SELECT_GROUP, /* Empty for GROUP BY ALL. `option` is set if it lists keys, then their sets.
+                      */
     PQ_SELECT_HAVING,
     PQ_SELECT_WINDOWS,
     PQ_SELECT_QUALIFY

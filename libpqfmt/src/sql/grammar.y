@@ -273,7 +273,7 @@ group: %empty { $$ = NULL; }
      | GROUP BY ALL { $$ = LEAF(LIST, @$, NULL); }
      | GROUP BY grouping_elements { $$ = $3; }
      | GROUP BY grouping_elements GROUPING SETS "(" grouping_elements ")"
-         { $$ = LIST(@7, recast($7, PQ_AST_GROUPING_SETS, @7, NULL)); }
+         { $$ = with_option(EXTEND(@$, $3, recast($7, PQ_AST_GROUPING_SETS, @7, NULL)), true); }
      | GROUP BY grouping_elements WITH ROLLUP { $$ = LIST(@3, recast($3, PQ_AST_ROLLUP, @3, NULL)); }
      | GROUP BY grouping_elements WITH CUBE { $$ = LIST(@3, recast($3, PQ_AST_CUBE, @3, NULL)); };
 grouping_elements: grouping_element { $$ = LIST(@$, $1); }

@@ -133,7 +133,9 @@ pq_status pq_bind_group_by(pq_block *block, const pq_ast *list)
     if (!has_sets) return PQ_OK;
 
     key_sets sets;
-    PQ_TRY(bind_sets(block, list, &sets));
+    for (size_t i = 0; list->option && i + 1 < list->count; i++)
+        PQ_TRY(bind_sets(block, list->parts[i], &sets));
+    PQ_TRY(bind_sets(block, list->option ? list->parts[list->count - 1] : list, &sets));
     uint64_t all_keys = ((uint64_t)1 << block->keys.list.all.count) - 1;
     for (size_t i = 0; i < sets.count; i++) sets.items[i] ^= all_keys;
     block->sets = sets.items;

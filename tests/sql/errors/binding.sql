@@ -125,3 +125,27 @@ SELECT t.id FROM t JOIN u ON t.id = u.id WHERE CAST(u.s AS INT) > 5
 SELECT rand() AS r FROM t ORDER BY -r
 ----
 the alias of a random value is not supported
+
+SELECT explode(items).qty FROM n
+----
+explode makes rows, so it must be a whole item
+
+SELECT explode(id) FROM n
+----
+explode takes an array or a map, not this INT
+
+SELECT explode(items) AS i FROM n GROUP BY i
+----
+not allowed in GROUP BY
+
+SELECT * FROM n, explode(items)
+----
+unlike LATERAL VIEW
+
+SELECT count(DISTINCT v) OVER (ORDER BY id ROWS 1 PRECEDING) FROM t
+----
+column 8: DISTINCT and collect_set are not supported over this frame
+
+SELECT rank() OVER (ORDER BY s) FROM n
+----
+column 30: ordering by STRUCT is not supported

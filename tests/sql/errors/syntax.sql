@@ -37,11 +37,7 @@ RECURSIVE is not supported
 
 SELECT * FROM t, LATERAL (SELECT t.id)
 ----
-LATERAL is not supported
-
-SELECT * FROM t LATERAL VIEW explode(a) b
-----
-LATERAL is not supported
+a LATERAL subquery is not supported
 
 SELECT * FROM t PIVOT (sum(v) FOR g IN ('a'))
 ----
@@ -64,29 +60,18 @@ SELECT transform(items, i -> i.qty) FROM n
 lambda
 is not supported
 
-SELECT * FROM t WHERE v > ANY (SELECT x FROM u)
-----
-ANY
-not supported
-
-SELECT * FROM t WHERE v > ALL (SELECT x FROM u)
-----
-ALL
-not supported
-
-SELECT explode(items) FROM n
-----
-explode
-not supported
-
 SELECT string_agg(g, ',' ORDER BY id) FROM t
 ----
 ORDER BY inside a call is not supported
 
-SELECT * FROM t WHERE g LIKE ANY ('a%', 'b%')
-----
-ANY and ALL after an operator are not supported
-
 SELECT * FROM lake/events
 ----
 a path without single quotes is not supported
+
+SELECT INTERVAL '1 02:03' DAY TO MINUTE
+----
+an interval with TO
+
+SELECT listagg(g) WITHIN GROUP (ORDER BY id) FROM t
+----
+column 8: WITHIN GROUP is not supported

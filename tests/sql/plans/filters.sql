@@ -37,7 +37,7 @@ Union [b]
 SELECT * FROM (SELECT g, sum(v) AS total FROM t GROUP BY g) WHERE g = 'a' AND total > 5
 ----
 Project [g, sum(v) AS total]
-+- Filter (isnotnull(sum(v)) AND (sum(v) > 5))
++- Filter (sum(v) > 5)
    +- Aggregate [g AS g], [sum(v) AS sum(v)]
       +- Relation t [g, v] parquet, filters: [isnotnull(g), (g = a)]
 
@@ -51,7 +51,7 @@ Project [g, k]
 SELECT * FROM (SELECT id, g, rank() OVER (PARTITION BY g ORDER BY v) AS r FROM t) WHERE g = 'a' AND id > 1 AND r < 3
 ----
 Project [id, g, rank() AS r]
-+- Filter (isnotnull(id) AND isnotnull(rank()) AND (id > 1) AND (rank() < 3))
++- Filter (isnotnull(id) AND (id > 1) AND (rank() < 3))
    +- Window [rank() AS rank()], [g], [v ASC NULLS FIRST], WindowGroupLimit(rank() <= 2)
       +- Relation t [id, g, v] parquet, filters: [isnotnull(g), (g = a)]
 

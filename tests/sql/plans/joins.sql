@@ -77,9 +77,8 @@ SELECT id FROM t WHERE v < (SELECT max(x) FROM u WHERE u.id = t.k)
 Project [id]
 +- Join Inner, ((id = k) AND (v < max(x)))
    :- Relation t [id, k, v] parquet, filters: [isnotnull(k), isnotnull(v)]
-   +- Filter isnotnull(max(x))
-      +- Aggregate [id AS id], [max(x) AS max(x)]
-         +- Relation u [id, x] parquet, filters: [isnotnull(id)]
+   +- Aggregate [id AS id], [max(x) AS max(x)]
+      +- Relation u [id, x] parquet, filters: [isnotnull(id)]
 
 SELECT id FROM t WHERE EXISTS (SELECT * FROM u)
 ----

@@ -139,3 +139,17 @@ NULL | 1 | 6
 SELECT count(DISTINCT k, g), count(k, v) FROM t
 ---- worked out
 4 | 5
+
+-- The keys' order, and so grouping_id, follows GROUP BY and not the sets.
+SELECT g, k, grouping_id() FROM t WHERE id = 1 GROUP BY g, k GROUPING SETS ((k), (g))
+---- worked out
+NULL | 1 | 2
+a | NULL | 1
+
+SELECT percentile_cont(0.25) WITHIN GROUP (ORDER BY v), percentile_cont(0.25) WITHIN GROUP (ORDER BY v DESC) FROM t
+----
+7.5 | 35
+
+SELECT percentile_approx(x, 0.5), approx_percentile(x, 0, 100), percentile_approx(x, 0.76) FROM u WHERE x > 0
+---- worked out
+25 | 15 | 60

@@ -243,3 +243,27 @@ SELECT * FROM sampled EXCEPT SELECT * FROM sampled
 SELECT count(*) FROM (SELECT rand() AS n FROM range(50)) WHERE (SELECT count(*) FROM u WHERE id > n) = 6
 ---- worked out
 50
+
+SELECT id, s LIKE ANY ('1%', 'f%'), s NOT LIKE ALL ('1%', '7') FROM u WHERE id IN (1, 2, 4, 6)
+---- worked out
+1 | false | false
+2 | true | false
+4 | true | true
+6 | NULL | NULL
+
+SELECT struct(id AS a, n.s.b).a, struct(id AS a, n.s.b).b, 1 AS any, 2 query, 3 lateral, 4 within FROM n WHERE id = 1
+---- worked out
+1 | b1 | 1 | 2 | 3 | 4
+
+SELECT id FROM (TABLE t) MINUS SELECT id FROM u
+---- worked out
+7
+8
+
+-- The first branch reads a field that the union does not.
+SELECT s.a, s.deep IS NULL FROM (SELECT s FROM n WHERE length(s.b) = 2 AND s.deep.d % 2 = 0 UNION ALL SELECT s FROM n)
+----
+20 | false
+10 | false
+20 | false
+NULL | true

@@ -305,3 +305,18 @@ SELECT id FROM t WHERE (k, v) NOT IN (SELECT k, x FROM u WHERE id <> 3)
 3
 7
 8
+
+SELECT id FROM t WHERE v > ALL (SELECT x FROM u WHERE x < 50)
+----
+5
+6
+
+-- A NULL among the rows leaves ALL unknown, and no rows make it true.
+SELECT id, v >= ALL (SELECT x FROM u WHERE u.k = t.k), v < SOME (SELECT x FROM u) FROM t WHERE id < 7
+----
+1 | false | true
+2 | true | true
+3 | false | true
+4 | NULL | NULL
+5 | true | true
+6 | true | NULL

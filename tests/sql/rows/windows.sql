@@ -118,3 +118,19 @@ SELECT id, sum((SELECT max(x) FROM u WHERE u.k = t.k)) OVER (ORDER BY id) FROM t
 6 | 130
 7 | 130
 8 | 130
+
+SELECT id, count(DISTINCT v) OVER (PARTITION BY g), sum(DISTINCT v) FILTER (WHERE id <> 2) OVER (ORDER BY k),
+       count(DISTINCT k) OVER (PARTITION BY g, v)
+FROM t WHERE id < 6
+----
+1 | 2 | 10 | 1
+2 | 2 | 10 | 2
+3 | 2 | 30 | 2
+4 | 1 | 30 | 1
+5 | 1 | 80 | 1
+
+SELECT id, lag(v IGNORE NULLS) OVER (ORDER BY id), lead(v IGNORE NULLS) OVER (ORDER BY id) FROM t WHERE id BETWEEN 3 AND 5
+----
+3 | NULL | 50
+4 | 20 | 50
+5 | 20 | NULL

@@ -76,6 +76,7 @@ size_t pq_call_arg_count(const pq_expr *call)
     case PQ_AGG_FIRST:
     case PQ_AGG_LAST:
     case PQ_AGG_PERCENTILE:
+    case PQ_AGG_DISCRETE_PERCENTILE:
     case PQ_AGG_STRING_AGG:
     case PQ_AGG_NTH_VALUE: return 1;
     case PQ_AGG_LAG:

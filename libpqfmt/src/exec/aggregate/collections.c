@@ -141,14 +141,16 @@ static void select_rank(int64_t *keys, size_t count, size_t rank)
     }
 }
 
-static pq_status percentile(const double *values, size_t count, double fraction, pq_arena *arena,
-                            pq_value *result, pq_error *err)
+static pq_status percentile(const double *values, size_t count, double fraction, bool is_discrete,
+                            pq_arena *arena, pq_value *result, pq_error *err)
 {
     pq_arena_mark mark = pq_arena_save(arena);
     int64_t *keys;
     PQ_ARENA_ARRAY(keys, arena, count, err);
     for (size_t i = 0; i < count; i++) keys[i] = pq_real_key(values[i]);
-    double place = fraction * (double)(count - 1), below = floor(place);
+    double place =
+        is_discrete ? fmax(ceil(fraction * (double)count) - 1, 0) : fraction * (double)(count - 1);
+    double below = floor(place);
     size_t rank = (size_t)below;
     select_rank(keys, count, rank);
     int64_t following = keys[count - 1];
@@ -166,9 +168,10 @@ static pq_status reduce(const pq_expr *call, const pq_vector *elements, pq_span 
     const pq_value *literal = &call->args[1]->value;
     *value = (pq_value){.is_null = !span.length};
     if (value->is_null) return PQ_OK;
-    if (call->aggregate.id == PQ_AGG_PERCENTILE)
+    bool is_discrete = call->aggregate.id == PQ_AGG_DISCRETE_PERCENTILE;
+    if (call->aggregate.id == PQ_AGG_PERCENTILE || is_discrete)
         return percentile((const double *)elements->values + span.offset, span.length,
-                          literal->real, arena, value, err);
+                          literal->real, is_discrete, arena, value, err);
     return join_strings((const pq_string *)elements->values + span.offset, span.length,
                         literal->is_null ? (pq_bytes){0} : literal->bytes, arena, value, err);
 }

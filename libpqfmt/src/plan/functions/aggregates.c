@@ -142,6 +142,8 @@ const pq_function pq_aggregate_functions[] = {
     AGGREGATE("covar_pop", "DD>D", COVAR_POP, ),
     AGGREGATE("corr", "DD>D", CORR, ),
     AGGREGATE("percentile", "DD>D", PERCENTILE, .resolve = resolve_percentile),
+    AGGREGATE("percentile_approx approx_percentile", "DDl>D", DISCRETE_PERCENTILE,
+              .resolve = resolve_percentile),
     AGGREGATE("median", "D>D", PERCENTILE, .resolve = resolve_percentile),
     AGGREGATE("collect_list array_agg", "X", COLLECT_LIST, .resolve = resolve_collect),
     AGGREGATE("collect_set", "X", COLLECT_LIST, .resolve = resolve_distinct),

@@ -1,8 +1,5 @@
 /* Structs, lists and maps. */
-#include <stdlib.h>
-
 #include "plan/functions/kernel.h"
-#include "vector/order.h"
 
 static pq_status field_of(pq_invocation *call)
 {
@@ -181,47 +178,6 @@ static pq_status array_position_row(pq_invocation *call, size_t row)
 }
 PQ_ROW_KERNEL(array_position)
 
-typedef struct {
-    pq_sort_key key;
-    const pq_vector *elements;
-} element_order;
-
-static int compare_elements(const void *a, const void *b, void *self)
-{
-    const element_order *order = self;
-    return pq_order_compare(&order->key, 1, order->elements, *(const uint32_t *)a, order->elements,
-                            *(const uint32_t *)b);
-}
-
-/* The variant is whether NULLs come first when ascending. */
-static pq_status sort_array(pq_invocation *call)
-{
-    size_t total = 0;
-    PQ_EACH_ROW(row, call->live, call->count) total += span_at(call, row).length;
-    uint32_t *sources;
-    PQ_ARENA_ARRAY(sources, call->arena, total, call->err);
-    pq_clear_dead_rows(call);
-    element_order order = {.elements = call->args[0].children};
-    size_t next = 0;
-    PQ_EACH_ROW(row, call->live, call->count) {
-        pq_span span = span_at(call, row);
-        order.key.descending = pq_has_arg(call, 1) && !PQ_ARG(uint8_t, call, 1, row);
-        order.key.nulls_first = call->expr->function->variant && !order.key.descending;
-        for (uint32_t i = 0; i < span.length; i++) sources[next + i] = span.offset + i;
-        qsort_r(sources + next, span.length, sizeof *sources, compare_elements, &order);
-        PQ_OUT(pq_span, call, row) = (pq_span){(uint32_t)next, span.length};
-        next += span.length;
-    }
-    pq_vector sorted;
-    PQ_TRY(pq_vector_take(order.elements, sources, total, call->arena, &sorted, call->err));
-    return pq_give_elements(call, &sorted, total);
-}
-
-static pq_status resolve_sort_array(pq_binding *b)
-{
-    return pq_type_is_orderable(b->type->fields[0].type) ? PQ_OK : pq_bind_mismatch(b);
-}
-
 /* The variant is 0 for keys and 1 for values. */
 static pq_status map_side(pq_invocation *call)
 {
@@ -329,8 +285,6 @@ const pq_function pq_nested_functions[] = {
     PQ_FUNCTION("array_contains", "VX>B", array_contains, .flags = PQ_FN_GIVES_NULL,
                 .resolve = bind_search),
     PQ_FUNCTION("array_position", "VX>L", array_position, .resolve = bind_search),
-    PQ_FUNCTION("sort_array", "Vb>=", sort_array, .variant = true, .resolve = resolve_sort_array),
-    PQ_FUNCTION("array_sort", "V>=", sort_array, .variant = false, .resolve = resolve_sort_array),
     PQ_FUNCTION("struct", "X*", NULL, .resolve = resolve_struct),
     PQ_FUNCTION("map_keys", "X", map_side, .variant = 0, .resolve = resolve_map_side),
     PQ_FUNCTION("map_values", "X", map_side, .variant = 1, .resolve = resolve_map_side),
