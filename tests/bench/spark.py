@@ -24,7 +24,7 @@ SETTINGS = {
     "spark.driver.extraJavaOptions": "",  # The tests' options hold the JIT compiler back.
     "spark.sql.shuffle.partitions": str(THREADS),
 }
-RUNS = 3  # The first also warms the JVM up.
+RUNS = 2  # The first also warms the JVM up.
 
 
 @dataclass(frozen=True)

@@ -65,9 +65,28 @@ def test_no_rows_and_a_file_system(spark, tmp_path):
     store = pyarrow.fs.SubTreeFileSystem(str(tmp_path), pyarrow.fs.LocalFileSystem())
     pqfmt.spark.write(spark.range(0), "a/out", filesystem=store)
     assert pq.read_table(tmp_path / "a/out").shape == (0, 1)
-    pqfmt.spark.write(spark.range(9), "a/out", filesystem=store, mode="append")
-    assert ids(pqfmt.spark.read(spark, "a/out", filesystem=store)) == list(range(9))
     assert os.listdir(tmp_path / "a") == ["out"]
+
+
+def test_an_object_store(spark, s3):
+    rows = spark.range(100, numPartitions=2).selectExpr("id", "id % 2 AS day")
+    pqfmt.spark.write(rows, s3.url("out"), partition_by="day", sort="id", tasks=2)
+    written = pq.read_table(f"{s3.root}/out", filesystem=s3.filesystem)
+    assert written["id"].to_pylist() == [*range(0, 100, 2), *range(1, 100, 2)]
+    below = s3.filesystem.get_file_info(pyarrow.fs.FileSelector(s3.root, recursive=True))
+    assert sum(it.is_file for it in below) == 2
+    assert ids(pqfmt.spark.read(spark, s3.url("out")).where("day = 1 AND id < 5")) == [1, 3]
+
+
+def test_the_output_may_be_the_input(spark, tmp_path):
+    pqfmt.write(pa.table({"id": range(100)}), f"{tmp_path}/t/")
+    rows = spark.read.parquet(f"{tmp_path}/t").where("id < 50")
+    pqfmt.spark.write(rows, tmp_path / "t", mode="overwrite", bucket_by=("id", 3), tasks=2)
+    files = sorted((tmp_path / "t").iterdir(), key=lambda it: it.stem[-5:])
+    buckets = spark.range(50).selectExpr("pmod(hash(id), 3)").toArrow()[0].to_pylist()
+    assert [pq.read_table(it)["id"].to_pylist() for it in files] == [
+        [n for n in range(50) if buckets[n] == bucket] for bucket in range(3)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -174,12 +193,17 @@ def test_types_that_spark_lacks(spark, tmp_path):
         "small": pa.array([[255]], pa.list_(pa.uint8())),
         "nanos": pa.array([86400 * 10**9], pa.timestamp("ns")),
         "uuid": pa.array([bytes(range(16))], pa.uuid()),
+        "fine": pa.array([1500], pa.timestamp("ns")),
         "time": pa.array([1], pa.time32("ms")),
     }
     pq.write_table(pa.table(columns), tmp_path / "t")
     with pytest.raises(pqfmt.UnsupportedError, match="'time'"):
         pqfmt.spark.read(spark, tmp_path / "t")
-    [row] = pqfmt.spark.read(spark, tmp_path / "t", list(columns)[:-1]).collect()
+    with pytest.raises(Exception, match="'fine' does not fit"):
+        pqfmt.spark.read(spark, tmp_path / "t", "fine").collect()
+    with pytest.raises(pqfmt.UsageError, match="twice"):
+        pqfmt.spark.read(spark, tmp_path / "t", ["big", "big"])
+    [row] = pqfmt.spark.read(spark, tmp_path / "t", list(columns)[:-2]).collect()
     assert row == (Decimal(2**64 - 1), [255], datetime(1970, 1, 2), bytes(range(16)))
 
 

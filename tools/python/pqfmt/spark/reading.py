@@ -22,7 +22,7 @@ from pqfmt.errors import LimitError, UsageError
 from pqfmt.spark import filters
 from pqfmt.spark.scan import Scan, list_table
 from pqfmt.spark.tasks import register_with, resources_for, task_resources
-from pqfmt.spark.types import spark_schema
+from pqfmt.spark.types import narrow, spark_schema
 
 MOST_KEYS = 10_000_000
 OPTIONS = "path", "paths", "columns", "where", "keys", "no_prune", "split_size", "memory_limit"
@@ -48,7 +48,7 @@ class Reader(DataSourceReader):
             return
         resources = resources_for(TaskContext.get().cpus(), self.scan.resources)
         for batch in self.scan.rows(partition.value, resources):
-            yield batch.rename_columns(self.schema.names).cast(self.schema)
+            yield narrow(batch, self.schema)
 
 
 class Source(DataSource):

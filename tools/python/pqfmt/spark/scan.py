@@ -15,7 +15,7 @@ from pqfmt import _native, querying
 from pqfmt._job import Job, Names, Resources, quoted
 from pqfmt.errors import Error, UsageError
 from pqfmt.sources import Source, resolve
-from pqfmt.spark.types import for_spark
+from pqfmt.spark.types import check_names, for_spark
 from pqfmt.stores.listing import RemoteFile
 from pqfmt.stores.manifest import Manifest, file_table
 from pqfmt.stores.store import LOCAL
@@ -81,6 +81,7 @@ class Scan:
     def plan(table: Manifest, columns: Names | None, where: str | None, **rest: Any) -> Scan:
         """Refuses names and conditions that the table cannot answer."""
         schema = _schema_of(querying.read(table, columns, where, no_prune=rest.get("no_prune")))
+        check_names(schema.names)
         scan = Scan(table, schema, where, **rest)
         scan._query(table, schema.names, scan._conditions(), {})
         return scan

@@ -7,7 +7,9 @@ A row's range depends on its values and its sender alone, so a sender that runs 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import groupby
 from math import ceil
 from typing import cast
 
@@ -24,22 +26,46 @@ from pqfmt.spark.types import leaf_types
 
 KEY_OPTIONS = "partition_by", "bucket_by", "sort", "zorder", "hilbert"
 SENDER = "pqfmt sender"
-PARCEL = pa.schema(
-    dict.fromkeys(["range", "sender", "sequence"], pa.int32()) | {"rows": pa.binary()}
-)
+LABELS = "range", "sender", "parcel", "offset"
+FRAGMENT = pa.schema([*((name, pa.int32()) for name in LABELS), ("bytes", pa.binary())])
 
 BYTES_PER_TASK = 512 << 20
 BYTES_PER_VALUE = 12  # A guess, between a number's and a short string's.
 LEAST_ROWS_PER_TASK = 500_000
 SAMPLES_PER_TASK, LEAST_SAMPLES, MOST_SAMPLES = 200, 20_000, 1_000_000
 BYTES_SPLIT_AT_ONCE = 16 << 20
-BYTES_PER_PARCEL = 1 << 20
+BYTES_PER_FRAGMENT = 16 << 10
+BATCH_BYTES = "spark.sql.execution.arrow.maxBytesPerBatch"
+BATCH_ROWS = "spark.sql.execution.arrow.maxRecordsPerBatch"
+NO_BYTE_LIMIT, ROWS_PER_BATCH, SPARKS_ROWS_PER_BATCH = 2**31 - 1, 4096, 10_000
+UNBOUNDED_TYPES = "binary", "array", "map", "struct"
+
+
+@contextmanager
+def quick_batches(rows: DataFrame) -> Iterator[None]:
+    """Limits this thread's batches by rows alone, if that is safe. The session's settings win.
+
+    Spark otherwise measures a batch after every row, which takes longer than converting the row.
+    """
+    session, context = rows.sparkSession, rows.sparkSession.sparkContext
+    is_safe = 0 < int(session.conf.get(BATCH_ROWS)) <= SPARKS_ROWS_PER_BATCH and not any(
+        it.dataType.typeName() in UNBOUNDED_TYPES for it in rows.schema
+    )
+    wanted = {BATCH_BYTES: str(NO_BYTE_LIMIT), BATCH_ROWS: str(ROWS_PER_BATCH)} if is_safe else {}
+    before = {name: context.getLocalProperty(name) for name in wanted}
+    try:
+        for name, value in wanted.items():
+            context.setLocalProperty(name, value)
+        yield
+    finally:
+        for name, value in before.items():
+            context.setLocalProperty(name, value)
 
 
 def by_range(
     rows: DataFrame, keys: dict[int, str], layout: Layout, tasks: int | None, resources: Resources
 ) -> DataFrame:
-    """Parcels, in a partition for each range. `keys` has the key columns' names, by position."""
+    """Fragments of parcels, in a partition for each range. `keys` has the key columns' names, by position."""
     total = rows.count()
     tasks = tasks or _task_count(rows, total)
     wanted = min(max(tasks * SAMPLES_PER_TASK, LEAST_SAMPLES), MOST_SAMPLES)
@@ -52,10 +78,10 @@ def by_range(
     order = cast(Layout, {name: it for name, it in layout.items() if name in KEY_OPTIONS})
     return (
         rows.mapInArrow(
-            Sender(sample, list(keys), order, tasks, resources).send, from_arrow_schema(PARCEL)
+            Sender(sample, list(keys), order, tasks, resources).send, from_arrow_schema(FRAGMENT)
         )
         .repartitionById(tasks, "range")
-        .sortWithinPartitions("sender", "sequence")  # Ties then keep the input's order.
+        .sortWithinPartitions(*LABELS[1:])  # Ties then keep the input's order.
     )
 
 
@@ -84,13 +110,12 @@ class Sender:
             for rows in _gather(batches)
             for parcel in _split(rows, self._find(ranges, rows, sender))
         )
-        for sequence, (number, rows) in enumerate(parcels):
-            values = {"range": number, "sender": sender, "sequence": sequence, "rows": _pack(rows)}
-            yield pa.RecordBatch.from_pylist([values], PARCEL)
+        for parcel, (number, rows) in enumerate(parcels):
+            yield _pack(rows, [number, sender, parcel])
 
     def _find(self, ranges: _native.Ranges, rows: pa.RecordBatch, sender: int) -> pa.Array:
         keys = rows.select(self.keys)
-        keys = keys.append_column(SENDER, pa.repeat(pa.scalar(sender, pa.int32()), len(rows)))
+        keys = keys.append_column(SENDER, _constant(sender, len(rows)))
         found = _native.find_ranges(ranges, keys.__arrow_c_stream__(), len(rows))
         return pa.Array.from_buffers(pa.uint32(), len(rows), [None, pa.py_buffer(found)])
 
@@ -111,22 +136,33 @@ def _gather(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 def _split(rows: pa.RecordBatch, numbers: pa.Array) -> Iterator[tuple[int, pa.RecordBatch]]:
     order = pc.sort_indices(numbers)  # It is stable.
     runs = pc.run_end_encode(numbers.take(order))
-    step = max(len(rows) * BYTES_PER_PARCEL // max(rows.nbytes, 1), 1)
     start = 0
     for number, end in zip(runs.values.to_pylist(), runs.run_ends.to_pylist(), strict=True):
-        for first in range(start, end, step):
-            yield number, rows.take(order[first : min(first + step, end)])
+        yield number, rows.take(order[start:end])
         start = end
 
 
-def _pack(rows: pa.RecordBatch) -> bytes:
+def _constant(value: int, count: int) -> pa.Array:
+    return pa.repeat(pa.scalar(value, pa.int32()), count)
+
+
+def _pack(rows: pa.RecordBatch, labels: list[int]) -> pa.RecordBatch:
+    """A parcel in fragments, as Spark's batches may be limited only by their count of rows."""
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, rows.schema) as writer:
         writer.write_batch(rows)
-    return bytes(sink.getvalue())
+    data = sink.getvalue()
+    offsets = pa.array([*range(0, len(data), BYTES_PER_FRAGMENT), len(data)], pa.int32())
+    count = len(offsets) - 1
+    fragments = pa.Array.from_buffers(pa.binary(), count, [None, offsets.buffers()[1], data])
+    columns = [*(_constant(it, count) for it in labels), offsets[:count], fragments]
+    return pa.record_batch(columns, FRAGMENT)
 
 
-def unpack(parcels: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    for batch in parcels:
-        for parcel in batch["rows"]:
-            yield from pa.ipc.open_stream(parcel.as_buffer())
+def unpack(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    wanted = ["sender", "parcel", "bytes"]
+    fragments = (
+        row for it in batches for row in zip(*it.select(wanted).to_pydict().values(), strict=True)
+    )
+    for _, parcel in groupby(fragments, lambda it: it[:2]):
+        yield from pa.ipc.open_stream(b"".join(data for *_, data in parcel))

@@ -1,12 +1,13 @@
 """Where Spark's types and Parquet's differ."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import pyarrow as pa
 from pyspark.sql import types as spark
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from pqfmt.errors import UnsupportedError
+from pqfmt.errors import DataError, UnsupportedError, UsageError
 
 # Those that Spark reads back from our files as they were. The rest would become numbers or structs.
 STORABLE = (
@@ -42,6 +43,7 @@ def leaf_types(type_: spark.DataType) -> Iterator[spark.DataType]:
 
 
 def check_storable(schema: spark.StructType) -> None:
+    check_names(schema.names)
     for field in schema.fields:
         for leaf in leaf_types(field.dataType):
             if not isinstance(leaf, STORABLE):
@@ -65,12 +67,32 @@ def for_spark(field: pa.Field, keeps_ids: bool, is_int96: bool = False) -> pa.Fi
     elif pa.types.is_list(type_) or pa.types.is_large_list(type_):
         type_ = pa.list_(convert(type_.value_field))
     elif pa.types.is_timestamp(type_):
-        is_instant = type_.tz or (is_int96 and type_.unit == "ns")
-        type_ = pa.timestamp("us", "UTC" if is_instant else None)
+        if is_int96 and type_ == pa.timestamp("ns"):
+            type_ = pa.timestamp("us", "UTC")
+        elif type_.unit != "ns":  # `narrow` takes those, because the library would cut them short.
+            type_ = pa.timestamp("us", type_.tz)
     elif pa.types.is_fixed_size_binary(type_):
         type_ = pa.binary()
     metadata = field.metadata if keeps_ids else None
     return pa.field(field.name, WIDER.get(type_, type_), metadata=metadata)
+
+
+def narrow(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    """The batch in exactly Spark's types, unless a value would change."""
+    columns = []
+    for column, field in zip(batch.columns, schema, strict=True):
+        try:
+            columns.append(column.cast(field.type))
+        except pa.ArrowInvalid as error:
+            raise DataError(f"the column '{field.name}' does not fit Spark: {error}") from None
+    return pa.record_batch(columns, schema.names)
+
+
+def check_names(names: list[str]) -> None:
+    if not names:
+        raise UsageError("there must be at least one column")
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise UsageError(f"the column '{repeated[0]}' is there twice, which Spark cannot read")
 
 
 def _spark_has(type_: pa.DataType) -> bool:

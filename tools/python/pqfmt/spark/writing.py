@@ -145,7 +145,8 @@ def _run(
     elif tasks:
         rows = rows.repartition(tasks)
     sink = register_with(data.sparkSession, _Sink, piece_writer=writer)
-    rows.write.format(sink).mode("append").save()
+    with shuffle.quick_batches(data):
+        rows.write.format(sink).mode("append").save()
     return [Piece(**it) for it in json.loads(writer.verdict.read_text()) if it["name"]]
 
 
