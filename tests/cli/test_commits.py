@@ -183,6 +183,18 @@ def test_a_file_added_meanwhile_is_kept(table, mode):
     assert {(2, 99), (2, 21), (4, 41)} <= set(rows(table))
 
 
+def test_a_file_added_after_the_input_was_listed_is_kept(table, tmp_path):
+    old, pipe = rows(table), tmp_path / "more.parquet"
+    more = pqwrite("-", "-o", "-", stdin="day,n\n5,50\n").raw
+    os.mkfifo(pipe)
+    command = pqwrite.command(table, pipe, "-o", table, "--overwrite", "--partition-by", "day")
+    with subprocess.Popen(command) as writer, pipe.open("wb") as opened_after_listing:
+        pqwrite("-", "-o", table / "day=2/theirs.parquet", stdin="n\n99\n")
+        opened_after_listing.write(more)
+    assert writer.returncode == 0
+    assert rows(table) == sorted([*old, (2, 99), (5, 50)])
+
+
 def test_a_second_writer_is_refused(table):
     with writer_in_progress("-o", table, "--append"):
         for args in [*MODES.values(), ["new.csv", "-o", table / "day=1", "--append"]]:

@@ -70,8 +70,8 @@ static pq_status open_regular(pq_context *context, const char *name, int descrip
     return status;
 }
 
-pq_status pq_source_open_path(pq_context *context, const char *path, pq_source **source,
-                              pq_error *err)
+static pq_status open_path(pq_context *context, const char *path, bool is_input, pq_source **source,
+                           pq_error *err)
 {
     *source = NULL;
     bool standard = strcmp(path, "-") == 0;
@@ -87,7 +87,7 @@ pq_status pq_source_open_path(pq_context *context, const char *path, pq_source *
     } else if (S_ISDIR(about.st_mode)) {
         status = PQ_FAIL(err, PQ_USAGE, "%s is a directory, but one file is needed here", name);
     } else if (S_ISREG(about.st_mode)) {
-        status = pq_read_log_add(&context->read_log, &about, err);
+        status = is_input ? pq_read_log_add(&context->read_log, &about, err) : PQ_OK;
         if (status == PQ_OK)
             status = open_regular(context, name, descriptor, about.st_size, source, err);
         if (status == PQ_OK) return PQ_OK;
@@ -96,4 +96,16 @@ pq_status pq_source_open_path(pq_context *context, const char *path, pq_source *
     }
     close(descriptor);
     return status;
+}
+
+pq_status pq_source_open_path(pq_context *context, const char *path, pq_source **source,
+                              pq_error *err)
+{
+    return open_path(context, path, true, source, err);
+}
+
+pq_status pq_source_peek_path(pq_context *context, const char *path, pq_source **source,
+                              pq_error *err)
+{
+    return open_path(context, path, false, source, err);
 }

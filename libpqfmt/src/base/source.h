@@ -25,4 +25,8 @@ pq_status pq_source_read_ranges(pq_source *source, const pq_read_request *reques
 pq_status pq_source_read_buffer(pq_source *source, uint64_t offset, uint64_t size, pq_buffer *into,
                                 pq_error *err);
 
+/* pq_source_open_path for a file whose rows will not be read, so it stays out of the read log. */
+pq_status pq_source_peek_path(pq_context *context, const char *path, pq_source **source,
+                              pq_error *err);
+
 #endif

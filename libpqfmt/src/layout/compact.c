@@ -42,7 +42,7 @@ static pq_status is_oversized(const compaction *self, const char *path, bool *ov
                               pq_error *err)
 {
     pq_file *file;
-    PQ_TRY(pq_file_open_path(self->arena.context, path, &file, err));
+    PQ_TRY(pq_file_peek_path(self->arena.context, path, &file, err));
     g_autofree char *target = g_strdup_printf("%" G_GUINT64_FORMAT, self->layout.file_size);
     *oversized = !pq_bytes_equal(pq_file_property(file, PQ_FILE_SIZE_KEY), pq_bytes_of(target));
     pq_file_close(file);

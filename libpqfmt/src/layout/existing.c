@@ -64,13 +64,13 @@ static pq_status judge_file(pq_context *context, const char *path, GHashTable *f
                             pq_error *err)
 {
     pq_file *file;
-    pq_status status = pq_file_open_path(context, path, &file, err);
+    pq_status status = pq_file_peek_path(context, path, &file, err);
     if (status != PQ_OK) return status == PQ_NO_MEMORY ? status : PQ_OK; /* It may be replaced. */
     g_autofree char *directory = g_path_get_dirname(path);
     const char *first_path = g_hash_table_lookup(firsts, directory);
     pq_file *first = NULL;
     if (first_path)
-        status = pq_file_open_path(context, first_path, &first, err);
+        status = pq_file_peek_path(context, first_path, &first, err);
     else
         g_hash_table_insert(firsts, g_steal_pointer(&directory), g_strdup(path));
     if (first_path && status == PQ_OK) {

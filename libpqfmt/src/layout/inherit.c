@@ -137,7 +137,7 @@ static pq_status inherit_file(pq_layout *layout, const char *path, unsigned keep
 {
     if (!pq_is_parquet_file(path)) return PQ_OK;
     pq_file *file;
-    PQ_TRY(pq_file_open_path(layout->arena.context, path, &file, err));
+    PQ_TRY(pq_file_peek_path(layout->arena.context, path, &file, err));
     pq_arena arena = {.context = file->context};
     pq_status status = keep & PQ_KEEP_BLOOMS ? inherit_blooms(layout, file, &arena, err) : PQ_OK;
     if (status == PQ_OK && keep & PQ_KEEP_ORDER && layout->ordering == PQ_UNORDERED)

@@ -95,3 +95,12 @@ bool pq_is_parquet_file(const char *path)
     close(file);
     return found;
 }
+
+pq_status pq_file_peek_path(pq_context *context, const char *path, pq_file **file, pq_error *err)
+{
+    pq_source *source;
+    PQ_TRY(pq_source_peek_path(context, path, &source, err));
+    pq_status status = pq_file_open(source, file, err);
+    pq_source_release(source);
+    return status;
+}

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/read_log.h"
+#include "format/file.h"
 
 typedef struct {
     const char *path; /* To be put after the root's: "" for the root itself, or "/a/b". */
@@ -39,5 +40,9 @@ pq_status pq_make_parents(const char *path, pq_error *err);
 
 /* Whether it is a regular file that ends as a whole Parquet file does. */
 bool pq_is_parquet_file(const char *path);
+
+/* Opens a file for its footer alone. A write that replaces its directory then does not count it as
+ * input, and so keeps it if it came late. */
+pq_status pq_file_peek_path(pq_context *context, const char *path, pq_file **file, pq_error *err);
 
 #endif
