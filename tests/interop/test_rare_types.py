@@ -90,14 +90,7 @@ def test_unknown_types_survive_rewrites_and_arrow(tmp_path):
     assert pq.read_schema(tmp_path / "retyped").types == [pa.int8()]
 
 
-@pytest.mark.unsanitized
-def test_the_low_level_copies_decimals_in_byte_arrays(tmp_path):
-    def annotate(footer):
-        footer[2][1][1][1].update({6: [I32, 5], 7: [I32, 1], 8: [I32, 9]})  # DECIMAL(9,1)
-
-    table = pa.table({"d": [b"\xff", None, b"\1\0"]})
-    pq.write_table(table, tmp_path / "bare", store_schema=False, write_statistics=False)
-    source, copy = edit_footer(tmp_path / "bare", tmp_path / "source", annotate), tmp_path / "copy"
+def copy_first_column(source, copy):
     library, batch, first = Library(threads=1), zeroed(), c_size_t(0)
     with (
         library.own(
@@ -112,8 +105,31 @@ def test_the_low_level_copies_decimals_in_byte_arrays(tmp_path):
         library.call("pq_column_reader_next", values, c_size_t(10), batch)
         library.call("pq_writer_write", writer, first, batch)
         library.call("pq_writer_finish", writer)
+
+
+@pytest.mark.unsanitized
+def test_the_low_level_copies_decimals_in_byte_arrays(tmp_path):
+    def annotate(footer):
+        footer[2][1][1][1].update({6: [I32, 5], 7: [I32, 1], 8: [I32, 9]})  # DECIMAL(9,1)
+
+    table = pa.table({"d": [b"\xff", None, b"\1\0"]})
+    pq.write_table(table, tmp_path / "bare", store_schema=False, write_statistics=False)
+    source, copy = edit_footer(tmp_path / "bare", tmp_path / "source", annotate), tmp_path / "copy"
+    copy_first_column(source, copy)
     assert pq.read_table(copy)["d"].to_pylist() == [Decimal("-0.1"), None, Decimal("25.6")]
     pqinspect("verify", copy)
+
+
+@pytest.mark.unsanitized
+def test_an_integer_out_of_range_is_named_and_not_written(tmp_path):
+    def annotate(footer):
+        footer[2][1][1][1][6] = [I32, 15]  # INT_8
+
+    pq.write_table(pa.table({"n": pa.array([1, 300], "i4")}), tmp_path / "bare", store_schema=False)
+    source = edit_footer(tmp_path / "bare", tmp_path / "source", annotate)
+    assert "300 is out of range for TINYINT" in pqinspect("verify", source, code=FAULT_FOUND).out
+    with pytest.raises(AssertionError, match="value 1 is out of range for TINYINT"):
+        copy_first_column(source, tmp_path / "copy")
 
 
 def statistics_of(footer):

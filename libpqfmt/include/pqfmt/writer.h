@@ -69,7 +69,8 @@ PQ_API pq_status pq_writer_open_callback(pq_writer *writer, const char *name,
 
 /* Copies whole rows into a column of the current row group. Columns may take turns in any order.
  * Definition levels may be NULL if every entry is a value, and repetition levels if each is a row.
- * The counts and levels are checked; that two columns of one nested field agree is not. */
+ * The counts, the levels and the range of integers are checked; that two columns of one nested
+ * field agree is not. */
 PQ_API pq_status pq_writer_write(pq_writer *writer, size_t column, const pq_column_batch *batch,
                                  pq_error *err);
 

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "format/physical.h"
+#include "vector/cast.h"
 #include "vector/value_text.h"
 
 enum { NOT_GIVEN = -1 };
@@ -212,6 +213,20 @@ static pq_status check_index(pq_checker *checker, const pq_chunk *chunk,
     return index.stored ? check_boundary_order(checker, chunk->leaf, index.stored, err) : PQ_OK;
 }
 
+static pq_status check_type(pq_checker *checker, const pq_type *type, const pq_contents *whole,
+                            pq_error *err)
+{
+    if (!pq_type_is_exact(type) || !whole->has_bounds) return PQ_OK;
+    pq_int128 least, greatest;
+    pq_type_range(type, &least, &greatest);
+    if (whole->min.integer >= least && whole->max.integer <= greatest) return PQ_OK;
+    const char *text;
+    PQ_TRY(pq_checker_quote(checker, type, whole->min.integer < least ? &whole->min : &whole->max,
+                            &text, err));
+    return pq_checker_add(checker, "page", err, "%s is out of range for %s", text,
+                          pq_type_label(type).text);
+}
+
 pq_status pq_check_claims(pq_checker *checker, const pq_chunk *chunk, const pq_checked_page *pages,
                           size_t count, pq_error *err)
 {
@@ -220,6 +235,7 @@ pq_status pq_check_claims(pq_checker *checker, const pq_chunk *chunk, const pq_c
     for (size_t i = 0; i < count; i++)
         pq_contents_add(&whole, &pages[i].truth, pq_type_storage(chunk->leaf->type));
     claimant footer = {checker, chunk->leaf, "statistics", SIZE_MAX, &whole};
+    PQ_TRY(check_type(checker, chunk->leaf->type, &whole, err));
     PQ_TRY(check_count(&footer, "value count", meta->num_values, whole.entries, err));
     PQ_TRY(check_statistics(&footer, &meta->statistics, err));
     PQ_TRY(check_index(checker, chunk, pages, count, err));

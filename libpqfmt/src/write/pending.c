@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "format/physical.h"
+#include "vector/cast.h"
 
 pq_status pq_pending_init(pq_pending_leaf *pending, pq_context *context, const pq_schema *schema,
                           size_t leaf, pq_error *err)
@@ -53,6 +54,25 @@ static pq_status check_levels(const pq_pending_leaf *pending, const pq_column_ba
                    rows, values, batch->rows, batch->value_count);
 }
 
+/* An INT32 has room for more than a TINYINT, and readers differ on what they make of the excess. */
+static pq_status check_values(const pq_leaf *leaf, const pq_column_batch *batch, pq_error *err)
+{
+    if (batch->value_count && !batch->values)
+        return PQ_FAIL(err, PQ_USAGE, "the batch counts %zu values, but has none",
+                       batch->value_count);
+    if (!pq_type_is_exact(leaf->type) || !pq_physical_is_storage(leaf)) return PQ_OK;
+    pq_int128 least, greatest;
+    pq_type_range(leaf->type, &least, &greatest);
+    const uint8_t *plain = batch->values;
+    for (size_t i = 0; i < batch->value_count; i++, plain += leaf->width) {
+        int64_t value = leaf->width == 4 ? (int32_t)pq_load32(plain) : (int64_t)pq_load64(plain);
+        if (value < least || value > greatest)
+            return PQ_FAIL(err, PQ_USAGE, "value %zu is out of range for %s", i,
+                           pq_type_label(leaf->type).text);
+    }
+    return PQ_OK;
+}
+
 /* Converts some of the batch's values to the leaf type's storage. */
 static pq_status to_storage(const pq_leaf *leaf, const void *values, size_t first, size_t count,
                             pq_arena *scratch, void *to, pq_error *err)
@@ -96,9 +116,7 @@ pq_status pq_pending_add(pq_pending_leaf *pending, const pq_column_batch *batch,
         return PQ_FAIL(err, PQ_LIMIT, "a row group holds at most %d values; end it sooner",
                        PQ_MAX_WRITTEN_CHUNK_ENTRIES);
     PQ_TRY(check_levels(pending, batch, err));
-    if (batch->value_count && !batch->values)
-        return PQ_FAIL(err, PQ_USAGE, "the batch counts %zu values, but has none",
-                       batch->value_count);
+    PQ_TRY(check_values(leaf, batch, err));
     for (size_t done = 0; done < batch->value_count; done += PQ_BATCH_ROWS) {
         pq_selection rows = {.count = PQ_MIN(batch->value_count - done, (size_t)PQ_BATCH_ROWS)};
         uint8_t *values;
