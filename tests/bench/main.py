@@ -9,7 +9,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from bench import report, skipping, spark
+from bench import package, report, skipping, spark
 from bench.arrow import ARROW_GROUP, FOOTER_GROUP
 from bench.data import Data, remove
 from bench.queries import GENERAL_GROUP, LAYOUT_GROUP, LOOKUP_GROUP, STAR_GROUP
@@ -32,6 +32,7 @@ GROUPS = [
     FOOTER_GROUP,
 ]
 STUDIES = {"skipping": skipping.mechanisms, "lake": skipping.large_lookup, "spark": spark.writers}
+STUDIES |= {"python": package.overhead, "optimize": package.optimize}
 NAMES = [group.name for group in GROUPS] + list(STUDIES)
 
 

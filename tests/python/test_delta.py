@@ -219,6 +219,14 @@ def test_optimize_splits_to_the_target_size(tmp_path):
     assert files_read(pqfmt.read(tmp_path, where="store = 0")) == 1
 
 
+def test_a_failed_rewrite_leaves_nothing_behind(tmp_path):
+    Path(make(tmp_path).file_uris()[4]).write_bytes(b"damaged")
+    before = set(tmp_path.rglob("*"))
+    with pytest.raises(pqfmt.DataError):
+        pqfmt.optimize(tmp_path, sort="id")
+    assert set(tmp_path.rglob("*")) == before
+
+
 def meanwhile(monkeypatch, change):
     """Makes `change` happen after the files are rewritten, just before the commit lands."""
     from pqfmt.lake.delta_log import DeltaLog
@@ -284,9 +292,6 @@ def test_column_mapping_is_applied(tmp_path, mode):
     fields += [field("p", "integer", "col-3", 3), field("points", points, "col-4", 4)]
     data = pa.table({"other": [1], "id": [99], "col-4": [[{"col-x": 8}]]})  # "id" was dropped.
     if mode == "id":
-        numbered = lambda name, type_, n: pa.field(
-            name, type_, metadata={"PARQUET:field_id": str(n)}
-        )
         inner = pa.list_(pa.struct([numbered("c", pa.int64(), 5)]))
         data = pa.table(
             [[1], [[{"c": 8}]]],

@@ -1,6 +1,7 @@
 """Reading, querying, writing and inspecting local data from Python."""
 
 import json
+import re
 import subprocess
 import sys
 import textwrap
@@ -15,7 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from support.package import rows, shell
-from support.tools import UNSUPPORTED, pqinspect, pqquery, pqwrite
+from support.tools import ROOT, UNSUPPORTED, pqinspect, pqquery, pqwrite
 
 COUNT = 5000
 TABLE = pa.table(
@@ -161,6 +162,7 @@ def test_ctrl_c_ends_endless_work(tmp_path):
     script = """
         signal.signal(signal.SIGINT, signal.default_int_handler)
         t = pa.table({"x": range(100_000)})
+        pa.table(pqfmt.read(t))  # pyarrow imports modules now, not while the timer runs.
         sql = "SELECT sum(a.x * b.x % (c.x + 1)) FROM t a, t b, t c"
         def forever():
             while True:
@@ -216,3 +218,9 @@ def test_the_tools_point_here(tmp_path):
     for source in tmp_path, "s3://bucket/t.parquet":
         pqinspect.fails(UNSUPPORTED, source, saying="python -m pqfmt")
         pqquery.fails(UNSUPPORTED, "-t", f"t={source}", "SELECT * FROM t", saying="python -m pqfmt")
+
+
+def test_the_manual_runs(tmp_path):
+    pytest.importorskip("polars")
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    assert re.search(r"Oslo +14", run_script("\n".join(examples), tmp_path))

@@ -2,7 +2,6 @@
 
 import http.client
 import json
-import os
 import shutil
 import socket
 import subprocess
@@ -19,12 +18,11 @@ from urllib.parse import quote
 
 import pyarrow.fs
 
-from support.tools import ROOT
+from support.tools import PEERS_PREFIX
 
 HOST, BUCKET = "127.0.0.1", "lake"
 ACCESS_KEY, SECRET_KEY = "made-up-access-key", "made/up+secret-key"
-PEERS = Path(os.environ.get("PQFMT_PEERS", ROOT / "build-peers"))
-WEED = shutil.which("weed", path=f"{Path(sys.executable).parent}:{PEERS / 'bin'}")
+WEED = shutil.which("weed", path=f"{Path(sys.executable).parent}:{PEERS_PREFIX / 'bin'}")
 
 
 def connect(port: int, secret_key: str = SECRET_KEY) -> Any:

@@ -13,6 +13,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 TESTDATA = ROOT / "testdata"
 BUILD = Path(os.environ.get("PQFMT_BUILD", ROOT / "build")).resolve()
+PEERS_PREFIX = Path(os.environ.get("PQFMT_PEERS", ROOT / "build-peers"))
 
 # The tools' exit codes.
 OK, FAULT_FOUND, USAGE, BAD_DATA, RESOURCE, UNSUPPORTED = range(6)

@@ -16,6 +16,9 @@ typedef struct {
     int threads;           /* Default: the usable CPUs, up to one for each 48 MiB. At most 1024. */
     uint64_t memory_limit; /* Bytes. Default: 3/4 of the machine's or the cgroup's memory. */
     const char *temp_dir;  /* For rows past that limit. Copied. Default: $TMPDIR, or /var/tmp. */
+    /* For a program that makes a context for each job: one that outlives them, and keeps the memory
+     * of their released Arrow batches for the next. Default: each keeps its own. */
+    const pq_context *batch_keeper;
 } pq_context_options;
 
 /* The library's version, as "major.minor.patch". */

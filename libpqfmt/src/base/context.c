@@ -53,7 +53,9 @@ pq_status pq_context_new(const pq_context_options *options, pq_context **context
         given.memory_limit ? given.memory_limit : pq_machine_memory("") / 4 * 3;
     (*context)->threads = given.threads ? given.threads : default_threads((*context)->memory_limit);
     pq_region_init(&(*context)->region, (*context)->memory_limit);
-    (*context)->slabs = pq_slab_pool_new((*context)->memory_limit / 8);
+    (*context)->borrows_slabs = given.batch_keeper;
+    (*context)->slabs = given.batch_keeper ? given.batch_keeper->slabs
+                                           : pq_slab_pool_new((*context)->memory_limit / 8);
     if ((*context)->slabs) return PQ_OK;
     pq_context_free(*context);
     *context = NULL;
@@ -64,7 +66,7 @@ void pq_context_free(pq_context *context)
 {
     if (!context) return;
     pq_region_close(&context->region);
-    pq_slab_pool_close(context->slabs);
+    if (!context->borrows_slabs) pq_slab_pool_close(context->slabs);
     free(context->temp_dir);
     free(context);
 }

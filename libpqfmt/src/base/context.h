@@ -20,6 +20,7 @@ struct pq_context {
     atomic_bool cancelled;
     pq_region region;
     pq_slab_pool *slabs;
+    bool borrows_slabs;
     char *temp_dir;
     pq_temp_file temp_file;
     pq_read_log read_log;

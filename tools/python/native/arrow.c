@@ -2,12 +2,15 @@
  * that need it, and because Ctrl-C must reach the query. */
 #include "native.h"
 
+#include <errno.h>
+
 static const char STREAM_NAME[] = "arrow_array_stream";
 
 typedef struct {
     struct ArrowArrayStream inner;
     job *job;
     PyObject *query;
+    bool was_cancelled;
 } exported;
 
 int to_arrow_stream(PyObject *capsule, void *stream)
@@ -30,6 +33,7 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *array)
     call_begin(&call, self->job);
     int code = self->inner.get_next(&self->inner, array);
     call_end(&call);
+    self->was_cancelled = code == ECANCELED;
     PyGILState_Release(state);
     return code;
 }
@@ -38,6 +42,22 @@ static const char *get_last_error(struct ArrowArrayStream *stream)
 {
     exported *self = stream->private_data;
     return self->inner.get_last_error(&self->inner);
+}
+
+/* A consumer turns a cancelled get_next into an exception of its own, and Python would act on the
+ * signal only some time later. If that exception is what ends the stream, the signal's replaces it.
+ */
+static void raise_interrupt(void)
+{
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    if (!type || PyErr_CheckSignals() == 0) {
+        PyErr_Restore(type, value, traceback);
+        return;
+    }
+    Py_DECREF(type);
+    Py_XDECREF(value);
+    Py_XDECREF(traceback);
 }
 
 static void release(struct ArrowArrayStream *stream)
@@ -52,6 +72,7 @@ static void release(struct ArrowArrayStream *stream)
     self->inner.release(&self->inner);
     call_end(&call);
     Py_DECREF(self->query);
+    if (self->was_cancelled) raise_interrupt();
     PyGILState_Release(state);
     free(self);
 }
@@ -66,7 +87,7 @@ static void destroy(PyObject *capsule)
 static bool fill(struct ArrowArrayStream *stream, PyObject *capsule, const handle *query,
                  const pq_arrow_options *options)
 {
-    exported *self = malloc(sizeof *self);
+    exported *self = calloc(1, sizeof *self);
     if (!self) return PyErr_NoMemory();
     library_call call;
     pq_stream *rows;

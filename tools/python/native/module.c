@@ -1,5 +1,8 @@
 #include "native.h"
 
+/* Each job has a context of its own, so that it can be cancelled alone. */
+static pq_context *batch_keeper;
+
 static PyObject *native_job(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     job draft;
@@ -11,6 +14,9 @@ static PyObject *native_job(PyObject *Py_UNUSED(module), PyObject *arguments)
     options.memory_limit = memory_limit;
     if (!*options.temp_dir) options.temp_dir = NULL;
     pq_error err;
+    if (!batch_keeper && pq_context_new(NULL, &batch_keeper, &err) != PQ_OK)
+        return raise_error(&err);
+    if (!memory_limit) options.batch_keeper = batch_keeper;
     if (pq_context_new(&options, &draft.context, &err) != PQ_OK) return raise_error(&err);
     job *made = malloc(sizeof *made);
     if (!made) {

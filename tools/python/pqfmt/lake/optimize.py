@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import uuid
-from dataclasses import dataclass
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import pyarrow as pa
@@ -20,6 +22,7 @@ from pqfmt.stores.manifest import Manifest
 from pqfmt.writing import write_local
 
 PLACE = "_pqfmt_partition"
+SMALL_PARTITION = 8 << 20
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,36 @@ class Rewrite:
         return files
 
 
+def _run_here(
+    tasks: list[Rewrite], resources: Resources, discard: Callable[[list[NewFile]], None]
+) -> list[list[NewFile]]:
+    """Large partitions take turns with all threads. Small ones mostly wait for the disk or the
+    store, so they go side by side. After a failure, `discard` gets each finished result."""
+    results: dict[int, list[NewFile]] = {}
+
+    def run(place: int, task: Rewrite) -> None:
+        results[place] = task.run()
+
+    small = {
+        place: replace(task, resources={**resources, "threads": 1})
+        for place, task in enumerate(tasks)
+        if sum(task.manifest.files["size"].to_pylist()) < SMALL_PARTITION
+        and not resources.get("memory_limit")
+    }
+    pool = ThreadPoolExecutor(resources.get("threads") or 2 * len(os.sched_getaffinity(0)))
+    try:
+        if len(small) > 1:
+            list(pool.map(run, small, small.values()))
+        for place in sorted(set(range(len(tasks))) - set(results)):
+            run(place, tasks[place])
+    except BaseException:
+        pool.shutdown(cancel_futures=True)
+        for files in results.values():
+            discard(files)
+        raise
+    return [results[place] for place in range(len(tasks))]
+
+
 def optimize_table(
     snapshot: Snapshot, where: str | None, spark: Any, resources: Resources, given: FileLayout
 ) -> Optimized:
@@ -71,8 +104,7 @@ def optimize_table(
     may_be_committed = False
     try:
         if spark is None:
-            for task in tasks:
-                results.append(task.run())
+            results = _run_here(tasks, resources, results.append)
         else:
             results = map_tasks(spark, Rewrite.run, tasks, results.append)
         may_be_committed = True
@@ -118,7 +150,7 @@ def _order_columns(layout: FileLayout) -> list[str]:
 
 def _settle(given: FileLayout, wanted: FileLayout, partition: Partition) -> FileLayout:
     """The caller's options, and the table's where the caller gives none."""
-    schema = partition.manifest.columns
+    schema: pa.Schema = partition.manifest.columns
     stored = {name.lower() for name in schema.names}
     for column in _order_columns(given) + list(blooms(given)):
         if column.lower() in {name.lower() for name in partition.values} - stored:
@@ -138,5 +170,5 @@ def _settle(given: FileLayout, wanted: FileLayout, partition: Partition) -> File
 def _needs_resizing(partition: Partition, layout: FileLayout) -> bool:
     """Whether there are small files to merge, or one to split."""
     target = byte_count("file_size", layout["file_size"])
-    sizes = partition.manifest.files["size"].to_pylist()
+    sizes: list[int] = partition.manifest.files["size"].to_pylist()
     return sum(size < target / 2 for size in sizes) > 1 or max(sizes) > 2 * target
