@@ -134,21 +134,6 @@ static pq_status bind_grouping(pq_block *block, const pq_ast *ast, const pq_expr
     return pq_expr_set_add(binder->arena, &block->grouped_columns, *column, binder->err);
 }
 
-/* With IGNORE NULLS, lag is the last value before the row, and lead the first after it. */
-static pq_status bind_neighbour(pq_block *block, const pq_ast *ast, pq_window_call *window)
-{
-    if (ast->parts[0]->count != 1)
-        return PQ_BIND_FAIL(block->binder, ast,
-                            "IGNORE NULLS is not supported for %s with an offset", ast->text);
-    bool lags = pq_names_match(ast->text, "lag");
-    pq_ast instead = *ast;
-    instead.text = lags ? "last" : "first";
-    window->frame = (pq_frame){0};
-    *(lags ? &window->frame.end : &window->frame.start) =
-        (pq_frame_bound){.kind = PQ_BOUND_OFFSET, .rows = lags ? -1 : 1};
-    return bind_plain_call(block, &instead, &window->call);
-}
-
 static pq_status bind_window_call(pq_block *block, const pq_ast *ast, const pq_expr **column)
 {
     pq_binder *binder = block->binder;
@@ -160,10 +145,7 @@ static pq_status bind_window_call(pq_block *block, const pq_ast *ast, const pq_e
     block->clause.name = "another window function";
     block->clause.takes_aggregates = clause.takes_aggregates;
     PQ_TRY(pq_bind_window(block, ast->parts[2], window));
-    bool skips_to_neighbour = (ast->option & PQ_AST_IGNORE_NULLS) &&
-                              is_any_of(ast->text, (const char *[]){"lag", "lead", NULL});
-    PQ_TRY(skips_to_neighbour ? bind_neighbour(block, ast, window)
-                              : bind_plain_call(block, ast, &window->call));
+    PQ_TRY(bind_plain_call(block, ast, &window->call));
     if (window->call->op != PQ_OP_AGGREGATE)
         return PQ_BIND_FAIL(
             binder, ast, "%s is no aggregate or window function, so it takes no OVER", ast->text);
