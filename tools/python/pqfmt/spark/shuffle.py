@@ -65,7 +65,7 @@ def quick_batches(rows: DataFrame) -> Iterator[None]:
 def by_range(
     rows: DataFrame, keys: dict[int, str], layout: Layout, tasks: int | None, resources: Resources
 ) -> DataFrame:
-    """Fragments of parcels, in a partition for each range. `keys` has the key columns' names, by position."""
+    """Parcels, in a partition for each range. `keys` names the key columns, by position."""
     total = rows.count()
     tasks = tasks or _task_count(rows, total)
     wanted = min(max(tasks * SAMPLES_PER_TASK, LEAST_SAMPLES), MOST_SAMPLES)
