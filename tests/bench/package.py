@@ -1,6 +1,7 @@
 """The Python package: what it adds to the C API, and `optimize` against deltalake's."""
 
-import math
+import os
+import shutil
 import subprocess
 import sys
 import time
@@ -23,11 +24,18 @@ from support.tools import BUILD, PEERS_PREFIX
 
 sys.path.append(str(BUILD / "python"))
 TURNS = 7
-# In another environment: see tools/setup.
+WRITE = """import deltalake, pyarrow.parquet, sys
+deltalake.write_deltalake(sys.argv[2], pyarrow.parquet.read_table(sys.argv[1]), engine="rust")"""
 Z_ORDER = f"""import deltalake, sys, time
 start = time.perf_counter()
 deltalake.DeltaTable(sys.argv[1]).optimize.z_order(sys.argv[2:], max_concurrent_tasks={THREADS})
 print(deltalake.__version__, time.perf_counter() - start)"""
+
+
+def in_peer(script: str, *arguments: object) -> str:
+    """The deltalake to race has an environment of its own: see tools/setup."""
+    command = [f"{PEERS_PREFIX}-deltalake/bin/python", "-c", script, *map(str, arguments)]
+    return subprocess.check_output(command, text=True)
 
 
 def best_times(runs: list[Callable[[], Any]], before: Callable[[], Any], turns: int) -> list[float]:
@@ -73,12 +81,13 @@ def optimize(data: Data, budget: float) -> str:
     import pqfmt
 
     path, original = data.output, data.duckdb.read_parquet(str(data.foreign("fact_sales")))
-    sales = pq.read_table(data.foreign("fact_sales"))
+    source = data.foreign("fact_sales")
+    delta = data.file("fact_sales.delta", lambda draft: in_peer(WRITE, source, draft))
     dimensions = {name: data.foreign(name) for name in ("dim_stores", "dim_products")}
 
     def create() -> None:
         remove(path)
-        deltalake.write_deltalake(path, sales)
+        shutil.copytree(delta, path, copy_function=os.link)
 
     def describe() -> list[str]:
         table = deltalake.DeltaTable(path)
@@ -91,12 +100,8 @@ def optimize(data: Data, budget: float) -> str:
 
     create()
     rows = [["None", "", "", *describe()]]
-    peer = math.inf
-    for _ in range(2):
-        create()
-        command = [f"{PEERS_PREFIX}-deltalake/bin/python", "-c", Z_ORDER, str(path), *KEYS]
-        version, seconds = subprocess.check_output(command, text=True).split()
-        peer = min(peer, float(seconds))
+    version, seconds = in_peer(Z_ORDER, path, *KEYS).split()
+    peer = float(seconds)
     rows.append([f"deltalake {version}", duration(peer), "", *describe()])
     ours = partial(pqfmt.optimize, path, zorder=KEYS, threads=THREADS)
     for name, run in (
