@@ -173,6 +173,19 @@ static pq_status run_arguments(const frame *f, const pq_step *step, pq_invocatio
     return PQ_OK;
 }
 
+/* Says in which expression a row's value was bad. */
+static pq_status name_failure(const frame *f, const pq_expr *expr, pq_status status)
+{
+    enum { LONGEST_NAME = 120 };
+    if (status != PQ_BAD_DATA || expr->constant) return status;
+    pq_buffer text = {.context = f->arena->context};
+    pq_error ignored;
+    if (pq_expr_format(expr, PQ_EXPR_NAME, &text, &ignored) == PQ_OK && text.size <= LONGEST_NAME)
+        pq_error_prefix(f->err, "in %s", (const char *)text.data);
+    pq_buffer_free(&text);
+    return status;
+}
+
 static pq_status run_kernel(const frame *f, const pq_step *step, const uint64_t *mask,
                             pq_vector *result)
 {
@@ -206,7 +219,8 @@ static pq_status run_kernel(const frame *f, const pq_step *step, const uint64_t 
     call.result.values = call.out =
         pq_arena_alloc(f->arena, call.count, pq_type_width(type), f->err);
     if (!call.out) return PQ_NO_MEMORY;
-    PQ_TRY(function->kernel(&call));
+    pq_status status = function->kernel(&call);
+    if (status != PQ_OK) return name_failure(f, step->expr, status);
     *result = call.result;
     if (is_constant) result->form = PQ_CONSTANT;
     return PQ_OK;

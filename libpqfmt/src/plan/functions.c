@@ -59,7 +59,10 @@ static pq_status unknown_function(pq_arena *arena, const char *unknown, pq_error
         }
     }
     pq_error_set(err, PQ_USAGE, "unknown function '%s'", unknown);
-    pq_suggestion_append(&suggestion, err);
+    if (3 * suggestion.distance <= strlen(unknown) + 1)
+        pq_suggestion_append(&suggestion, err);
+    else
+        pq_error_append(err, "; it is not supported, and functions.md lists those that are");
     return PQ_USAGE;
 }
 

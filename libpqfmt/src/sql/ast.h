@@ -22,7 +22,7 @@ typedef enum {
     PQ_AST_NULL,
     PQ_AST_BOOLEAN,  /* `option` is the value. */
     PQ_AST_OPERATOR, /* Its name in the function table; the operands. */
-    PQ_AST_CALL,     /* The name; the arguments, FILTER's condition, the window. */
+    PQ_AST_CALL,     /* The name; the arguments, FILTER's condition, the window, the order. */
     PQ_AST_CAST,     /* The type; the operand. `option` is set for TRY_CAST. */
     PQ_AST_CASE,     /* The operand, the WHENs and THENs in turn, the ELSE. */
     PQ_AST_ROW,      /* The values between parentheses. */

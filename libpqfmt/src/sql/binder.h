@@ -101,6 +101,8 @@ struct pq_block {
     pq_expr_list aggregates;
     pq_expr_map aggregate_of; /* From each call to its column. */
     pq_expr_list aggregate_columns;
+    const pq_ast *ordered_call; /* An aggregate that wants its rows in `aggregate_order`. */
+    pq_orderings aggregate_order;
     pq_expr_set grouped_columns; /* Those, and the columns of grouping(). */
     pq_grouping_call *groupings;
     pq_window_call *windows, *last_window;
@@ -186,6 +188,8 @@ pq_status pq_stack_aggregate(pq_block *block, const pq_plan **plan, pq_expr_map 
 
 /* sql/window.c */
 pq_ordering pq_ordering_of(const pq_ast *ast, const pq_expr *expr);
+pq_status pq_bind_orderings(pq_block *block, const pq_ast *list, pq_orderings *order);
+bool pq_orderings_equal(pq_orderings a, pq_orderings b);
 pq_status pq_bind_window(pq_block *block, const pq_ast *ast, pq_window_call *window);
 /* Sets the call aside in the block, and gives it its column. */
 pq_status pq_add_window(pq_block *block, const pq_ast *place, pq_window_call *window);

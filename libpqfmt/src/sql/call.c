@@ -88,6 +88,19 @@ static pq_clause within_aggregate(pq_clause clause)
                        .aliases = clause.aliases ? PQ_ALIASES_LAST : PQ_ALIASES_UNSEEN};
 }
 
+/* The aggregate's input will be sorted, so all its calls must want one order. */
+static pq_status bind_call_order(pq_block *block, const pq_ast *ast)
+{
+    pq_orderings order;
+    PQ_TRY(pq_bind_orderings(block, ast->parts[3], &order));
+    if (block->ordered_call && !pq_orderings_equal(order, block->aggregate_order))
+        return PQ_BIND_FAIL(block->binder, ast->parts[3],
+                            "aggregates with different orders are not supported in one SELECT");
+    block->ordered_call = ast;
+    block->aggregate_order = order;
+    return PQ_OK;
+}
+
 static pq_status bind_aggregate(pq_block *block, const pq_ast *ast, const pq_expr **column)
 {
     pq_binder *binder = block->binder;
@@ -97,6 +110,7 @@ static pq_status bind_aggregate(pq_block *block, const pq_ast *ast, const pq_exp
     const pq_expr *call;
     block->clause = within_aggregate(clause);
     PQ_TRY(bind_plain_call(block, ast, &call));
+    if (ast->parts[3]) PQ_TRY(bind_call_order(block, ast));
     block->clause = clause;
     if (block->own_references == own_references && block->outer_references > outer_references)
         return PQ_BIND_FAIL(binder, ast,
@@ -176,6 +190,10 @@ static pq_status bind_struct(pq_block *block, const pq_ast *ast, const pq_expr *
 
 pq_status pq_bind_call(pq_block *block, const pq_ast *ast, const pq_expr **result)
 {
+    if (ast->parts[3] && (ast->parts[2] || pq_function_kind_of(ast->text) != PQ_FUNCTION_AGGREGATE))
+        return PQ_BIND_FAIL(block->binder, ast,
+                            "ORDER BY and WITHIN GROUP are not supported for %s%s", ast->text,
+                            ast->parts[2] ? " with OVER" : "");
     if (ast->parts[2]) return bind_window_call(block, ast, result);
     if (is_any_of(ast->text, (const char *[]){"grouping", "grouping_id", NULL}))
         return bind_grouping(block, ast, result);

@@ -165,6 +165,10 @@ static pq_status add_keys(const pq_correlation *c, const pq_plan *node, pq_exprs
     pq_exprs columns;
     PQ_TRY(partition_keys(c, result, &node, &keys));
     PQ_TRY(pq_planner_columns_for(c->planner, keys, &columns, c->err));
+    /* A sort that was taken out goes back, since first and collect_list follow it. */
+    pq_plan sort = {.kind = PQ_PLAN_SORT, .input_count = 1, .sort = {result->order, PQ_NO_LIMIT}};
+    if (result->order.count) PQ_TRY(remake(c, sort, result));
+    result->order = (pq_orderings){0};
 
     pq_plan draft = *node;
     size_t own = node->aggregate.keys.count;
@@ -350,7 +354,7 @@ static pq_status pass_node(const pq_correlation *c, const pq_plan *node, pq_deco
         return remake(c, *node, result);
     case PQ_PLAN_LIMIT: return pass_limit(c, node, result);
     case PQ_PLAN_WINDOW: return pass_window(c, node, result);
-    default: result->order = (pq_orderings){0}; return pass_aggregate(c, node, result);
+    default: return pass_aggregate(c, node, result);
     }
 }
 

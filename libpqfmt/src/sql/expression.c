@@ -2,6 +2,7 @@
 #include <glib.h>
 
 #include "plan/evaluate.h"
+#include "plan/function.h"
 #include "sql/binder.h"
 #include "vector/value_text.h"
 
@@ -99,11 +100,11 @@ static pq_status bind_case(pq_block *block, const pq_ast *ast, const pq_expr **r
     return pq_bind_function(block, ast, "case", (pq_exprs){args, count}, result);
 }
 
-/* (a, b) IN ((1, 2), (3, 4)) is (a = 1 AND b = 2) OR (a = 3 AND b = 4); and so for = and <=>. */
+/* Rows are structs, in which NULL equals NULL. So (a, b) IN ((1, 2), (3, 4)) is
+ * (a <=> 1 AND b <=> 2) OR (a <=> 3 AND b <=> 4); and so for = and <=>. */
 static pq_status bind_row_equality(pq_block *block, const pq_ast *ast, const pq_expr **result)
 {
     pq_binder *binder = block->binder;
-    const char *comparison = strcmp(ast->text, "<=>") == 0 ? "<=>" : "=";
     pq_exprs left;
     pq_expr_list matches = {0};
     PQ_TRY(pq_bind_exprs(block, ast->parts[0], &left));
@@ -115,7 +116,7 @@ static pq_status bind_row_equality(pq_block *block, const pq_ast *ast, const pq_
         PQ_ARENA_ARRAY(equalities, binder->arena, left.count, binder->err);
         for (size_t i = 0; i < left.count; i++) {
             PQ_TRY(pq_bind_expr(block, right->parts[i], &equalities[i]));
-            PQ_TRY(bind_pair(block, right->parts[i], comparison, left.items[i], equalities[i],
+            PQ_TRY(bind_pair(block, right->parts[i], "<=>", left.items[i], equalities[i],
                              &equalities[i]));
         }
         PQ_TRY(pq_bind_function(block, right, "and", (pq_exprs){equalities, left.count}, result));
@@ -127,6 +128,24 @@ static pq_status bind_row_equality(pq_block *block, const pq_ast *ast, const pq_
     return pq_expr_unary(binder->arena, PQ_OP_NOT, *result, result, binder->err);
 }
 
+/* Text that is compared with a date or a number, but spells none, fails here where its place is
+ * known. */
+static pq_status check_literals(pq_binder *binder, const pq_ast *place, pq_exprs tests)
+{
+    for (size_t i = 0; i < tests.count; i++) {
+        const pq_expr *test = tests.items[i];
+        for (size_t j = 0; test->op >= PQ_OP_EQ && test->op <= PQ_OP_IN && j < test->arg_count;
+             j++) {
+            const pq_expr *side = test->args[j];
+            if (side->op == PQ_OP_CAST && (side->function->flags & PQ_FN_IMPLICIT) &&
+                side->args[0]->op == PQ_OP_LITERAL && pq_type_is_text(side->args[0]->type))
+                PQ_TRY(pq_bind_at(binder, place,
+                                  pq_expr_fold(binder->arena, side, &side, binder->err)));
+        }
+    }
+    return PQ_OK;
+}
+
 static pq_status bind_operator(pq_block *block, const pq_ast *ast, const pq_expr **result)
 {
     static const char *const equalities[] = {"=", "<>", "<=>", "in"};
@@ -134,7 +153,10 @@ static pq_status bind_operator(pq_block *block, const pq_ast *ast, const pq_expr
         if (strcmp(ast->text, equalities[i]) == 0) return bind_row_equality(block, ast, result);
     pq_exprs args;
     PQ_TRY(pq_bind_exprs(block, ast, &args));
-    return pq_bind_function(block, ast, ast->text, args, result);
+    PQ_TRY(pq_bind_function(block, ast, ast->text, args, result));
+    bool is_between = strcmp(ast->text, "between") == 0;
+    return check_literals(block->binder, ast,
+                          is_between ? pq_args_of(*result) : (pq_exprs){result, 1});
 }
 
 static pq_status bind_expr(pq_block *block, const pq_ast *ast, const pq_expr **result)

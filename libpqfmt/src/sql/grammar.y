@@ -100,21 +100,23 @@ static pq_ast *select_all(pq_parser *parser, pq_ast *table)
 }
 
 /* percentile_cont(f) WITHIN GROUP (ORDER BY x) is percentile(x, f). */
-static pq_ast *within_group(pq_parser *parser, pq_ast *name, pq_ast *args, pq_ast *order)
+static pq_ast *ordered_call(pq_parser *parser, pq_ast *call)
 {
-    if (parser->status != PQ_OK) return args;
-    if (!pq_names_match(name->text, "percentile_cont") || args->count != 1 || !order->parts[0]) {
-        pq_parser_fail(parser, name->span, PQ_USAGE,
-                       "WITHIN GROUP is not supported, but for percentile_cont(fraction)");
-        return args;
+    if (parser->status != PQ_OK || !pq_names_match(call->text, "percentile_cont")) return call;
+    pq_ast *args = call->parts[0], *order = call->parts[3];
+    if (args->count != 1 || order->count != 1 || !order->parts[0]->parts[0]) {
+        pq_parser_fail(parser, call->span, PQ_USAGE, "percentile_cont takes a fraction and one key");
+        return call;
     }
     pq_ast *fraction = args->parts[0];
-    if (order->option & PQ_AST_DESCENDING) {
+    if (order->parts[0]->option & PQ_AST_DESCENDING) {
         pq_ast *one = LEAF(NUMBER, fraction->span, "1");
         one->text_size = 1;
         fraction = OPERATOR(fraction->span, "-", one, fraction);
     }
-    return LIST(args->span, order->parts[0], fraction);
+    args = LIST(args->span, order->parts[0]->parts[0], fraction);
+    return with_option(
+        NODE(CALL, call->span, "percentile", args, call->parts[1], call->parts[2], NULL), call->option);
 }
 
 /* Syntax errors go to yyreport_syntax_error, so this one is a full stack. */
@@ -453,20 +455,19 @@ short_type: NAME | NAME "(" type ")";
 type: type_piece | type type_piece;
 type_piece: NAME | NUMBER | "<" | ">" | ">>" | "," | ":" | NOT | NULL | WITH | "(" type ")";
 
-call: NAME "(" quantifier arguments null_treatment ")" null_treatment filter over
-      { $$ = with_option(NODE(CALL, @$, $1->text, $4, $8, $9), $3 | $5 | $7); }
-    | NAME "(" quantifier arguments null_treatment ")" WITHIN GROUP "(" ORDER BY ordering ")" filter over
-      { $$ = with_option(NODE(CALL, @$, "percentile", within_group(parser, $1, $4, $12), $14, $15), $3); };
+call: NAME "(" quantifier arguments null_treatment order ")" null_treatment filter over
+      { $$ = with_option(NODE(CALL, @$, $1->text, $4, $9, $10, $6), $3 | $5 | $8); }
+    | NAME "(" quantifier arguments null_treatment order ")" WITHIN GROUP "(" ORDER BY orderings ")"
+      filter over
+      {
+          if ($6) pq_parser_fail(parser, @8, PQ_USAGE, "this call has an order already");
+          $$ = ordered_call(parser, with_option(NODE(CALL, @$, $1->text, $4, $15, $16, $13), $3 | $5));
+      };
 argument: expr | expr AS NAME { $$ = NODE(ALIAS, @3, $3->text, $1, NULL); };
 argument_list: argument { $$ = LIST(@$, $1); } | argument_list "," argument { $$ = EXTEND(@$, $1, $3); };
 arguments: %empty { $$ = LEAF(LIST, @$, NULL); }
          | "*" { $$ = LIST(@$, NODE(STAR, @$, NULL, NULL, NULL)); }
-         | argument_list
-         | argument_list ORDER
-           {
-               pq_parser_fail(parser, @2, PQ_USAGE, "ORDER BY inside a call is not supported; sort in a subquery, or use sort_array");
-               $$ = $1;
-           };
+         | argument_list;
 null_treatment: %empty %prec LOWEST { $$ = 0; }
               | IGNORE NULLS { $$ = PQ_AST_IGNORE_NULLS; }
               | RESPECT NULLS { $$ = 0; };

@@ -189,12 +189,29 @@ static pq_status map_groupings(pq_block *block, const pq_plan *aggregate, pq_exp
     return PQ_OK;
 }
 
+static pq_status sort_input(pq_block *block, const pq_plan **plan)
+{
+    pq_binder *binder = block->binder;
+    pq_orderings order = block->aggregate_order;
+    for (size_t i = 0; i < block->aggregates.all.count; i++)
+        if (block->aggregates.all.items[i]->aggregate.distinct)
+            return PQ_BIND_FAIL(binder, block->ordered_call,
+                                "an ordered aggregate is not supported in a SELECT with a DISTINCT "
+                                "one; use sort_array and array_join");
+    for (size_t i = 0; i < order.count; i++)
+        PQ_TRY(pq_stack_subqueries(block, (pq_exprs){&order.items[i].expr, 1}, plan));
+    pq_plan draft = {
+        .kind = PQ_PLAN_SORT, .inputs = plan, .input_count = 1, .sort = {order, PQ_NO_LIMIT}};
+    return pq_plan_make(binder->planner, &draft, plan, binder->err);
+}
+
 pq_status pq_stack_aggregate(pq_block *block, const pq_plan **plan, pq_expr_map *above)
 {
     pq_binder *binder = block->binder;
     pq_exprs keys = block->keys.list.all;
     PQ_TRY(pq_stack_subqueries(block, keys, plan));
     PQ_TRY(pq_stack_subqueries(block, block->aggregates.all, plan));
+    if (block->ordered_call) PQ_TRY(sort_input(block, plan));
 
     pq_exprs key_columns;
     pq_expr_list outputs = {0};

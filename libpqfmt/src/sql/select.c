@@ -74,7 +74,7 @@ static pq_status bind_items(selection *s, const pq_ast *list)
         }
         const pq_ast *unnamed = ast->kind == PQ_AST_ALIAS ? ast->parts[0] : ast;
         if (unnamed->kind == PQ_AST_CALL && pq_is_generator(unnamed->text) && !unnamed->option &&
-            !unnamed->parts[1] && !unnamed->parts[2]) {
+            !unnamed->parts[1] && !unnamed->parts[2] && !unnamed->parts[3]) {
             PQ_TRY(bind_generated_items(s, ast, unnamed));
             continue;
         }

@@ -40,7 +40,7 @@ static pq_status gather_parts(pq_block *block, const pq_ast *ast, const pq_ast *
     }
 }
 
-static pq_status bind_order(pq_block *block, const pq_ast *list, pq_orderings *order)
+pq_status pq_bind_orderings(pq_block *block, const pq_ast *list, pq_orderings *order)
 {
     pq_ordering *keys;
     PQ_ARENA_ARRAY(keys, block->binder->arena, list->count, block->binder->err);
@@ -48,7 +48,8 @@ static pq_status bind_order(pq_block *block, const pq_ast *list, pq_orderings *o
         const pq_ast *key = list->parts[i];
         const pq_expr *expr;
         if (!key->parts[0])
-            return PQ_BIND_FAIL(block->binder, key, "ORDER BY ALL is not supported in a window");
+            return PQ_BIND_FAIL(block->binder, key,
+                                "ORDER BY ALL is not supported in a window or a call");
         PQ_TRY(pq_bind_expr(block, key->parts[0], &expr));
         if (!pq_type_is_orderable(expr->type))
             return PQ_BIND_FAIL(block->binder, key, "ordering by %s is not supported",
@@ -113,7 +114,7 @@ pq_status pq_bind_window(pq_block *block, const pq_ast *ast, pq_window_call *win
     PQ_TRY(gather_parts(block, ast, parts));
     PQ_TRY(pq_bind_exprs(block, parts[PARTITION], &window->partition));
     if (parts[ORDER]) {
-        PQ_TRY(bind_order(block, parts[ORDER], &window->order));
+        PQ_TRY(pq_bind_orderings(block, parts[ORDER], &window->order));
         window->frame = (pq_frame){.is_range = true, .end.kind = PQ_BOUND_CURRENT};
     }
     return parts[FRAME] ? bind_frame(block, parts[FRAME], window) : PQ_OK;
@@ -167,19 +168,20 @@ pq_status pq_add_window(pq_block *block, const pq_ast *place, pq_window_call *wi
     return pq_expr_set_add(binder->arena, &block->window_columns, window->column, binder->err);
 }
 
+bool pq_orderings_equal(pq_orderings a, pq_orderings b)
+{
+    for (size_t i = 0; i < a.count && i < b.count; i++)
+        if (!pq_expr_equal(a.items[i].expr, b.items[i].expr) ||
+            a.items[i].descending != b.items[i].descending ||
+            a.items[i].nulls_first != b.items[i].nulls_first)
+            return false;
+    return a.count == b.count;
+}
+
 static bool share_window(const pq_window_call *a, const pq_window_call *b)
 {
-    if (a->is_needed_first != b->is_needed_first) return false;
-    if (!pq_exprs_equal(a->partition, b->partition) || a->order.count != b->order.count)
-        return false;
-    for (size_t i = 0; i < a->order.count; i++) {
-        const pq_ordering *x = &a->order.items[i];
-        const pq_ordering *y = &b->order.items[i];
-        if (!pq_expr_equal(x->expr, y->expr) || x->descending != y->descending ||
-            x->nulls_first != y->nulls_first)
-            return false;
-    }
-    return true;
+    return a->is_needed_first == b->is_needed_first && pq_exprs_equal(a->partition, b->partition) &&
+           pq_orderings_equal(a->order, b->order);
 }
 
 pq_status pq_take_windows(pq_binder *binder, pq_window_call **first, pq_plan *draft)

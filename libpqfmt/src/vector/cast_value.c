@@ -58,6 +58,13 @@ static pq_status parse(const pq_type *to, pq_bytes text, pq_cast_mode mode, pq_a
     uint8_t *room = NULL;
     if (to->length) PQ_ARENA_ARRAY(room, arena, (size_t)to->length, err);
     pq_parse_result outcome = pq_value_parse(to, text, room, result);
+    /* As in Spark, 2024 and 2024-05 stand for their first days. */
+    if (outcome == PQ_PARSE_INVALID && pq_type_is_calendar(to) &&
+        (text.size == 4 || text.size == 7)) {
+        uint8_t day[] = "yyyy-01-01";
+        outcome = pq_value_parse(to, (pq_bytes){memcpy(day, text.data, text.size), sizeof day - 1},
+                                 room, result);
+    }
     result->is_null = outcome > PQ_PARSED_INEXACTLY;
     if (!result->is_null || mode == PQ_CAST_TRY) return PQ_OK;
     return pq_parse_failure(outcome, to, text, err);

@@ -149,3 +149,15 @@ column 8: DISTINCT and collect_set are not supported over this frame
 SELECT rank() OVER (ORDER BY s) FROM n
 ----
 column 30: ordering by STRUCT is not supported
+
+SELECT id FROM t WHERE id > 0 AND day BETWEEN '2024-01-01' AND '2024-02-30'
+---- bad data
+column 35: '2024-02-30' is not a valid DATE
+
+SELECT id, CAST(s AS INT) FROM u
+---- bad data
+in CAST(s AS INT): 'four' is not a valid INT
+
+SELECT uuid()
+----
+unknown function 'uuid'; it is not supported

@@ -60,9 +60,9 @@ SELECT transform(items, i -> i.qty) FROM n
 lambda
 is not supported
 
-SELECT string_agg(g, ',' ORDER BY id) FROM t
+SELECT string_agg(g, ',' ORDER BY id), first(g ORDER BY v) FROM t
 ----
-ORDER BY inside a call is not supported
+aggregates with different orders are not supported
 
 SELECT * FROM lake/events
 ----
@@ -72,6 +72,6 @@ SELECT INTERVAL '1 02:03' DAY TO MINUTE
 ----
 an interval with TO
 
-SELECT listagg(g) WITHIN GROUP (ORDER BY id) FROM t
+SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY id) FROM t
 ----
-column 8: WITHIN GROUP is not supported
+column 8: ORDER BY and WITHIN GROUP are not supported for percentile_disc

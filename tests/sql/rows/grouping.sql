@@ -153,3 +153,14 @@ SELECT percentile_cont(0.25) WITHIN GROUP (ORDER BY v), percentile_cont(0.25) WI
 SELECT percentile_approx(x, 0.5), approx_percentile(x, 0, 100), percentile_approx(x, 0.76) FROM u WHERE x > 0
 ---- worked out
 25 | 15 | 60
+
+SELECT g, string_agg(id, '-' ORDER BY v DESC, id) FROM t GROUP BY ROLLUP (g)
+----
+a | 2-3-1
+b | 6-5-4
+NULL | 7-8
+NULL | 6-5-2-3-1-7-8-4
+
+SELECT listagg(s, ',') WITHIN GROUP (ORDER BY id DESC) FROM u
+---- worked out
+50%,four,3,12,7

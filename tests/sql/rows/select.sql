@@ -267,3 +267,8 @@ SELECT s.a, s.deep IS NULL FROM (SELECT s FROM n WHERE length(s.b) = 2 AND s.dee
 10 | false
 20 | false
 NULL | true
+
+-- Rows compare as structs do, in which NULL equals NULL.
+SELECT (k, g) = (NULL, 'b'), (k, g) <> (1, 'b'), (k, g) NOT IN ((1, 'b'), (2, 'b')) FROM t WHERE id = 6
+---- worked out
+true | true | true

@@ -320,3 +320,11 @@ SELECT id, v >= ALL (SELECT x FROM u WHERE u.k = t.k), v < SOME (SELECT x FROM u
 4 | NULL | NULL
 5 | true | true
 6 | true | NULL
+
+-- The order of an aggregate's rows outlasts decorrelation.
+SELECT id, (SELECT string_agg(id, '-' ORDER BY v DESC, id) FROM t WHERE t.k <= u.k),
+       (SELECT first(id) FROM (SELECT id FROM t WHERE t.k = u.k ORDER BY id DESC))
+FROM u WHERE id < 3
+----
+1 | 2-1 | 2
+2 | 2-3-1-4 | 4
