@@ -31,9 +31,10 @@ GROUPS = [
     ARROW_GROUP,
     FOOTER_GROUP,
 ]
-STUDIES = {"skipping": skipping.mechanisms, "lake": skipping.large_lookup, "spark": spark.writers}
-STUDIES |= {"python": package.overhead, "optimize": package.optimize}
-NAMES = [group.name for group in GROUPS] + list(STUDIES)
+STUDIES = {"skipping": skipping.mechanisms, "lake": skipping.large_lookup}
+USUAL = [group.name for group in GROUPS] + list(STUDIES)
+# These take minutes more, so they run only when they are named.
+SLOW_STUDIES = {"spark": spark.writers, "python": package.overhead, "optimize": package.optimize}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -41,7 +42,8 @@ def parse_arguments() -> argparse.Namespace:
         prog="tests/bench/run", description="Races pqfmt against DuckDB, Polars and pyarrow."
     )
     option = parser.add_argument
-    option("groups", nargs="*", metavar="GROUP", help=f"{', '.join(NAMES)}; default: all")
+    names = f"default: {' '.join(USUAL)}; also: {' '.join(SLOW_STUDIES)}"
+    option("groups", nargs="*", metavar="GROUP", help=names)
     option("-k", "--case", default="", help="only the cases with this in their name")
     option("--scale", type=float, default=1, help="rows of the large tables, as a share of all")
     folder = os.environ.get("PQFMT_BENCH_DATA", ROOT / "build-bench")
@@ -56,11 +58,11 @@ def parse_arguments() -> argparse.Namespace:
     option("--commands", action="store_true", help="print our command lines instead, for perf")
     option("--docs", action="store_true", help="rewrite the figures in docs/benchmarks.md")
     args = parser.parse_args()
-    if unknown := set(args.groups) - set(NAMES):
+    if unknown := set(args.groups) - {*USUAL, *SLOW_STUDIES}:
         parser.error(f"no such group: {', '.join(unknown)}")
     if args.docs and (args.case or args.only or args.quick or args.commands):
         parser.error("--docs needs whole groups, raced in full")
-    args.groups = args.groups or NAMES
+    args.groups = args.groups or USUAL
     return args
 
 
@@ -107,14 +109,15 @@ def run(args: argparse.Namespace, data: Data) -> bool:
         results.append((group, outcomes))
         sections[group.name] = report.group_table(outcomes)
         print(f"{group.title}\n\n{sections[group.name]}\n", flush=True)
-    for name, study in STUDIES.items():
+    for name, study in (STUDIES | SLOW_STUDIES).items():
         if name in args.groups and not args.case and args.only != "peers":
             sections[name] = study(data, args.budget)
             print(f"{sections[name]}\n", flush=True)
     print(report.summary(results))
     if args.docs and passed:
-        if set(args.groups) == set(NAMES):
-            sections["summary"] = f"{report.summary(results)}\n\n{report.machine(args.scale)}"
+        if set(args.groups) >= set(USUAL):
+            parts = [report.summary(results), report.CHART_LINK, report.machine(args.scale)]
+            sections["summary"] = "\n\n".join(parts)
             (ROOT / "docs/benchmarks.svg").write_text(report.chart(results))
         report.rewrite(ROOT / "docs/benchmarks.md", sections)
     return passed

@@ -13,6 +13,7 @@ from bench.race import Figures, Group, Outcome
 from support.tools import pqquery
 
 PEERS = ["DuckDB", "Polars", "pyarrow"]
+CHART_LINK = "![Each group's ratio](benchmarks.svg)"
 Results = list[tuple[Group, dict[str, Outcome]]]
 
 
