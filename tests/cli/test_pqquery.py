@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import shutil
 import subprocess
 from html.parser import HTMLParser
@@ -148,6 +149,25 @@ def test_the_most_selective_dimension_is_joined_first(tables, order):
     )
     _, profile = profiled(tables, sql, "--no-prune", "runtime")
     assert [join["rows"] for join in joins_of(profile)] == [20, 20]
+
+
+@pytest.mark.parametrize("options", [[], ["--no-prune", "runtime"]])
+def test_probes_are_reordered_by_the_real_sizes_of_their_build_sides(tables, options):
+    sql = (
+        "SELECT concat(count(*), max(wide.name), max(narrow.name), sum(v)) FROM f"
+        " JOIN d wide ON k = wide.id JOIN d narrow ON f.id = narrow.id"
+        " WHERE wide.area < 10 AND narrow.name NOT LIKE 'n__%'"
+    )
+    plans = pqquery(*tables, *options, f"EXPLAIN ANALYZE {sql}").out.split("== Final Plan ==")
+    initial, final = (re.findall(r"Join \[(\w+)", plan) for plan in plans)
+    assert len(initial) == 2 and final == initial[::-1]
+    assert "probed earlier than planned" in plans[1]
+    assert profiled(tables, sql, *options)[0] == f"10n0n9{sum(i % 7 for i in range(10))}"
+
+
+def test_a_test_on_a_join_key_counts_once_in_the_estimate(tables):
+    _, profile = profiled(tables, "SELECT max(name) FROM f JOIN d ON k = d.id WHERE d.id < 20")
+    assert joins_of(profile)[0]["estimated_rows"] == pytest.approx(2000, rel=0.1)
 
 
 def test_a_table_answered_from_footers_is_in_the_profile(tables):

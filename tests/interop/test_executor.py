@@ -92,6 +92,12 @@ JOINS += [
     "SELECT id FROM big WHERE sparse NOT IN (SELECT sparse FROM big WHERE flag AND sparse > 0)",
     "SELECT id FROM big WHERE few NOT IN (SELECT few FROM small)",
     "SELECT id, (SELECT b.text FROM small b WHERE b.dense = a.dense) FROM big a",
+    # The last dimension is far smaller than it looks, so the probes change places.
+    "SELECT a.id, a.pair, b.text, c.kind, d.real FROM big a, small b, small c, small d"
+    " WHERE a.dense = b.dense AND b.id < 100 AND c.id = b.few AND a.id % 7 = d.few"
+    " AND d.id % 200 + 1 NOT BETWEEN 3 AND 500 AND a.few IN (SELECT few FROM small WHERE id < 5)",
+    "SELECT a.id, b.text, c.text FROM big a, small b, big c WHERE a.few = b.few AND b.id < 30"
+    " AND a.sparse = c.sparse AND c.id % 1000 + 1 NOT BETWEEN 2 AND 1000",
     "SELECT b.kind, c.few, count(*) FROM big a, small b, small c, small d"
     " WHERE a.dense = b.dense AND b.id = c.id + 1 AND a.few = d.id AND c.real > 2 GROUP BY 1, 2",
 ]
@@ -237,6 +243,42 @@ def test_operators_spill_past_the_memory_limit(tmp_path, operator, sql, expected
     operators = json.loads(profile.read_text())["operators"]
     assert any(op["name"] == operator and op["spilled_bytes"] for op in operators)
     assert not list(spill.iterdir())
+
+
+MANY = 3_000_000
+
+
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        (
+            "SELECT count(*), sum(a), sum(b) FROM (SELECT first(id) AS a, last(id) AS b"
+            f" FROM range({MANY}) GROUP BY id % {MANY // 2} * 1000)",
+            [MANY // 2, sum(range(MANY // 2)), sum(range(MANY // 2, MANY))],
+        ),
+        (
+            f"SELECT count(*), count(a.id + b.id) FROM range({MANY}) a"
+            f" FULL JOIN range({MANY}) b ON a.id * 3000 = b.id * 2000",
+            [2 * MANY - MANY // 3, MANY // 3],
+        ),
+    ],
+)
+def test_partitions_larger_than_memory_are_split_again(sql, expected):
+    rows = pqquery("--threads", 2, "--memory-limit", "8MB", sql).csv()
+    assert rows[1] == [str(n) for n in expected]
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_order_sensitive_aggregates_keep_their_order_beside_distinct(way):
+    sql = (
+        "SELECT count(DISTINCT id % 100000) AS n, last(id) AS a,"
+        " first(id) FILTER (WHERE id > 99998) AS b,"
+        " collect_list(id) FILTER (WHERE id % 70000 = 0) AS c,"
+        " string_agg(DISTINCT CAST(9 - id DIV 60000 AS STRING), '') AS d FROM range(250000)"
+    )
+    assert pqquery(*WAYS[way], "--format", "jsonl", sql).jsonl() == [
+        {"n": 100000, "a": 249999, "b": 99999, "c": [0, 70000, 140000, 210000], "d": "56789"}
+    ]
 
 
 def test_order_sensitive_aggregates_follow_the_input(tables):

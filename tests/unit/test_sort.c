@@ -204,6 +204,27 @@ static void merges_runs_from_a_file(void **state)
     pq_context_free(context);
 }
 
+/* A spilled row is written once unsorted, once in its run, and once more for each merge but the
+ * last. One thread has the memory for a single merge; four have not. */
+static void merges_in_several_passes_on_several_threads(void **state)
+{
+    fixture *f = *state;
+    sample *s = make_sample(f, 200000);
+    for (size_t first = FLAG; first < KEY_COLUMNS; first += TEXT - FLAG) {
+        pick_keys(f, s, first);
+        uint64_t spilled[2];
+        for (size_t i = 0; i < 2; i++) {
+            pq_context *context;
+            pq_context_options options = {.threads = i ? 4 : 1, .memory_limit = 12 << 20};
+            ASSERT_OK(f, pq_context_new(&options, &context, &f->err));
+            spilled[i] = check_sort(f, s, context, UINT64_MAX);
+            assert_int_equal(context->memory_used, 0);
+            pq_context_free(context);
+        }
+        assert_true(spilled[1] > spilled[0] / 4 * 5);
+    }
+}
+
 static void names_a_missing_temporary_directory(void **state)
 {
     fixture *f = *state;
@@ -250,6 +271,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(sorts_any_keys_at_any_limit),
         FIXTURE_TEST(merges_runs_from_a_file),
+        FIXTURE_TEST(merges_in_several_passes_on_several_threads),
         FIXTURE_TEST(names_a_missing_temporary_directory),
         FIXTURE_TEST(reports_a_bound_that_excludes_no_winner),
         FIXTURE_TEST(refuses_a_key_without_order),

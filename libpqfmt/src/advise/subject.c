@@ -73,14 +73,3 @@ pq_status pq_filter_column_name(const pq_type *table, const pq_filter_column *co
     }
     return PQ_OK;
 }
-
-static pq_status ignore_rows(void *self, const pq_task *task, const pq_batch *batch, pq_error *err)
-{
-    (void)self, (void)task, (void)batch, (void)err;
-    return PQ_OK;
-}
-
-pq_status pq_run_for_profile(pq_stream *stream, pq_error *err)
-{
-    return pq_stream_drain(stream, &(pq_sink){.consume = ignore_rows}, NULL, err);
-}

@@ -27,7 +27,4 @@ bool pq_paths_meet(const char *a, const char *b);
 pq_status pq_filter_column_name(const pq_type *table, const pq_filter_column *column,
                                 pq_arena *arena, const char **name, pq_error *err);
 
-/* Drains a stream just for what it does on the way, such as filling a profile. */
-pq_status pq_run_for_profile(pq_stream *stream, pq_error *err);
-
 #endif

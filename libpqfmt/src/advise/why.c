@@ -243,7 +243,7 @@ static pq_status prune(const pq_plan *leaf, pq_stream *scan, pq_error *err)
     if (leaf->kind != PQ_PLAN_SCAN) return PQ_OK;
     for (size_t i = 0; i < leaf->scan.filter_count; i++)
         PQ_TRY(pq_scan_add_filter(scan, leaf->scan.filters[i].pushdown.filter, err));
-    return pq_run_for_profile(scan, err);
+    return pq_stream_discard(scan, err);
 }
 
 static pq_status inquire(inquiry *self, pq_error *err)

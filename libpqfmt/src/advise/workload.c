@@ -80,7 +80,7 @@ static pq_status run_plan(const workload_run *run, pq_subject *subject, const pq
 {
     PQ_TRY(pq_optimize(&subject->planner, plan, 0, NULL, &plan, err));
     PQ_TRY(pq_physical_build(physical, plan, err));
-    PQ_TRY(pq_run_for_profile(&physical->root->stream, err));
+    PQ_TRY(pq_stream_discard(&physical->root->stream, err));
     for (const pq_step *step = physical->last_made; step; step = step->made_before)
         if (step->kind == PQ_STEP_SCAN && step->plan->scan.table == &subject->table)
             PQ_TRY(observe_scan(run, subject, step, err));

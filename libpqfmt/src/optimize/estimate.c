@@ -273,6 +273,27 @@ static pq_status estimate_scan(pq_estimator *self, const pq_plan *plan, double *
     return PQ_OK;
 }
 
+/* The share of a key's values that its scan's tests on that very column leave. */
+static pq_status share_of_key(pq_estimator *self, const pq_plan *plan, const pq_expr *key,
+                              double *share, pq_error *err)
+{
+    *share = 1;
+    if (key->op == PQ_OP_CAST) return share_of_key(self, plan, key->args[0], share, err);
+    if (key->op != PQ_OP_COLUMN) return PQ_OK;
+    if (plan->kind != PQ_PLAN_SCAN) {
+        const pq_plan *source = source_of(plan, &key);
+        return source ? share_of_key(self, source, key, share, err) : PQ_OK;
+    }
+    pq_expr_list own = {0};
+    for (size_t i = 0; i < plan->scan.filter_count; i++) {
+        const pq_expr *test = plan->scan.filters[i].predicate;
+        if (plan->scan.filters[i].pushdown.exact && test->arg_count > 1 &&
+            pq_expr_equal(test->args[0], key))
+            PQ_TRY(pq_expr_list_add(self->arena, &own, test, err));
+    }
+    return share_of_all(self, plan, own.all, share, err);
+}
+
 static pq_status estimate_join(pq_estimator *self, const pq_plan *plan, double left, double *rows,
                                pq_error *err)
 {
@@ -283,7 +304,11 @@ static pq_status estimate_join(pq_estimator *self, const pq_plan *plan, double l
         facts a, b;
         PQ_TRY(facts_of(self, plan->inputs[0], join->keys[k].left, &a, err));
         PQ_TRY(facts_of(self, plan->inputs[1], join->keys[k].right, &b, err));
-        combinations *= fmin(a.distinct, b.distinct);
+        /* A test on a key is copied to the other side, where it leaves the same values. */
+        double shares[2];
+        PQ_TRY(share_of_key(self, plan->inputs[0], join->keys[k].left, &shares[0], err));
+        PQ_TRY(share_of_key(self, plan->inputs[1], join->keys[k].right, &shares[1], err));
+        combinations *= fmax(fmin(a.distinct, b.distinct) * fmax(shares[0], shares[1]), 1);
         most_combinations = fmax(most_combinations, fmin(a.table_rows, b.table_rows));
     }
     double pairs = left * right / fmin(combinations, most_combinations);

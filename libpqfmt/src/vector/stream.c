@@ -56,3 +56,14 @@ pq_status pq_stream_drain(pq_stream *stream, const pq_sink *sink, void *self, pq
     return pq_parallel_claiming(stream->context, stream->task_limit, claim_task, drain_task, &job,
                                 err);
 }
+
+static pq_status ignore_rows(void *self, const pq_task *task, const pq_batch *batch, pq_error *err)
+{
+    (void)self, (void)task, (void)batch, (void)err;
+    return PQ_OK;
+}
+
+pq_status pq_stream_discard(pq_stream *stream, pq_error *err)
+{
+    return pq_stream_drain(stream, &(pq_sink){.consume = ignore_rows}, NULL, err);
+}

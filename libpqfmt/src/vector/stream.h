@@ -58,4 +58,7 @@ typedef struct {
  * pq_task_await_turn; one that has enough uses pq_task_drop_later. */
 pq_status pq_stream_drain(pq_stream *stream, const pq_sink *sink, void *self, pq_error *err);
 
+/* Runs the stream to its end and drops the rows, for the sake of what it counts on the way. */
+pq_status pq_stream_discard(pq_stream *stream, pq_error *err);
+
 #endif

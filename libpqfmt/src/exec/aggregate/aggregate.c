@@ -1,6 +1,6 @@
 #include "exec/aggregate/aggregate.h"
 
-#include "exec/hashing/partitions.h"
+#include "exec/hashing/partition_walk.h"
 #include "vector/spill.h"
 
 /* Heuristics, in groups and rows. */
@@ -13,6 +13,8 @@ enum {
     TASK_GROUPS = 8 * PQ_BATCH_ROWS
 };
 
+enum { PARTIALS, ROWS };
+
 typedef struct {
     pq_worker base;
     pq_groups groups;
@@ -21,7 +23,7 @@ typedef struct {
     pq_table waiting; /* For its turn, if order matters. */
     pq_arena views;
     /* Its task. */
-    size_t partition;
+    pq_partition_walk walk;
     bool loaded;
     size_t next_group, end_group;
 } aggregate_worker;
@@ -31,8 +33,8 @@ typedef struct {
     pq_grouping grouping;
     bool in_order; /* Rows must reach the calls in order, so all go to worker 0, in turn. */
     size_t partition_count;
-    pq_partitions rows, partials;
-    const pq_groups *merged; /* The whole result, unless it is in partitions. */
+    pq_partitions partitions[2]; /* PARTIALS and ROWS. */
+    const pq_groups *merged;     /* The whole result, unless it is in partitions. */
     size_t next_task;
 } aggregate;
 
@@ -72,16 +74,16 @@ static pq_status partition_groups(aggregate *self, int index, pq_error *err)
         pq_batch batch;
         pq_arena_reset(&worker->base.scratch);
         PQ_TRY(pq_groups_get(&worker->groups, first, true, &worker->base.scratch, &batch, err));
-        PQ_TRY(pq_partitions_add(&self->partials, index, &batch, err));
+        PQ_TRY(pq_partitions_add(&self->partitions[PARTIALS], index, &batch, err));
     }
     pq_groups_free(&worker->groups);
-    return pq_partitions_flush(&self->partials, index, err);
+    return pq_partitions_flush(&self->partitions[PARTIALS], index, err);
 }
 
 static pq_status add_rows(aggregate *self, int index, const pq_batch *batch, pq_error *err)
 {
     aggregate_worker *worker = worker_of(self, index);
-    if (worker->partitioning) return pq_partitions_add(&self->rows, index, batch, err);
+    if (worker->partitioning) return pq_partitions_add(&self->partitions[ROWS], index, batch, err);
     PQ_TRY(ready_groups(self, worker, err));
     pq_arena_reset(&worker->base.scratch);
     PQ_TRY(pq_groups_add(&worker->groups, batch, false, &worker->base.scratch, err));
@@ -129,7 +131,7 @@ static pq_status flush_worker(void *argument, const pq_task *task, pq_error *err
 {
     aggregate *self = argument;
     PQ_TRY(partition_groups(self, (int)task->number, err));
-    return pq_partitions_flush(&self->rows, (int)task->number, err);
+    return pq_partitions_flush(&self->partitions[ROWS], (int)task->number, err);
 }
 
 static pq_status merge_into(aggregate *self, aggregate_worker *target, pq_error *err)
@@ -177,8 +179,8 @@ static pq_status combine_workers(aggregate *self, pq_error *err)
     PQ_TRY(pq_parallel(context, (size_t)context->threads, flush_worker, self, err));
     self->base.stream.task_limit = self->partition_count;
     self->base.method = "partitioned hash tables";
-    PQ_TRY(pq_partitions_finish(&self->rows, &self->base, err));
-    return pq_partitions_finish(&self->partials, &self->base, err);
+    PQ_TRY(pq_partitions_finish(&self->partitions[ROWS], &self->base, err));
+    return pq_partitions_finish(&self->partitions[PARTIALS], &self->base, err);
 }
 
 static pq_status start(pq_stream *stream, pq_error *err)
@@ -188,11 +190,12 @@ static pq_status start(pq_stream *stream, pq_error *err)
     size_t key_count = self->grouping.keys.field_count;
     PQ_TRY(pq_stream_start(input, err));
     stream->row_limit = input->row_limit;
-    self->partition_count = pq_partition_count_for(input->row_limit);
-    PQ_TRY(pq_partitions_init(&self->rows, stream->context, input->schema, key_count,
+    self->partition_count = pq_walked_partition_count(input->context, input->row_limit);
+    PQ_TRY(pq_partitions_init(&self->partitions[ROWS], stream->context, input->schema, key_count,
                               self->partition_count, err));
-    PQ_TRY(pq_partitions_init(&self->partials, stream->context, self->grouping.partial_schema,
-                              key_count, self->partition_count, err));
+    PQ_TRY(pq_partitions_init(&self->partitions[PARTIALS], stream->context,
+                              self->grouping.partial_schema, key_count, self->partition_count,
+                              err));
     static const pq_sink ordered = {add_in_order, add_waiting_rows},
                          unordered = {add_in_any_order, NULL};
     PQ_TRY(pq_stream_drain(input, self->in_order ? &ordered : &unordered, self, err));
@@ -206,24 +209,48 @@ static pq_status claim(pq_stream *stream, int index, bool *found, pq_error *err)
     aggregate_worker *worker = worker_of(self, index);
     *found = self->next_task < stream->task_limit;
     if (!*found) return PQ_OK;
-    worker->partition = self->next_task++;
+    size_t task = self->next_task++;
     worker->loaded = self->merged != NULL;
     if (self->merged) {
-        worker->next_group = worker->partition * TASK_GROUPS;
+        worker->next_group = task * TASK_GROUPS;
         worker->end_group = PQ_MIN(worker->next_group + TASK_GROUPS, self->merged->count);
+    } else {
+        pq_walk_begin(&worker->walk, self->partitions, task);
     }
     return PQ_OK;
 }
 
-static pq_status add_partition(aggregate_worker *worker, const pq_partitions *from, bool partial,
-                               pq_error *err)
+/* Aggregates the part in hand, unless its groups turn out to need too much memory. */
+static pq_status try_part(aggregate *self, aggregate_worker *worker, pq_error *err)
 {
-    for (size_t block = 0;;) {
-        pq_batch batch;
-        PQ_TRY(pq_pile_next(&from->piles.piles[worker->partition], &block, &worker->base.scratch,
-                            &batch, err));
-        if (!batch.count) return PQ_OK;
-        PQ_TRY(pq_groups_add(&worker->groups, &batch, partial, &worker->base.scratch, err));
+    pq_groups *groups = &worker->groups;
+    PQ_TRY(ready_groups(self, worker, err));
+    pq_groups_clear(groups);
+    for (size_t kind = PARTIALS; kind <= ROWS; kind++) {
+        const pq_pile *pile = worker->walk.piles[kind];
+        for (size_t block = 0; block < pile->block_count;) {
+            if (groups->count > 1 &&
+                pq_walk_should_split(&worker->walk, 3 * pq_groups_size(groups)))
+                return PQ_OK;
+            pq_batch batch;
+            PQ_TRY(pq_pile_next(pile, &block, &worker->base.scratch, &batch, err));
+            PQ_TRY(pq_groups_add(groups, &batch, kind == PARTIALS, &worker->base.scratch, err));
+        }
+    }
+    worker->loaded = true;
+    worker->next_group = 0;
+    worker->end_group = groups->count;
+    return PQ_OK;
+}
+
+static pq_status load_part(aggregate *self, int index, pq_error *err)
+{
+    aggregate_worker *worker = worker_of(self, index);
+    for (;;) {
+        PQ_TRY(try_part(self, worker, err));
+        if (worker->loaded) return PQ_OK;
+        pq_groups_free(&worker->groups);
+        PQ_TRY(pq_walk_split(&worker->walk, index, &self->base, err));
     }
 }
 
@@ -231,17 +258,12 @@ static pq_status next(pq_stream *stream, int index, pq_batch *batch, pq_error *e
 {
     aggregate *self = (aggregate *)stream;
     aggregate_worker *worker = worker_of(self, index);
-    if (!worker->loaded) {
-        PQ_TRY(ready_groups(self, worker, err));
-        pq_groups_clear(&worker->groups);
-        PQ_TRY(add_partition(worker, &self->partials, true, err));
-        PQ_TRY(add_partition(worker, &self->rows, false, err));
-        worker->loaded = true;
-        worker->next_group = 0;
-        worker->end_group = worker->groups.count;
-    }
     *batch = (pq_batch){0};
-    if (worker->next_group == worker->end_group) return PQ_OK;
+    for (;; worker->loaded = false) {
+        if (!worker->loaded) PQ_TRY(load_part(self, index, err));
+        if (worker->next_group < worker->end_group) break;
+        if (!pq_walk_advance(&worker->walk)) return PQ_OK;
+    }
     pq_arena_reset(&worker->base.scratch);
     PQ_TRY(pq_groups_get(self->merged ? self->merged : &worker->groups, worker->next_group, false,
                          &worker->base.scratch, batch, err));
@@ -256,9 +278,10 @@ static void close_aggregate(pq_stream *stream)
         pq_groups_free(&worker_of(self, i)->groups);
         pq_table_free(&worker_of(self, i)->waiting);
         pq_arena_free(&worker_of(self, i)->views);
+        pq_walk_free(&worker_of(self, i)->walk);
     }
-    pq_partitions_free(&self->rows);
-    pq_partitions_free(&self->partials);
+    pq_partitions_free(&self->partitions[ROWS]);
+    pq_partitions_free(&self->partitions[PARTIALS]);
     pq_operator_close(stream);
 }
 

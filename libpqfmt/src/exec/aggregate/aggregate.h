@@ -2,7 +2,7 @@
  *
  * Each worker adds its rows to a table of its own, for as long as keys repeat often enough to keep
  * that table modest. Past that, it sends them to hash partitions, which are later aggregated one at
- * a time, in cache, as the result is read. */
+ * a time, in cache, as the result is read. One whose groups outgrow memory is split further. */
 #ifndef PQ_EXEC_AGGREGATE_AGGREGATE_H
 #define PQ_EXEC_AGGREGATE_AGGREGATE_H
 

@@ -8,7 +8,8 @@ enum {
     PARTITION_ROWS = 8192,
     STAGED_ROWS = 65536,
     STAGED_SHARE_OF_LIMIT = 32,
-    HASH_SHIFT = 56 /* Tables use the low bits. */
+    MIN_PARTITIONS = 8,
+    MIN_BLOCK_BYTES = 16 << 10
 };
 
 typedef struct pq_partitioner {
@@ -17,9 +18,21 @@ typedef struct pq_partitioner {
     pq_arena scratch;
 } partitioner;
 
+static uint64_t staging_bytes(const pq_context *context)
+{
+    return context->memory_limit / STAGED_SHARE_OF_LIMIT / (uint64_t)context->threads;
+}
+
 size_t pq_partition_count_for(uint64_t rows)
 {
     return (size_t)1 << pq_bit_width(PQ_MIN(rows / PARTITION_ROWS, (uint64_t)MAX_PARTITIONS - 1));
+}
+
+size_t pq_walked_partition_count(const pq_context *context, uint64_t rows)
+{
+    size_t count = pq_partition_count_for(rows);
+    while (count > MIN_PARTITIONS && staging_bytes(context) / count < MIN_BLOCK_BYTES) count /= 2;
+    return count;
 }
 
 pq_status pq_partitions_init(pq_partitions *partitions, pq_context *context, const pq_type *schema,
@@ -100,12 +113,14 @@ pq_status pq_partitions_add(pq_partitions *partitions, int worker, const pq_batc
     PQ_TRY(pq_buffer_reserve(&own->targets, batch->count, err));
     uint8_t *restrict targets = own->targets.data + own->targets.size;
     size_t count = batch->count, mask = partitions->count - 1;
-    for (size_t i = 0; i < count; i++) targets[i] = (uint8_t)(hashes[i] >> HASH_SHIFT & mask);
+    /* Tables use the low bits. */
+    unsigned shift = PQ_MIN(64 - partitions->used_bits - pq_partition_bits(partitions), 63U);
+    for (size_t i = 0; i < count; i++) targets[i] = (uint8_t)(hashes[i] >> shift & mask);
     own->targets.size += count;
     PQ_TRY(pq_table_append(&own->staged, batch->columns, (pq_selection){.count = count}, err));
 
-    uint64_t share = context->memory_limit / STAGED_SHARE_OF_LIMIT / (uint64_t)context->threads;
-    if (own->staged.count < STAGED_ROWS && pq_table_size(&own->staged) < share) return PQ_OK;
+    if (own->staged.count < STAGED_ROWS && pq_table_size(&own->staged) < staging_bytes(context))
+        return PQ_OK;
     return write_staged(partitions, worker, err);
 }
 
@@ -131,7 +146,7 @@ pq_status pq_partitions_finish(pq_partitions *partitions, pq_operator *owner, pq
     for (int i = 0; i < partitions->piles.context->threads; i++)
         PQ_TRY(pq_partitions_flush(partitions, i, err));
     PQ_TRY(pq_piles_finish(&partitions->piles, partitions->count, err));
-    pq_piles_report(&partitions->piles, owner);
+    if (owner) pq_piles_report(&partitions->piles, owner);
     return PQ_OK;
 }
 

@@ -9,11 +9,21 @@
 typedef struct {
     pq_piles piles; /* Once finished. No block is larger than a batch. */
     size_t key_count, count;
+    unsigned used_bits; /* Of the hash, from the top, by the partitions that these divide. */
     struct pq_partitioner *workers;
 } pq_partitions;
 
 /* How many partitions suit at most `rows` rows: a power of two. */
 size_t pq_partition_count_for(uint64_t rows);
+
+/* The same for partitions that can be split later. Each block costs memory even once it is in the
+ * file, so little memory means fewer of them. */
+size_t pq_walked_partition_count(const pq_context *context, uint64_t rows);
+
+static inline unsigned pq_partition_bits(const pq_partitions *partitions)
+{
+    return (unsigned)pq_bit_width(partitions->count - 1);
+}
 
 /* The keys are the first `key_count` columns of `schema`, which is borrowed. Free the partitions
  * even if this fails. Zeroed ones may be freed too. */
@@ -29,7 +39,7 @@ pq_status pq_partitions_add_stream(pq_partitions *partitions, pq_stream *stream,
 /* Gives back a worker's buffers, ahead of finishing. */
 pq_status pq_partitions_flush(pq_partitions *partitions, int worker, pq_error *err);
 
-/* After the last add. The bytes held and spilled are added to the operator's. */
+/* After the last add. The bytes held and spilled are added to any `owner`'s. */
 pq_status pq_partitions_finish(pq_partitions *partitions, pq_operator *owner, pq_error *err);
 
 /* Adds the bytes that finished piles hold and have spilled to the operator's. */

@@ -1,6 +1,6 @@
 #include "exec/join/join.h"
 
-#include "exec/hashing/partitions.h"
+#include "exec/hashing/partition_walk.h"
 #include "exec/join/probe.h"
 #include "vector/spill.h"
 
@@ -19,7 +19,8 @@ typedef struct {
     /* Once spilled: its partition. */
     pq_join_spec spec; /* With its own choice of build side. */
     pq_join_index index;
-    size_t partition, probe_block;
+    pq_partition_walk walk;
+    size_t probe_block;
     pq_arena read_memory;
 } join_worker;
 
@@ -105,7 +106,7 @@ static pq_status collect_build_side(join *self, pq_error *err)
     pq_stream *input = self->spec.inputs[self->spec.build_side];
     PQ_TRY(pq_stream_start(input, err));
     self->collected_rows = 0;
-    self->partition_count = pq_partition_count_for(input->row_limit);
+    self->partition_count = pq_walked_partition_count(input->context, input->row_limit);
     PQ_TRY(new_partitions(self, self->spec.build_side, err));
     PQ_TRY(pq_join_index_init(&self->index, input->context, input->schema, self->spec.keys, err));
     /* Room must be left for the index, and for the columns to double as they grow. */
@@ -224,8 +225,7 @@ static pq_status claim(pq_stream *stream, int index, bool *found, pq_error *err)
     worker->build_row = worker->prober.walking_count = worker->prober.batch.count = 0;
     if (self->spilled) {
         *found = self->next_partition < self->partition_count;
-        worker->partition = self->next_partition++;
-        worker->probe_block = 0;
+        if (*found) pq_walk_begin(&worker->walk, self->partitions, self->next_partition++);
         worker->phase = LOADING;
         return PQ_OK;
     }
@@ -242,15 +242,27 @@ static pq_status claim(pq_stream *stream, int index, bool *found, pq_error *err)
     return PQ_OK;
 }
 
-/* Builds whichever side is smaller in this partition, so that a hot key's rows are streamed. */
-static pq_status load_partition(join *self, join_worker *worker, pq_error *err)
+/* Whichever is smaller in the part in hand, so that a hot key's rows are streamed. */
+static pq_join_side side_to_build(const join *self, const pq_partition_walk *walk)
 {
-    const pq_pile *left = &self->partitions[PQ_LEFT].piles.piles[worker->partition];
-    const pq_pile *right = &self->partitions[PQ_RIGHT].piles.piles[worker->partition];
-    bool builds_left = left->bytes < right->bytes && pq_join_can_build_left(&self->spec);
-    const pq_pile *pile = builds_left ? left : right;
-    worker->spec.build_side = builds_left ? PQ_LEFT : PQ_RIGHT;
+    bool left_is_smaller = walk->piles[PQ_LEFT]->bytes < walk->piles[PQ_RIGHT]->bytes;
+    return left_is_smaller && pq_join_can_build_left(&self->spec) ? PQ_LEFT : PQ_RIGHT;
+}
+
+static pq_status load_partition(join *self, int index, pq_error *err)
+{
+    join_worker *worker = pq_operator_worker(&self->base, index);
+    const pq_pile *pile;
     pq_join_index_free(&worker->index);
+    for (;;) {
+        worker->spec.build_side = side_to_build(self, &worker->walk);
+        pile = worker->walk.piles[worker->spec.build_side];
+        if (!pq_walk_should_split(&worker->walk,
+                                  2 * pile->bytes + INDEX_BYTES_PER_ROW * pile->rows))
+            break;
+        PQ_TRY(pq_walk_split(&worker->walk, index, &self->base, err));
+    }
+    worker->build_row = worker->probe_block = 0;
     PQ_TRY(pq_join_index_init(&worker->index, self->base.stream.context, pile->schema,
                               self->spec.keys, err));
     for (size_t block = 0; block < pile->block_count;) {
@@ -269,9 +281,8 @@ static pq_status feed(join *self, int index, pq_error *err)
     join_worker *worker = pq_operator_worker(&self->base, index);
     pq_batch batch;
     if (self->spilled) {
-        const pq_piles *probe = &self->partitions[pq_other_side(worker->spec.build_side)].piles;
-        PQ_TRY(pq_pile_next(&probe->piles[worker->partition], &worker->probe_block,
-                            &worker->read_memory, &batch, err));
+        PQ_TRY(pq_pile_next(worker->walk.piles[pq_other_side(worker->spec.build_side)],
+                            &worker->probe_block, &worker->read_memory, &batch, err));
     } else {
         PQ_TRY(pq_stream_next(self->base.input, index, &batch, err));
     }
@@ -294,12 +305,10 @@ static pq_status pass_through(const join *self, int index, pq_batch *batch, pq_e
     return PQ_OK;
 }
 
-static pq_status next(pq_stream *stream, int index, pq_batch *batch, pq_error *err)
+static pq_status next_joined(join *self, int index, pq_batch *batch, pq_error *err)
 {
-    join *self = (join *)stream;
     join_worker *worker = pq_operator_worker(&self->base, index);
-    if (self->passes_through) return pass_through(self, index, batch, err);
-    if (worker->phase == LOADING) PQ_TRY(load_partition(self, worker, err));
+    if (worker->phase == LOADING) PQ_TRY(load_partition(self, index, err));
     while (worker->phase == PROBING) {
         PQ_TRY(pq_prober_next(&worker->prober, &worker->base.scratch, batch, err));
         if (batch->count) return PQ_OK;
@@ -311,6 +320,17 @@ static pq_status next(pq_stream *stream, int index, pq_batch *batch, pq_error *e
                                      batch, err);
 }
 
+static pq_status next(pq_stream *stream, int index, pq_batch *batch, pq_error *err)
+{
+    join *self = (join *)stream;
+    join_worker *worker = pq_operator_worker(&self->base, index);
+    if (self->passes_through) return pass_through(self, index, batch, err);
+    for (;; worker->phase = LOADING) {
+        PQ_TRY(next_joined(self, index, batch, err));
+        if (batch->count || !pq_walk_advance(&worker->walk)) return PQ_OK;
+    }
+}
+
 static void close_join(pq_stream *stream)
 {
     join *self = (join *)stream;
@@ -318,6 +338,7 @@ static void close_join(pq_stream *stream)
         join_worker *worker = pq_operator_worker(&self->base, i);
         pq_prober_free(&worker->prober);
         pq_join_index_free(&worker->index);
+        pq_walk_free(&worker->walk);
         pq_arena_free(&worker->read_memory);
     }
     pq_join_index_free(&self->index);
@@ -343,4 +364,23 @@ pq_status pq_join_new(pq_arena *arena, const pq_join_spec *spec, const pq_type *
 pq_join_side pq_join_built_side(const pq_operator *op)
 {
     return ((const join *)op)->spec.build_side;
+}
+
+bool pq_join_can_move(const pq_operator *op)
+{
+    const join *self = (const join *)op;
+    const pq_join_spec *spec = &self->spec;
+    return (spec->kind == PQ_JOIN_INNER || spec->kind == PQ_JOIN_SEMI) && spec->keys.count &&
+           !spec->residual && !keeps_build_rows(spec) && !self->spilled && !self->swapped &&
+           !self->probe_exhausted;
+}
+
+void pq_join_move(pq_operator *op, pq_stream *probe, pq_join_columns outputs, const pq_type *schema)
+{
+    pq_join_spec *spec = &((join *)op)->spec;
+    op->input = spec->inputs[pq_other_side(spec->build_side)] = probe;
+    op->stream.schema = schema;
+    spec->outputs = outputs;
+    for (int i = 0; i < op->stream.context->threads; i++)
+        ((join_worker *)pq_operator_worker(op, i))->spec = *spec;
 }

@@ -1,7 +1,8 @@
 /* Every kind of join, with or without keys.
  *
  * One side is collected and indexed, and the other streams past it. If the first does not fit in
- * memory, both go to hash partitions, which are then joined pair by pair. */
+ * memory, both go to hash partitions, which are then joined pair by pair, and split further where
+ * need be. */
 #ifndef PQ_EXEC_JOIN_JOIN_H
 #define PQ_EXEC_JOIN_JOIN_H
 
@@ -52,5 +53,13 @@ pq_status pq_join_new(pq_arena *arena, const pq_join_spec *spec, const pq_type *
 
 /* The side that was built in the end. */
 pq_join_side pq_join_built_side(const pq_operator *op);
+
+/* Whether a join that has started just looks up the rows that stream past it, so that it may as
+ * well stand before or after another such. */
+bool pq_join_can_move(const pq_operator *op);
+
+/* Gives such a join another probe side and other outputs, before any claim. */
+void pq_join_move(pq_operator *op, pq_stream *probe, pq_join_columns outputs,
+                  const pq_type *schema);
 
 #endif

@@ -25,9 +25,16 @@ pq_status pq_step_new(pq_physical_plan *physical, pq_step_kind kind, const pq_pl
                       pq_step *const *inputs, size_t input_count, pq_exprs columns, pq_step **node,
                       pq_error *err);
 
-/* The same on top of `*node`, which it replaces. */
+/* Sets what a node emits, and its schema. */
+pq_status pq_step_set_columns(pq_step *node, pq_exprs columns, pq_error *err);
+
+/* A new node on top of `*node`, which it replaces. */
 pq_status pq_step_push(pq_step **node, pq_step_kind kind, const pq_plan *plan, pq_exprs columns,
                        pq_error *err);
+
+/* Puts a sort on top of `*node`. `keys` are the places of `order` among its columns. */
+pq_status pq_step_sort(pq_step **node, const pq_plan *plan, pq_orderings order,
+                       const pq_sort_key *keys, uint64_t limit, pq_error *err);
 
 /* Compiles expressions over `columns`. */
 pq_status pq_compile(pq_arena *arena, pq_exprs exprs, pq_exprs columns, const pq_program **program,
@@ -64,6 +71,10 @@ pq_status pq_link_filters(const pq_runtime_filter *model, size_t input,
 /* Plans the filters of a join's node, and makes them once its build side is known. */
 pq_status pq_plan_join_filters(pq_step *node, pq_error *err);
 pq_join_observer pq_publish_join_filters;
+
+/* For a join that has just started: puts it and the joins that it reads in order of selectivity.
+ * `top` then emits the same columns as before, but may stand for another of them. */
+pq_status pq_reorder_probes(pq_step *top, pq_error *err);
 
 static inline pq_arena *pq_step_arena(const pq_step *node)
 {

@@ -4,7 +4,8 @@
  *     count(DISTINCT x):  by k          <-  by k, x
  *
  * DISTINCT calls on different arguments each get their own copy of the rows, in which the others'
- * arguments are NULL. With both, the rows are first copied for each grouping set. */
+ * arguments are NULL. So do the other calls, if one depends on the order of rows, which grouping by
+ * x would lose. With both, the rows are first copied for each grouping set. */
 #include "exec/aggregate/aggregate.h"
 #include "exec/physical/build.h"
 
@@ -189,7 +190,10 @@ static pq_status deduplicate(stage *self, pq_error *err)
     pq_arena *arena = pq_step_arena(self->node);
     size_t *leaders;
     PQ_ARENA_ARRAY(leaders, arena, self->call_count, err);
-    size_t copies = find_leaders(self, leaders);
+    size_t copies = find_leaders(self, leaders), plain_copy = 0;
+    for (size_t i = 0; !plain_copy && i < self->call_count; i++)
+        if (leaders[i] == SIZE_MAX && pq_call_needs_order(self->calls[i].call))
+            plain_copy = copies++;
     pq_expr_list *projections;
     PQ_ARENA_NEW(projections, arena, copies, err);
     for (size_t p = 0; p < copies; p++)
@@ -205,7 +209,7 @@ static pq_status deduplicate(stage *self, pq_error *err)
     PQ_ARENA_ARRAY(first.calls, arena, self->call_count, err);
     for (size_t i = 0; i < self->call_count; i++) {
         if (leaders[i] != SIZE_MAX) continue;
-        PQ_TRY(move_inputs(self, &self->calls[i], projections, copies, 0, err));
+        PQ_TRY(move_inputs(self, &self->calls[i], projections, copies, plain_copy, err));
         first.calls[first.call_count] = self->calls[i];
         self->calls[i] = merging(self->calls[i].call, first.key_count + first.call_count++);
     }
@@ -214,6 +218,27 @@ static pq_status deduplicate(stage *self, pq_error *err)
     PQ_TRY(push_aggregate(&first, NULL, err));
     self->node = first.node;
     return PQ_OK;
+}
+
+/* Deduplicated values come in an order that depends on threads and memory, which must not show in a
+ * list or a string made of them. */
+static pq_status sort_distinct_values(stage *self, pq_error *err)
+{
+    pq_arena *arena = pq_step_arena(self->node);
+    pq_ordering *order;
+    pq_sort_key *keys;
+    size_t count = 0;
+    PQ_ARENA_NEW(order, arena, self->call_count, err);
+    PQ_ARENA_NEW(keys, arena, self->call_count, err);
+    for (const pq_aggregate_call *at = self->calls; at < self->calls + self->call_count; at++) {
+        if (!is_distinct(at->call) || !pq_call_needs_order(at->call)) continue;
+        order[count].expr = self->node->columns.items[at->columns.args[0]];
+        keys[count].column = at->columns.args[0];
+        count += pq_type_is_orderable(order[count].expr->type);
+    }
+    if (!count) return PQ_OK;
+    return pq_step_sort(&self->node, self->plan, (pq_orderings){order, count}, keys, PQ_NO_LIMIT,
+                        err);
 }
 
 /* The plan's outputs in the order of the last stage's columns. */
@@ -262,6 +287,7 @@ pq_status pq_build_aggregate(pq_physical_plan *physical, const pq_plan *plan, pq
         PQ_TRY(aggregate_first(&last, err));
     if (aggregate->set_count) PQ_TRY(expand_sets(&last, err));
     if (has_distinct) PQ_TRY(deduplicate(&last, err));
+    if (has_distinct) PQ_TRY(sort_distinct_values(&last, err));
     pq_exprs outputs;
     PQ_TRY(order_outputs(&last, &outputs, err));
     PQ_TRY(push_aggregate(&last, &outputs, err));

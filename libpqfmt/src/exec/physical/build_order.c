@@ -45,8 +45,8 @@ static pq_status open_sort(void *self, pq_stream **sort, pq_error *err)
     return PQ_OK;
 }
 
-static pq_status push_sort(pq_step **node, const pq_plan *plan, pq_orderings order,
-                           const pq_sort_key *keys, uint64_t limit, pq_error *err)
+pq_status pq_step_sort(pq_step **node, const pq_plan *plan, pq_orderings order,
+                       const pq_sort_key *keys, uint64_t limit, pq_error *err)
 {
     PQ_TRY(pq_step_push(node, PQ_STEP_SORT, plan, (*node)->columns, err));
     pq_step *sort = *node;
@@ -67,7 +67,7 @@ pq_status pq_build_sort(pq_physical_plan *physical, const pq_plan *plan, pq_expr
     PQ_TRY(pq_expr_list_extend(arena, &layout.list, wanted, err));
     PQ_TRY(pq_place_order(arena, &layout, order, &keys, err));
     PQ_TRY(pq_build_input(physical, plan->inputs[0], layout.list.all, node, err));
-    PQ_TRY(push_sort(node, plan, order, keys, plan->sort.limit, err));
+    PQ_TRY(pq_step_sort(node, plan, order, keys, plan->sort.limit, err));
     if (plan->sort.limit == PQ_NO_LIMIT || !order.count || physical->options.no_runtime_filters)
         return PQ_OK;
     pq_filter_route route;
@@ -132,7 +132,7 @@ pq_status pq_build_window(pq_physical_plan *physical, const pq_plan *plan, pq_ex
         PQ_TRY(pq_rank_filter_new(arena, &(*node)->inputs[0]->stream, &spec, &(*node)->op, err));
     }
     if (spec.order_count && !spec.key_count)
-        PQ_TRY(push_sort(node, plan, window->order, spec.order, PQ_NO_LIMIT, err));
+        PQ_TRY(pq_step_sort(node, plan, window->order, spec.order, PQ_NO_LIMIT, err));
     PQ_TRY(pq_step_push(node, PQ_STEP_WINDOW, plan, columns, err));
     return pq_window_new(arena, &(*node)->inputs[0]->stream, &spec, (*node)->stream.schema,
                          &(*node)->op, err);

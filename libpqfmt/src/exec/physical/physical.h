@@ -94,6 +94,7 @@ struct pq_step {
             pq_join_side build_side;
             const char *no_filter_reason;
             bool filter_is_complete;
+            bool has_overtaken; /* It probes before a join that was planned to come first. */
         } join;
         struct {
             pq_exprs keys, calls;

@@ -49,9 +49,10 @@ static pq_status start(pq_stream *stream, pq_error *err)
     switch_to(node->physical, 0, node);
     pq_status status = pq_stream_start(&node->op->stream, err);
     if (status == PQ_OK) retire_drained_input(node);
-    switch_to(node->physical, 0, node->parent);
     stream->task_limit = node->op->stream.task_limit;
     stream->row_limit = node->op->stream.row_limit;
+    if (status == PQ_OK && node->kind == PQ_STEP_JOIN) status = pq_reorder_probes(node, err);
+    switch_to(node->physical, 0, node->parent);
     return status;
 }
 
@@ -86,16 +87,10 @@ pq_status pq_step_new(pq_physical_plan *physical, pq_step_kind kind, const pq_pl
     pq_arena *arena = physical->planner->arena;
     size_t workers = (size_t)arena->context->threads;
     pq_step *made;
-    pq_field *fields;
     if (!physical->clocks) PQ_ARENA_NEW(physical->clocks, arena, workers, err);
     PQ_ARENA_NEW(made, arena, 1, err);
     PQ_ARENA_NEW(made->meters, arena, workers, err);
     PQ_ARENA_ARRAY(made->inputs, arena, input_count, err);
-    PQ_TRY(pq_schema_new(arena, columns.count, &made->stream.schema, &fields, err));
-    for (size_t i = 0; i < columns.count; i++) {
-        fields[i] = pq_unnamed_field(columns.items[i]->type);
-        fields[i].name = columns.items[i]->column.name;
-    }
     for (size_t i = 0; i < input_count; i++) {
         made->inputs[i] = inputs[i];
         inputs[i]->parent = made;
@@ -106,9 +101,20 @@ pq_status pq_step_new(pq_physical_plan *physical, pq_step_kind kind, const pq_pl
     made->physical = physical;
     made->plan = plan;
     made->input_count = input_count;
-    made->columns = columns;
     made->made_before = physical->last_made;
     *node = physical->last_made = made;
+    return pq_step_set_columns(made, columns, err);
+}
+
+pq_status pq_step_set_columns(pq_step *node, pq_exprs columns, pq_error *err)
+{
+    pq_field *fields;
+    PQ_TRY(pq_schema_new(pq_step_arena(node), columns.count, &node->stream.schema, &fields, err));
+    for (size_t i = 0; i < columns.count; i++) {
+        fields[i] = pq_unnamed_field(columns.items[i]->type);
+        fields[i].name = columns.items[i]->column.name;
+    }
+    node->columns = columns;
     return PQ_OK;
 }
 

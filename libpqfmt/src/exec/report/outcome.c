@@ -99,6 +99,8 @@ pq_status pq_describe_outcome(pq_describer *self, pq_description *description)
         PQ_SAY(self, "%s", op->method);
         if (node->kind == PQ_STEP_JOIN && pq_join_built_side(op) != node->join.build_side)
             PQ_SAY(self, ", after swapping sides");
+        if (node->kind == PQ_STEP_JOIN && node->join.has_overtaken)
+            PQ_SAY(self, ", probed earlier than planned");
         PQ_TRY(pq_cut_note(self, &description->findings, "Method"));
     }
     return node->kind == PQ_STEP_SCAN ? describe_reading(self, description) : PQ_OK;

@@ -45,12 +45,6 @@ static pq_status new_query(pq_session *session, pq_query **query, pq_error *err)
     return PQ_OK;
 }
 
-static pq_status discard(void *self, const pq_task *task, const pq_batch *batch, pq_error *err)
-{
-    (void)self, (void)task, (void)batch, (void)err;
-    return PQ_OK;
-}
-
 static pq_run run_of(pq_query *query)
 {
     uint64_t ended = query->ended ? query->ended : pq_nanoseconds();
@@ -87,8 +81,7 @@ static pq_status explain(pq_query *query, const pq_plan *optimized, pq_error *er
     PQ_TRY(pq_explain_tree(&query->physical, text, err));
     if (mode != PQ_EXPLAIN_ANALYZE) return PQ_OK;
     query->planned = pq_nanoseconds();
-    PQ_TRY(
-        pq_stream_drain(&query->physical.root->stream, &(pq_sink){.consume = discard}, NULL, err));
+    PQ_TRY(pq_stream_discard(&query->physical.root->stream, err));
     query->ended = pq_nanoseconds();
     PQ_TRY(pq_buffer_printf(text, err, "\n== Final Plan ==\n"));
     return pq_explain_run(run_of(query), text, err);
