@@ -4,14 +4,18 @@
 #include "format/bit_unpack.h"
 
 /* Picking one number costs about as much as unpacking this many. */
-enum { PICK_COST = 8 };
+enum { PICK_COST = 12 };
+
+enum { SHORT_RUN = 16 };
 
 PQ_INLINE pq_status next_run(pq_hybrid_decoder *decoder, pq_error *err)
 {
     pq_bytes *rest = &decoder->rest;
     unsigned width = decoder->width;
-    uint64_t header;
-    if (!pq_varint_take(rest, &header) || header > UINT32_MAX)
+    uint64_t header = rest->size ? rest->data[0] : 0x80;
+    if (header < 0x80)
+        pq_bytes_skip(rest, 1);
+    else if (!pq_varint_take(rest, &header) || header > UINT32_MAX)
         return PQ_FAIL(err, PQ_BAD_DATA, "the RLE runs end before their values do");
     decoder->position = 0;
     if (header & 1) {
@@ -52,18 +56,32 @@ pq_status pq_hybrid_skip(pq_hybrid_decoder *decoder, size_t count, pq_error *err
     return PQ_OK;
 }
 
-pq_status pq_hybrid_read(pq_hybrid_decoder *decoder, size_t count, uint32_t *numbers, pq_error *err)
+/* Some writers make runs of just a few numbers. To save a loop of unpredictable length, such a run
+ * is written as SHORT_RUN of them, and the next run overwrites the excess. */
+PQ_INLINE pq_status read_numbers_body(pq_hybrid_decoder *decoder, size_t count, uint32_t *numbers,
+                                      pq_error *err)
 {
+    pq_hybrid_decoder own = *decoder; /* Stores could alias the caller's. */
     uint64_t first;
     for (size_t taken; count; count -= taken, numbers += taken) {
-        PQ_TRY(take(decoder, count, &first, &taken, err));
-        uint32_t repeated = decoder->repeated;
-        if (decoder->packed)
-            pq_unpack32(decoder->packed, decoder->width, first, taken, numbers);
+        PQ_TRY(take(&own, count, &first, &taken, err));
+        if (own.packed)
+            pq_unpack32(own.packed, own.width, first, taken, numbers);
+        else if (taken <= SHORT_RUN && count >= SHORT_RUN)
+            for (size_t i = 0; i < SHORT_RUN; i++) numbers[i] = own.repeated;
         else
-            for (size_t i = 0; i < taken; i++) numbers[i] = repeated;
+            for (size_t i = 0; i < taken; i++) numbers[i] = own.repeated;
     }
+    *decoder = own;
     return PQ_OK;
+}
+PQ_KERNEL(pq_status, read_numbers,
+          (pq_hybrid_decoder * decoder, size_t count, uint32_t *numbers, pq_error *err),
+          (decoder, count, numbers, err))
+
+pq_status pq_hybrid_read(pq_hybrid_decoder *decoder, size_t count, uint32_t *numbers, pq_error *err)
+{
+    return read_numbers(decoder, count, numbers, err);
 }
 
 static pq_status pick_densely(pq_hybrid_decoder *decoder, pq_selection picks, size_t span,
@@ -83,15 +101,18 @@ pq_status pq_hybrid_pick(pq_hybrid_decoder *decoder, pq_selection picks, uint32_
     if (span <= PQ_MIN(picks.count * PICK_COST, (size_t)PQ_BATCH_ROWS))
         return pick_densely(decoder, picks, span, numbers, err);
 
-    uint64_t first;
-    for (size_t passed = 0, i = 0, taken; passed < span; passed += taken) {
-        PQ_TRY(take(decoder, span - passed, &first, &taken, err));
-        const uint8_t *packed = decoder->packed;
-        unsigned width = decoder->width;
-        for (; i < picks.count && picks.rows[i] < passed + taken; i++)
-            numbers[i] = packed ? pq_unpack_one(packed, width, first + picks.rows[i] - passed)
-                                : decoder->repeated;
+    pq_hybrid_decoder own = *decoder;
+    uint64_t first = 0;
+    for (size_t i = 0, start = 0, taken = 0; i < picks.count; i++) {
+        size_t row = picks.rows[i];
+        while (row >= start + taken) {
+            start += taken;
+            PQ_TRY(take(&own, span - start, &first, &taken, err));
+        }
+        numbers[i] =
+            own.packed ? pq_unpack_one(own.packed, own.width, first + row - start) : own.repeated;
     }
+    *decoder = own;
     return PQ_OK;
 }
 
