@@ -17,4 +17,5 @@ foreach(source ${unit_tests})
 endforeach()
 
 add_subdirectory(bench)
+add_subdirectory(faults)
 add_subdirectory(fuzz)

@@ -39,6 +39,17 @@ static pq_status want_offset_index(void *user, pq_cursor *cursor, pq_error *err)
                               (uint32_t)column->offset_index_length, err);
 }
 
+/* Even a cursor that reads every page checks their headers against the index. */
+static pq_status want_index_of_many_pages(void *user, pq_cursor *cursor, pq_error *err)
+{
+    const pq_column_metadata *meta = &pq_cursor_chunk(cursor)->column.meta_data;
+    int64_t data_pages = 0;
+    for (size_t i = 0; i < meta->encoding_stats.count; i++)
+        if (meta->encoding_stats.items[i].page_type != PQ_PAGE_DICTIONARY)
+            data_pages += meta->encoding_stats.items[i].count;
+    return data_pages == 1 ? PQ_OK : want_offset_index(user, cursor, err);
+}
+
 static pq_status want_leaf_indexes(pq_scan_worker *worker, size_t test, pq_error *err)
 {
     pq_cursor *cursor;
@@ -64,8 +75,8 @@ static pq_status want_indexes(pq_scan_worker *worker, pq_error *err)
         PQ_TRY(want_leaf_indexes(worker, i, err));
         filters = true;
     }
-    if (!filters || !pq_scan_may_skip(worker->scan, PQ_SKIP_PAGE)) return PQ_OK;
-    return visit_leaves(worker, want_offset_index, err);
+    if (!pq_scan_may_skip(worker->scan, PQ_SKIP_PAGE)) return PQ_OK;
+    return visit_leaves(worker, filters ? want_offset_index : want_index_of_many_pages, err);
 }
 
 /* A cursor may read a header's worth past a page, and for a list, the page after its last row. */

@@ -51,7 +51,7 @@ const pq_chunk *pq_cursor_chunk(const pq_cursor *cursor)
     return &cursor->chunk;
 }
 
-static pq_status read_offsets(pq_cursor *cursor, pq_error *err)
+pq_status pq_cursor_read_offsets(pq_cursor *cursor, pq_error *err)
 {
     if (cursor->has_read_offsets || cursor->pages.workspace->ignore_offset_index) return PQ_OK;
     cursor->has_read_offsets = true;
@@ -62,7 +62,7 @@ static pq_status read_bounds(pq_cursor *cursor, pq_error *err)
 {
     if (cursor->has_read_bounds || !cursor->chunk.column.has_column_index_offset) return PQ_OK;
     cursor->has_read_bounds = true;
-    PQ_TRY(read_offsets(cursor, err));
+    PQ_TRY(pq_cursor_read_offsets(cursor, err));
     /* One page's bounds are the chunk's. */
     if (cursor->index.offsets.page_locations.count < 2) return PQ_OK;
     return pq_page_index_read_bounds(&cursor->chunk, &cursor->arena, &cursor->index, err);
@@ -72,8 +72,8 @@ pq_status pq_cursor_page_index(pq_cursor *cursor, bool with_bounds, const pq_pag
                                pq_error *err)
 {
     *index = &cursor->index;
-    return pq_chunk_blame(&cursor->chunk, (with_bounds ? read_bounds : read_offsets)(cursor, err),
-                          err);
+    return pq_chunk_blame(&cursor->chunk,
+                          (with_bounds ? read_bounds : pq_cursor_read_offsets)(cursor, err), err);
 }
 
 /* The dictionary, if there is one, is the chunk's first page. */
@@ -108,6 +108,7 @@ pq_status pq_cursor_next_page(pq_cursor *cursor, bool *found, pq_error *err)
     for (;;) {
         PQ_TRY(pq_page_next(pages, found, err));
         if (!*found) return PQ_OK;
+        PQ_TRY(pq_page_blame(pages, pq_cursor_check_header(cursor, err), err));
         if (pq_page_is_data(&pages->header) && pq_page_entry_count(&pages->header)) return PQ_OK;
         if (pages->header.type != PQ_PAGE_DICTIONARY) continue;
         if (pages->offset != cursor->chunk.offset)
@@ -153,7 +154,7 @@ pq_status pq_cursor_jump(pq_cursor *cursor, uint64_t row, uint64_t earliest, uin
                          pq_error *err)
 {
     /* A reader that wants every page has no use for the index. */
-    if (row > earliest) PQ_TRY(read_offsets(cursor, err));
+    if (row > earliest) PQ_TRY(pq_cursor_read_offsets(cursor, err));
     const pq_offset_index *offsets = &cursor->index.offsets;
     const pq_page_location *locations = offsets->page_locations.items;
     *end_row = 0;

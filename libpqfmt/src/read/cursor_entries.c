@@ -51,6 +51,10 @@ static pq_status decode_levels(pq_cursor *cursor, bool *found, pq_error *err)
     pq_status status = append_levels(&cursor->repetition, count, &cursor->repetitions, err);
     if (status == PQ_OK)
         status = append_levels(&cursor->definition, count, &cursor->definitions, err);
+    if (status == PQ_OK) {
+        const uint8_t *added = cursor->repetitions.data + cursor->repetitions.size - count;
+        status = pq_cursor_check_row_starts(cursor, count_level(added, count, 0), err);
+    }
     return pq_page_blame(&cursor->pages, status, err);
 }
 

@@ -18,6 +18,8 @@ struct pq_cursor {
     size_t entries_left; /* Those of the current page whose levels are yet to be decoded. */
     pq_level_decoder repetition, definition;
     pq_value_reader values;
+    /* The current page's rows by the index, or 0 if they are not checked, and by its levels. */
+    uint64_t page_rows, page_rows_seen;
 
     /* For pq_cursor_read_entries: levels decoded from the current page. The first `level_count`
      * belong to the last result, and the rest to later rows. */
@@ -35,6 +37,15 @@ pq_status pq_cursor_load_page(pq_cursor *cursor, pq_error *err);
  * next and sets `*end_row` to the row after its last. Otherwise sets it to 0. */
 pq_status pq_cursor_jump(pq_cursor *cursor, uint64_t row, uint64_t earliest, uint64_t *end_row,
                          pq_error *err);
+
+/* Reads the offset index, if there is one and it is not to be ignored. */
+pq_status pq_cursor_read_offsets(pq_cursor *cursor, pq_error *err);
+
+/* Checks the header in `pages` against the footer and the offset index. */
+pq_status pq_cursor_check_header(pq_cursor *cursor, pq_error *err);
+
+/* The same for the levels just decoded, among which `starts` rows start. */
+pq_status pq_cursor_check_row_starts(pq_cursor *cursor, size_t starts, pq_error *err);
 
 pq_status pq_cursor_fail_row_count(const pq_cursor *cursor, const char *more_or_fewer,
                                    pq_error *err);

@@ -33,6 +33,13 @@ void pq_value_reader_open(pq_value_reader *reader, const pq_leaf *leaf)
     reader->dictionary = (pq_vector){.type = leaf->type, .form = PQ_DICTIONARY};
 }
 
+/* The checksum does not cover the count, and scans skip chunks by what a dictionary lacks. */
+static pq_status fail_left_over(size_t count, pq_error *err)
+{
+    return PQ_FAIL(err, PQ_BAD_DATA,
+                   "its header is damaged: the dictionary has more than its %zu entries", count);
+}
+
 static pq_status decode_dictionary(pq_value_reader *reader, const pq_page_header *header,
                                    pq_bytes body, pq_arena *arena, pq_error *err)
 {
@@ -46,7 +53,7 @@ static pq_status decode_dictionary(pq_value_reader *reader, const pq_page_header
     if (count > PQ_MAX(8 * body.size / PQ_MAX(least_bits, 1), 1))
         return PQ_FAIL(err, PQ_BAD_DATA, "%zu dictionary entries cannot fit in %zu bytes", count,
                        body.size);
-    if (!count) return PQ_OK;
+    if (!count) return header->has_crc && body.size ? fail_left_over(count, err) : PQ_OK;
 
     pq_buffer *entries = &reader->dictionary_entries;
     PQ_TRY(pq_buffer_renew(entries, count * pq_type_width(leaf->type), err));
@@ -54,6 +61,8 @@ static pq_status decode_dictionary(pq_value_reader *reader, const pq_page_header
     PQ_TRY(pq_value_decoder_start(&plain, leaf, PQ_ENCODING_PLAIN, body, err));
     PQ_TRY(
         pq_value_decoder_pick(&plain, (pq_selection){.count = count}, arena, entries->data, err));
+    bool is_left_over = plain.fixed ? leaf->width && count < plain.count : plain.strings.rest.size;
+    if (header->has_crc && is_left_over) return fail_left_over(count, err);
     reader->dictionary.values = entries->data;
     reader->dictionary.entry_count = (uint32_t)count;
     reader->dictionary.dictionary_id = pq_dictionary_id_new();

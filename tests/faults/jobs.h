@@ -1,0 +1,21 @@
+/* Whole jobs through the public API, which return any failure rather than assert. */
+#ifndef PQ_TESTS_JOBS_H
+#define PQ_TESTS_JOBS_H
+
+#include "pqfmt/query.h"
+
+/* `table` is named t, and may be NULL. */
+pq_status open_rows(pq_context *context, pq_source *table, const char *sql, pq_stream **rows,
+                    pq_error *err);
+
+/* A checksum of the query's rows, in order. */
+pq_status digest_rows(pq_context *context, pq_source *table, const char *sql, uint32_t *digest,
+                      pq_error *err);
+
+/* Makes an empty directory the current one, in memory if possible, and removes it again. */
+int enter_scratch_directory(void **state);
+int leave_scratch_directory(void **state);
+
+void remove_tree(const char *path);
+
+#endif
