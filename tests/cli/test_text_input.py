@@ -115,6 +115,12 @@ def test_saved_forms_give_the_clean_table(files, form):
     assert files.types() == ["BIGINT", "STRING", "DOUBLE", "DATE"]
 
 
+def test_a_tsv_name_does_not_hide_another_separator(files):
+    assert rows_of(select(files.save(CLEAN, "commas.tsv"))) == CLEAN_ROWS
+    one_column = files.save("place\nParis, France\nRome, Italy\n", "one.tsv")
+    assert select(one_column).jsonl() == [{"place": "Paris, France"}, {"place": "Rome, Italy"}]
+
+
 def test_zstd_from_standard_input():
     packed = subprocess.run(["zstd"], input=CLEAN.encode(), capture_output=True, check=True).stdout
     assert rows_of(select("-", stdin=packed)) == CLEAN_ROWS

@@ -202,6 +202,16 @@ static void unify_names(pq_text_chunker *chunker, pq_csv_dialect *csv)
     }
 }
 
+/* A file named .tsv may have been saved with another separator. One that is a single column has no
+ * tabs either, but seldom a separator in its first line. */
+static bool has_other_separator(pq_bytes text)
+{
+    if (memchr(text.data, '\t', text.size)) return false;
+    for (size_t i = 0; i < text.size && text.data[i] != '\n'; i++)
+        if (text.data[i] == ',' || text.data[i] == ';' || text.data[i] == '|') return true;
+    return false;
+}
+
 static pq_status sniff_csv(pq_text_chunker *chunker, window *self, pq_error *err)
 {
     enum { ENOUGH_LINES = 3 };
@@ -212,7 +222,9 @@ static pq_status sniff_csv(pq_text_chunker *chunker, window *self, pq_error *err
     end_last_line(layout, self);
     layout->csv.quote = quote_of(options->quote);
     layout->csv.delimiter = delimiter_of(options->delimiter);
-    if (!layout->csv.delimiter && layout->file->format == PQ_TEXT_TSV) layout->csv.delimiter = '\t';
+    if (!layout->csv.delimiter && layout->file->format == PQ_TEXT_TSV &&
+        (options->format || !has_other_separator(text_of(self))))
+        layout->csv.delimiter = '\t';
 
     size_t rows_start;
     uint64_t titles;
