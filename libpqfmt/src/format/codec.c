@@ -118,6 +118,26 @@ static pq_status fail_damaged(int32_t codec, size_t size, pq_error *err)
                    pq_codec_name(codec), size);
 }
 
+/* Decodes and discards. A few hundred bytes of Brotli can hold 2 GB, so only this shows whether
+ * such a size deserves its memory. */
+static pq_status check_brotli_size(pq_bytes input, size_t size, pq_error *err)
+{
+    BrotliDecoderState *decoder = BrotliDecoderCreateInstance(NULL, NULL, NULL);
+    if (!decoder) return fail_memory(PQ_CODEC_BROTLI, err);
+    BrotliDecoderResult result = BROTLI_DECODER_RESULT_NEEDS_MORE_OUTPUT;
+    size_t made = 0;
+    while (result == BROTLI_DECODER_RESULT_NEEDS_MORE_OUTPUT && made <= size) {
+        size_t room = 0, taken = 0;
+        result =
+            BrotliDecoderDecompressStream(decoder, &input.size, &input.data, &room, NULL, NULL);
+        (void)BrotliDecoderTakeOutput(decoder, &taken);
+        made += taken;
+    }
+    BrotliDecoderDestroyInstance(decoder);
+    if (result == BROTLI_DECODER_RESULT_SUCCESS && made == size) return PQ_OK;
+    return fail_damaged(PQ_CODEC_BROTLI, size, err);
+}
+
 pq_status pq_decompress_check(int32_t codec, pq_bytes input, size_t size, pq_error *err)
 {
     /* The most that each format can make of one byte. */
@@ -129,7 +149,8 @@ pq_status pq_decompress_check(int32_t codec, pq_bytes input, size_t size, pq_err
         return fail_unsupported(codec, err);
     if (input.size > INT32_MAX || size > INT32_MAX || size > input.size * expansions[codec])
         return fail_damaged(codec, size, err);
-    return PQ_OK;
+    bool is_doubtful = size > input.size * expansions[PQ_CODEC_ZSTD];
+    return is_doubtful ? check_brotli_size(input, size, err) : PQ_OK;
 }
 
 static bool expand_gzip(struct libdeflate_decompressor *gzip, pq_bytes input, uint8_t *out,

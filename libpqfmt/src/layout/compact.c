@@ -79,9 +79,10 @@ static pq_status find_candidates(compaction *self, pq_error *err)
         g_autofree char *path = g_strconcat(staging->live, entry->path, NULL);
         bool wanted = is_small(self, entry);
         bool is_large = self->layout.file_size && entry->version.size > 2 * self->layout.file_size;
-        if (!(wanted || is_large) || !S_ISREG(entry->mode) || pq_entry_is_hidden(entry) ||
-            !pq_is_parquet_file(path))
-            continue;
+        if (!(wanted || is_large) || !S_ISREG(entry->mode) || pq_entry_is_hidden(entry)) continue;
+        bool is_parquet;
+        PQ_TRY(pq_probe_parquet_file(path, &is_parquet, err));
+        if (!is_parquet) continue;
         if (is_large) PQ_TRY(is_oversized(self, path, &wanted, err));
         if (!wanted) continue;
         const char *name = pq_entry_name(entry);

@@ -8,7 +8,10 @@ bool pq_entry_is_data(const char *root, const pq_entry *entry)
 {
     if (S_ISDIR(entry->mode) || pq_entry_is_hidden(entry)) return false;
     g_autofree char *path = g_strconcat(root, entry->path, NULL);
-    return g_str_has_suffix(entry->path, ".parquet") || pq_is_parquet_file(path);
+    bool is_data = g_str_has_suffix(entry->path, ".parquet");
+    pq_error ignored; /* What cannot be read counts as a stranger, which is never replaced. */
+    if (!is_data) (void)pq_probe_parquet_file(path, &is_data, &ignored);
+    return is_data;
 }
 
 pq_status pq_entry_locate(const char *root, const pq_entry *entry, pq_arena *arena,
@@ -65,7 +68,8 @@ static pq_status judge_file(pq_context *context, const char *path, GHashTable *f
 {
     pq_file *file;
     pq_status status = pq_file_peek_path(context, path, &file, err);
-    if (status != PQ_OK) return status == PQ_NO_MEMORY ? status : PQ_OK; /* It may be replaced. */
+    /* A damaged file may be replaced. */
+    if (status != PQ_OK) return status == PQ_NO_MEMORY || status == PQ_IO ? status : PQ_OK;
     g_autofree char *directory = g_path_get_dirname(path);
     const char *first_path = g_hash_table_lookup(firsts, directory);
     pq_file *first = NULL;

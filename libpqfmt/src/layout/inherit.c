@@ -135,7 +135,9 @@ static pq_status inherit_order(pq_layout *layout, const pq_file *file, pq_arena 
 
 static pq_status inherit_file(pq_layout *layout, const char *path, unsigned keep, pq_error *err)
 {
-    if (!pq_is_parquet_file(path)) return PQ_OK;
+    bool is_parquet;
+    PQ_TRY(pq_probe_parquet_file(path, &is_parquet, err));
+    if (!is_parquet) return PQ_OK;
     pq_file *file;
     PQ_TRY(pq_file_peek_path(layout->arena.context, path, &file, err));
     pq_arena arena = {.context = file->context};

@@ -82,18 +82,22 @@ pq_status pq_make_parents(const char *path, pq_error *err)
     return PQ_FAIL_ERRNO(err, "%s: cannot make the directory", directory);
 }
 
-bool pq_is_parquet_file(const char *path)
+pq_status pq_probe_parquet_file(const char *path, bool *is_parquet, pq_error *err)
 {
+    *is_parquet = false;
     /* Opening a pipe, even briefly, would disturb whoever writes to it. */
     struct stat about;
-    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode)) return false;
+    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode) || about.st_size <= 8) return PQ_OK;
     int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0) return false;
-    char end[4];
-    bool found = about.st_size > 8 && pread(file, end, 4, about.st_size - 4) == 4 &&
-                 memcmp(end, "PAR1", 4) == 0;
+    if (file < 0 && (errno == EACCES || errno == ENOENT)) return PQ_OK;
+    if (file < 0) return PQ_FAIL_ERRNO(err, "%s: cannot open", path);
+    char end[4] = {0};
+    pq_status status = PQ_OK;
+    if (pread(file, end, 4, about.st_size - 4) < 0)
+        status = PQ_FAIL_ERRNO(err, "%s: cannot read", path);
     close(file);
-    return found;
+    *is_parquet = memcmp(end, "PAR1", 4) == 0;
+    return status;
 }
 
 pq_status pq_file_peek_path(pq_context *context, const char *path, pq_file **file, pq_error *err)

@@ -39,7 +39,7 @@ bool pq_path_is_within(const char *path, const char *directory);
 pq_status pq_make_parents(const char *path, pq_error *err);
 
 /* Whether it is a regular file that ends as a whole Parquet file does. */
-bool pq_is_parquet_file(const char *path);
+pq_status pq_probe_parquet_file(const char *path, bool *is_parquet, pq_error *err);
 
 /* Opens a file for its footer alone. A write that replaces its directory then does not count it as
  * input, and so keeps it if it came late. */
