@@ -89,6 +89,48 @@ def test_runtime_filters_skip_where_that_is_safe(tables, source, count, row_grou
     assert not scan_of(profile, "f")["runtime_filters"]
 
 
+@pytest.mark.parametrize(
+    ("source", "order", "total", "row_groups"),
+    [
+        ("f", "id DESC LIMIT 2", 2 * FACTS - 3, 1),
+        ("f", "k DESC NULLS FIRST, id LIMIT 1 OFFSET 100", FACTS - 200, 1),
+        ("f", "id DESC LIMIT 5001", sum(range(FACTS - 5001, FACTS)), 20),
+        ("f WHERE id < 7000", "id DESC LIMIT 1", 6999, 2),
+        ("f WHERE id % 70000 = 1", "id DESC LIMIT 2", 70002, 20),
+        ("days f", "day DESC, id LIMIT 1", 90000, 1),
+        ("days f", "id DESC LIMIT 1", FACTS - 1, 1),
+    ],
+)
+def test_a_top_n_skips_when_its_rows_come_last(tables, source, order, total, row_groups):
+    sql = f"SELECT sum(id) FROM (SELECT id FROM {source} ORDER BY {order})"
+    value, profile = profiled(tables, sql)
+    assert value == str(total)
+    assert profile["scans"][0]["row_groups"]["read"] <= row_groups
+
+
+@pytest.mark.parametrize(
+    ("order", "ids"),
+    [("x", [4, 5]), ("x NULLS LAST", [0, 6]), ("x DESC", [1, 2]), ("x DESC NULLS FIRST", [4, 5])],
+)
+def test_a_top_n_does_not_count_on_nulls_or_nans(tmp_path, order, ids):
+    values = enumerate(["1", "NaN", "NaN", "NaN", None, None, "2", None, "3", "4", "5", "6"])
+    rows = ", ".join(f"({i}, CAST({repr(x) if x else 'NULL'} AS DOUBLE))" for i, x in values)
+    path = tmp_path / "t.parquet"
+    pqquery(f"SELECT * FROM (VALUES {rows}) t(id, x)", "-o", path, "--row-group-rows", 4)
+    found = query(f"SELECT id FROM t ORDER BY {order}, id LIMIT 2", t=path)
+    assert [row["id"] for row in found] == ids
+
+
+def test_timestamps_filter_a_column_of_dates(tmp_path):
+    days = "SELECT date_add(DATE '1969-12-25', CAST(id AS INT)) AS day, id FROM range(10)"
+    pqquery(days, "-o", tmp_path / "t", "--partition-by", "day")
+    times = "(TIMESTAMP '1969-12-27 00:00:00'), (TIMESTAMP '1969-12-30 12:00:00')"
+    value, profile = profiled(
+        ["-t", f"t={tmp_path}/t"], f"SELECT sum(id) FROM t JOIN (VALUES {times}) v(at) ON day = at"
+    )
+    assert (value, scan_of(profile, "t")["files"]["read"]) == ("2", 2)
+
+
 def test_a_join_prunes_partitions(tables):
     value, profile = profiled(
         tables, "SELECT sum(k) FROM days JOIN d ON day = d.id WHERE name = 'n3'"

@@ -72,4 +72,14 @@ typedef struct {
 pq_status pq_dataset_summarize(pq_dataset *dataset, size_t column, bool exact, pq_arena *arena,
                                pq_column_summary *summary, pq_error *err);
 
+typedef struct {
+    uint64_t count; /* At least 1. */
+    bool descending;
+    pq_value bound; /* That many values are this one or come before it. NULL if unknown. */
+} pq_top_bound;
+
+/* Finds `top->bound` from the footers, for a column that is not nested. */
+pq_status pq_dataset_bound_top(pq_dataset *dataset, size_t column, pq_arena *arena,
+                               pq_top_bound *top, pq_error *err);
+
 #endif

@@ -9,6 +9,7 @@ typedef struct {
     const pq_type *type;
     pq_arena *arena, scratch;
     pq_column_summary *summary;
+    pq_top_bound *top; /* May be NULL. */
 } summing;
 
 /* `sign` is -1 for the minimum and 1 for the maximum. */
@@ -27,9 +28,28 @@ static pq_status extend(summing *self, int sign, const pq_value *bound, bool is_
                : PQ_OK;
 }
 
-static pq_status include(summing *self, const pq_bounds *part, pq_error *err)
+/* A part with enough values shows that the top ones are no worse than its own worst. */
+static pq_status tighten_top(summing *self, const pq_bounds *part, uint64_t rows, pq_error *err)
+{
+    pq_top_bound *top = self->top;
+    pq_storage storage = pq_type_storage(self->type);
+    const pq_value *worst = top->descending ? &part->min : &part->max;
+    bool is_bounded = top->descending ? part->has_min : part->has_max && !part->may_have_nan;
+    if (!is_bounded || !part->has_null_count || rows - PQ_MIN(part->null_count, rows) < top->count)
+        return PQ_OK;
+    if (!top->bound.is_null &&
+        pq_value_compare(storage, worst, &top->bound) * (top->descending ? 1 : -1) <= 0)
+        return PQ_OK;
+    top->bound = *worst;
+    return storage == PQ_STORAGE_STRING
+               ? pq_arena_copy(self->arena, worst->bytes, &top->bound.bytes, err)
+               : PQ_OK;
+}
+
+static pq_status include(summing *self, const pq_bounds *part, uint64_t rows, pq_error *err)
 {
     pq_bounds *total = &self->summary->bounds;
+    if (self->top && part->may_have_value) PQ_TRY(tighten_top(self, part, rows, err));
     total->may_have_null |= part->may_have_null;
     total->has_null_count &= part->has_null_count;
     total->null_count += part->null_count;
@@ -55,7 +75,7 @@ static pq_status include_listed(summing *self, size_t file, pq_bounds bounds, pq
     bounds.has_null_count = !bounds.may_have_null || !bounds.may_have_value;
     bounds.null_count = bounds.may_have_value ? 0 : rows;
     self->summary->rows += rows;
-    return include(self, &bounds, err);
+    return include(self, &bounds, rows, err);
 }
 
 static pq_status include_file(summing *self, size_t index, const pq_file *file, pq_error *err)
@@ -78,7 +98,7 @@ static pq_status include_file(summing *self, size_t index, const pq_file *file, 
         if (!chunk.rows) continue;
         pq_bounds bounds = pq_chunk_bounds(&chunk);
         PQ_TRY(pq_bounds_widen(chunk.leaf, self->type, &self->scratch, &bounds, err));
-        PQ_TRY(include(self, &bounds, err));
+        PQ_TRY(include(self, &bounds, (uint64_t)chunk.rows, err));
         int64_t distinct = chunk.column.meta_data.statistics.distinct_count;
         if (distinct > (int64_t)self->summary->distinct)
             self->summary->distinct = (uint64_t)distinct;
@@ -127,8 +147,27 @@ pq_status pq_dataset_summarize(pq_dataset *dataset, size_t column, bool exact, p
                                               .may_have_value = is_nested,
                                               .has_null_count = !is_nested}};
     if (is_nested) return PQ_OK;
-    summing self = {dataset, column, type, arena, {.context = arena->context}, summary};
+    summing self = {dataset, column, type, arena, {.context = arena->context}, summary, NULL};
     pq_status status = include_all(&self, exact, err);
+    pq_arena_free(&self.scratch);
+    return status;
+}
+
+pq_status pq_dataset_bound_top(pq_dataset *dataset, size_t column, pq_arena *arena,
+                               pq_top_bound *top, pq_error *err)
+{
+    pq_bounds listed;
+    top->bound = (pq_value){.is_null = true};
+    /* Where the listing bounds the column, a scan can pass over files without opening them. It
+     * meets partitions in ascending order, though, so the greatest comes too late. */
+    if (!dataset->listing.file_count ||
+        (pq_dataset_listed_bounds(dataset, 0, column, &listed) &&
+         !(top->descending && pq_dataset_partition_of(dataset, column) != SIZE_MAX)))
+        return PQ_OK;
+    pq_column_summary summary = {0};
+    const pq_type *type = dataset->schema.fields[column].type;
+    summing self = {dataset, column, type, arena, {.context = arena->context}, &summary, top};
+    pq_status status = include_all(&self, true, err);
     pq_arena_free(&self.scratch);
     return status;
 }

@@ -92,10 +92,18 @@ static pq_status follow_as(const router *self, const pq_plan *input, const pq_ex
     return follow(self, input, key, complete, err);
 }
 
+/* Whether casting back gives the value again. Not every date is a timestamp, but those that are not
+ * match nothing. */
+static bool can_be_undone(const pq_expr *cast)
+{
+    const pq_type *from = cast->args[0]->type;
+    return pq_cast_is_lossless(from, cast->type) ||
+           (from->id == PQ_TYPE_DATE && cast->type->id == PQ_TYPE_TIMESTAMP);
+}
+
 static const pq_expr *without_widening(const pq_expr *expr)
 {
-    while (expr->op == PQ_OP_CAST && pq_cast_is_lossless(expr->args[0]->type, expr->type))
-        expr = expr->args[0];
+    while (expr->op == PQ_OP_CAST && can_be_undone(expr)) expr = expr->args[0];
     return expr;
 }
 

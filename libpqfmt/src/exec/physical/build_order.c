@@ -34,9 +34,34 @@ static pq_status publish_threshold(void *self, const pq_value *bound, pq_error *
     return PQ_OK;
 }
 
+static bool takes_every_row(const pq_step *sort, const pq_step *scan)
+{
+    const pq_step *reader = scan->parent;
+    while (reader->kind == PQ_STEP_PROJECT || reader->kind == PQ_STEP_ARRANGE ||
+           reader->kind == PQ_STEP_UNION)
+        reader = reader->parent;
+    return reader == sort && !scan->plan->scan.filter_count;
+}
+
+/* The sort's own bound comes too late if the best rows are the table's last. */
+static pq_status bound_from_footers(pq_runtime_filter *link, pq_error *err)
+{
+    const pq_step *sort = link->source;
+    pq_arena *memory = &sort->physical->memory;
+    pq_filter_column column = link->target->column;
+    pq_top_bound top = {.count = sort->sort.limit, .descending = sort->sort.keys->descending};
+    if (!top.count || column.depth || !takes_every_row(sort, link->scan)) return PQ_OK;
+    PQ_TRY(pq_dataset_bound_top(link->scan->plan->scan.table->dataset, column.index, memory, &top,
+                                err));
+    if (top.bound.is_null) return PQ_OK;
+    return threshold_filter(memory, column, sort->sort.keys, &top.bound, &link->from_footers, err);
+}
+
 static pq_status open_sort(void *self, pq_stream **sort, pq_error *err)
 {
     pq_step *node = self;
+    for (pq_runtime_filter *link = node->filters; link; link = link->next_of_source)
+        PQ_TRY(bound_from_footers(link, err));
     PQ_TRY(pq_sort_stream(&node->inputs[0]->stream, node->sort.keys, node->sort.order.count,
                           node->sort.limit, sort, err));
     if (node->filters) pq_sort_on_bound(*sort, publish_threshold, node);

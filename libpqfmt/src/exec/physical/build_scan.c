@@ -20,6 +20,7 @@ static pq_status add_filters(const pq_step *node, pq_stream *scan, pq_error *err
     for (size_t i = 0; i < plan->filter_count; i++)
         PQ_TRY(pq_scan_add_filter(scan, plan->filters[i].pushdown.filter, err));
     for (pq_runtime_filter *from = node->filters; from; from = from->next_of_scan) {
+        if (from->from_footers) PQ_TRY(pq_scan_add_hint(scan, from->from_footers, err));
         if (from->source->kind == PQ_STEP_SORT)
             PQ_TRY(pq_scan_add_live_hint(scan, from->target->column, &from->filter, err));
         else if (from->filter)

@@ -56,7 +56,8 @@ typedef struct pq_runtime_filter {
     pq_comparison comparison;
     size_t key; /* For PQ_EQ: which of the join's it is. */
     pq_live_filter filter;
-    bool binding;        /* The scan applies it even if it removes little. */
+    const pq_filter *from_footers; /* For a top N: what is known before any row is read. */
+    bool binding;                  /* The scan applies it even if it removes little. */
     const char *refusal; /* Why the join made no filter, or only one of its keys' range. */
     uint64_t key_count;
     struct pq_runtime_filter *next_of_source, *next_of_scan;

@@ -96,8 +96,10 @@ static void write_operators(pq_json_writer *json, const pq_description *node)
     pq_json_uint(json, "memory_bytes", op->held_bytes);
     pq_json_uint(json, "spilled_bytes", op->spilled_bytes);
     if (op->method) pq_json_string(json, "method", op->method);
-    if (node->node->kind == PQ_STEP_JOIN)
+    if (node->node->kind == PQ_STEP_JOIN) {
         pq_json_string(json, "no_runtime_filter", pq_no_filter_reason(node->node));
+        pq_json_bool(json, "probed_earlier", node->node->join.has_overtaken);
+    }
     pq_json_end(json);
 }
 
