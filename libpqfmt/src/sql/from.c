@@ -19,9 +19,15 @@ pq_status pq_bind_alias(pq_binder *binder, const char *name, const pq_ast *colum
         return PQ_BIND_FAIL(binder, columns, "%s has %zu columns, but these names are %zu",
                             name ? name : "this", count, columns->count);
     relation->scope = (pq_scope){0};
-    for (size_t i = 0; i < count; i++)
-        PQ_TRY(pq_scope_add(binder->arena, &relation->scope, name, columns->parts[i]->text,
-                            before.entries[i].value, binder->err));
+    for (size_t i = 0; i < count; i++) {
+        const char *own = columns->parts[i]->text;
+        const pq_expr *value = before.entries[i].value;
+        /* The same column by its new name, after which results are named. */
+        if (value->op == PQ_OP_COLUMN)
+            PQ_TRY(pq_expr_column(binder->arena, value->column.id, own, value->type, true, &value,
+                                  binder->err));
+        PQ_TRY(pq_scope_add(binder->arena, &relation->scope, name, own, value, binder->err));
+    }
     return PQ_OK;
 }
 

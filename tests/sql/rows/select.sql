@@ -272,3 +272,8 @@ NULL | true
 SELECT (k, g) = (NULL, 'b'), (k, g) <> (1, 'b'), (k, g) NOT IN ((1, 'b'), (2, 'b')) FROM t WHERE id = 6
 ---- worked out
 true | true | true
+
+-- A result is named after the column's alias.
+DESCRIBE SELECT sum(x) FROM range(3) AS r(x)
+---- worked out
+sum(x) | BIGINT
