@@ -54,7 +54,7 @@ def serve(directory: Path) -> Iterator[int]:
     ports = dict(zip(flags, free_ports(len(flags)), strict=True))
     command = [str(WEED), f"-logdir={directory}", "server", f"-dir={directory}", "-s3"]
     command += [f"-ip={HOST}", f"-ip.bind={HOST}", f"-s3.ip.bind={HOST}", "-master.telemetry=false"]
-    command += ["-s3.config=s3.json", "-s3.port.iceberg=0", "-master.electionTimeout=200ms"]
+    command += ["-s3.config=s3.json", "-s3.port.iceberg=0", "-master.peers=none"]
     command += ["-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock"]
     command += ["-master.volumeSizeLimitMB=64", "-volume.max=32", "-volume.minFreeSpace=0"]
     command += [f"-{flag}={port}" for flag, port in ports.items()]

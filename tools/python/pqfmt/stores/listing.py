@@ -12,6 +12,7 @@ from pqfmt import _native
 from pqfmt._job import Job, needing, strings
 from pqfmt.errors import NotFoundError, StorageError, UnsupportedError, UsageError
 from pqfmt.sources import Files
+from pqfmt.stores.fetching import Fetcher
 from pqfmt.stores.manifest import Manifest, file_table
 from pqfmt.stores.store import Store
 
@@ -24,10 +25,11 @@ class RemoteFile:
     size: int
     store: Store
     options: Files
+    fetcher: Fetcher
 
     def open(self, job: Job) -> _native.Input:
         text = self.options.text_options()
-        return _native.input(job.handle, strings([self.name]), text, self.store.opener(), self.size)
+        return _native.input(job.handle, strings([self.name]), text, self.fetcher, self.size)
 
 
 def find(files: Files) -> object:
@@ -43,8 +45,9 @@ def find(files: Files) -> object:
         return _iceberg_table(store, name)
     if "*" in name:
         return _manifest(store, _fixed_part(name), _expand(store, name))
-    if (info := store.info(name)).is_file:
-        return RemoteFile(name, info.size, store, files)
+    fetcher = Fetcher(store)
+    if (size := fetcher.size_of(name)) is not None:
+        return RemoteFile(name, size, store, files, fetcher)
     if store.exists(f"{name}/_delta_log"):
         with needing("delta"):
             from pqfmt.lake import delta

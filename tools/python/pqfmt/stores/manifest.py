@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from pqfmt import _native
 from pqfmt._job import Job
+from pqfmt.stores.fetching import Fetcher
 from pqfmt.stores.store import Store
 
 FIELD_ID = b"PARQUET:field_id"
@@ -33,7 +34,7 @@ class Manifest:
             _without_rows(self.columns),
             _without_rows(self.stored_names),
             self.names_decide,
-            None if self.store.is_local else self.store.opener(),
+            None if self.store.is_local else Fetcher(self.store),
         )
 
 

@@ -7,22 +7,16 @@ import posixpath
 import re
 import shutil
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 from urllib.parse import quote, unquote
 
 import pyarrow.fs
-from pyarrow.dataset import ParquetFileFormat
 
-from pqfmt import _native
 from pqfmt.errors import Error, NotFoundError, StorageError, UsageError
 from pqfmt.sources import is_url
 
-CONCURRENT_REQUESTS = 32
-LARGEST_REQUEST = 8 << 20  # One connection is slower than several.
 SECRET_OPTION = re.compile(r"key|secret|token|password|credential|sig|sas", re.IGNORECASE)
 
 
@@ -150,38 +144,6 @@ class Store:
         for name in names:
             with suppress(Exception):
                 self.filesystem.delete_file(self.path(name))
-
-    def opener(self) -> _native.Opener:
-        pool = ThreadPoolExecutor(CONCURRENT_REQUESTS, "pqfmt-fetch")
-        return lambda name, size: partial(self._fill, pool, name, size)
-
-    def _fill(
-        self, pool: ThreadPoolExecutor, name: str, size: int, requests: list[tuple[int, memoryview]]
-    ) -> None:
-        pieces = [
-            (offset + start, into[start : start + LARGEST_REQUEST])
-            for offset, into in requests
-            for start in range(0, len(into), LARGEST_REQUEST)
-        ]
-        fetch = partial(self._fetch, name, size)
-        ranges = [(offset, len(into)) for offset, into in pieces]
-        # Only this thread writes to the library's memory: the others may outlast a failed call.
-        fetched = pool.map(fetch, ranges) if len(ranges) > 1 else map(fetch, ranges)
-        for (_, into), data in zip(pieces, fetched, strict=True):
-            into[:] = data
-
-    def _fetch(self, name: str, size: int, where: tuple[int, int]) -> bytes:
-        offset, length = where
-        with reporting(name, self.secrets):
-            # Unlike open_input_file, a fragment takes the size, and so saves a round trip.
-            part = ParquetFileFormat().make_fragment(
-                self.path(name), self.filesystem, file_size=size
-            )
-            with part.open() as file:
-                data: bytes = file.read_at(length, offset)
-        if len(data) != length:
-            raise StorageError(f"{name}: got {len(data)} of {length} bytes at offset {offset}")
-        return data
 
 
 LOCAL = Store(pyarrow.fs.LocalFileSystem())
