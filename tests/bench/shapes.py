@@ -103,6 +103,6 @@ SHAPES_GROUP = Group(
         ),
         "10,000 small files": small_files,
         "1,000 rows": few_rows,
-    }
-    | {name: partial(generated, sql) for name, sql in QUERIES.items()},
+        **{name: partial(generated, sql) for name, sql in QUERIES.items()},
+    },
 )
