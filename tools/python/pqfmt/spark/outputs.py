@@ -18,7 +18,8 @@ from pqfmt import _native
 from pqfmt._job import Job, choice, strings
 from pqfmt.errors import StorageError
 from pqfmt.layout import Layout, Setting, settings
-from pqfmt.stores.store import CONCURRENT_REQUESTS, Store, reporting
+from pqfmt.stores.fetching import CONCURRENT_REQUESTS
+from pqfmt.stores.store import Store, reporting
 from pqfmt.stores.upload import check_target
 from pqfmt.writing import Mode
 
