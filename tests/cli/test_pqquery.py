@@ -164,6 +164,19 @@ def test_an_exact_filter_replaces_its_join(tables):
     assert joins_of(profile)[0]["method"] == "replaced by its runtime filter"
 
 
+def test_scattered_keys_let_few_other_rows_through(tmp_path):
+    key = "id * 1000003"
+    pqquery(f"SELECT {key} AS k FROM range(1000000)", "-o", tmp_path / "f.parquet")
+    sql = f"SELECT count(*) FROM f JOIN (SELECT {key} AS k FROM range(0, 1000000, 100)) USING (k)"
+
+    def emitted(*options):
+        value, profile = profiled(["-t", f"f={tmp_path}/f.parquet"], sql, *options)
+        assert value == "10000"
+        return scan_of(profile, "f")["rows_out"]
+
+    assert emitted() <= 1.2 * 10000 < emitted("--runtime-filter-fpp", 0.1)
+
+
 def test_an_empty_side_ends_the_join(tables):
     value, profile = profiled(
         tables, "SELECT count(*) FROM f JOIN d ON k = d.id WHERE name LIKE '%x'"

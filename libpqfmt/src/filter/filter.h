@@ -47,7 +47,7 @@ pq_status pq_filter_or(pq_arena *arena, const pq_filter *const *operands, size_t
 
 /* How large a runtime filter's Bloom filter may be. Zero in a field asks for the default. */
 typedef struct {
-    double fpp;         /* Default: 0.03. */
+    double fpp;         /* Default: at most 0.03. */
     uint64_t max_bytes; /* Default: 8 MB. It bounds a bitmap too. */
 } pq_key_filter_limits;
 

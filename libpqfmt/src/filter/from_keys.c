@@ -15,9 +15,11 @@ enum {
     FEW_KEYS = 8192,
     FEW_RUNS = 8192,
     BUCKET_BITS = 10,
+    CACHED_BLOOM_BYTES = 512 << 10,
     DEFAULT_MAX_BYTES = 8 << 20
 };
 #define DEFAULT_FPP 0.03
+#define CACHED_FPP 0.0001
 
 typedef struct {
     const pq_vector *vector;
@@ -171,11 +173,21 @@ static pq_status find_distinct(pq_arena *arena, const key_source *source, pq_key
     return PQ_OK;
 }
 
+/* Where few rows match, false positives outnumber them. So unless the user has chosen a rate, a
+ * filter takes what room the cache has for it. */
+static size_t bloom_blocks_for(size_t keys, double fpp)
+{
+    if (fpp != 0) return pq_bloom_blocks_needed(keys, fpp);
+    size_t cached = PQ_MIN(pq_bloom_blocks_needed(keys, CACHED_FPP),
+                           (size_t)CACHED_BLOOM_BYTES / PQ_BLOOM_BLOCK_BYTES);
+    return PQ_MAX(cached, pq_bloom_blocks_needed(keys, DEFAULT_FPP));
+}
+
 static pq_status from_many_keys(pq_arena *arena, pq_filter_column column, const key_source *source,
                                 pq_key_filter_limits limits, const pq_filter **filter,
                                 pq_error *err)
 {
-    size_t blocks = PQ_MIN(pq_bloom_blocks_needed(source->count, limits.fpp),
+    size_t blocks = PQ_MIN(bloom_blocks_for(source->count, limits.fpp),
                            PQ_MAX(limits.max_bytes / PQ_BLOOM_BLOCK_BYTES, 1));
     pq_row_test test = {.kind = PQ_TEST_BLOOM};
     PQ_TRY(pq_row_test_add_bloom(arena, blocks, &test, err));
@@ -191,7 +203,6 @@ pq_status pq_filter_from_keys(pq_arena *arena, pq_filter_column column, const pq
                               size_t count, pq_key_filter_limits limits, const pq_filter **filter,
                               pq_error *err)
 {
-    if (limits.fpp == 0) limits.fpp = DEFAULT_FPP;
     if (!limits.max_bytes) limits.max_bytes = DEFAULT_MAX_BYTES;
     pq_storage storage = pq_type_storage(column.type);
     key_source source = {keys, count, storage, .is_text = storage == PQ_STORAGE_STRING};
