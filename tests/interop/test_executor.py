@@ -281,6 +281,21 @@ def test_order_sensitive_aggregates_keep_their_order_beside_distinct(way):
     ]
 
 
+@pytest.mark.parametrize(
+    ("hot", "join", "count"),
+    [
+        ("NULL", "a FULL JOIN b ON a.k = b.k", 2 * ROWS - ROWS // 6),
+        ("0", "a WHERE EXISTS (SELECT 1 FROM b WHERE a.k = b.k)", ROWS // 2 + ROWS // 6),
+        ("0", "a WHERE k NOT IN (SELECT k FROM b)", ROWS // 3),
+        ("NULL", "a WHERE k NOT IN (SELECT k FROM b)", 0),
+    ],
+)
+def test_a_key_that_is_hot_on_both_sides_spills(hot, join, count):
+    a, b = (f"SELECT IF(id % 2 = 0, {hot}, id * {n}) AS k FROM range({ROWS})" for n in (1, 3))
+    sql = f"WITH a AS ({a}), b AS ({b}) SELECT count(*) FROM {join}"
+    assert pqquery("--threads", 2, "--memory-limit", "8MB", sql).csv()[1] == [str(count)]
+
+
 def test_order_sensitive_aggregates_follow_the_input(tables):
     sql = (
         "SELECT first(id) AS a, last(id) AS b, collect_list(id) FILTER (WHERE id % 50000 = 0) AS c,"

@@ -46,14 +46,18 @@ static unsigned used_bits(const pq_partition_walk *walk)
     return last->used_bits + pq_partition_bits(last);
 }
 
-bool pq_walk_should_split(const pq_partition_walk *walk, uint64_t size)
+bool pq_walk_has_room(const pq_partition_walk *walk, uint64_t size)
 {
     const pq_context *context = walk->whole->piles.context;
     uint64_t for_all = size * (uint64_t)context->threads;
-    if (for_all <= pq_working_memory(context) / PART_SHARE || pq_spill_has_room(context, for_all))
-        return false;
+    return for_all <= pq_working_memory(context) / PART_SHARE ||
+           pq_spill_has_room(context, for_all);
+}
+
+bool pq_walk_should_split(const pq_partition_walk *walk, uint64_t size)
+{
     bool has_one_key = walk->split && rows_in_hand(walk) == walk->split->rows;
-    return !has_one_key && used_bits(walk) < MAX_HASH_BITS;
+    return !pq_walk_has_room(walk, size) && !has_one_key && used_bits(walk) < MAX_HASH_BITS;
 }
 
 static pq_status split_pile(const pq_pile *pile, pq_partitions *parts, int worker, pq_arena *arena,
@@ -82,6 +86,7 @@ pq_status pq_walk_split(pq_partition_walk *walk, int worker, pq_operator *owner,
         PQ_TRY(pq_partitions_init(parts, context, walk->piles[i]->schema, walk->whole->key_count,
                                   SPLIT_PARTS, err));
         parts->used_bits = bits;
+        parts->null_safe = walk->whole->null_safe;
         pq_arena arena = {.context = context};
         pq_status status = split_pile(walk->piles[i], parts, worker, &arena, err);
         pq_arena_free(&arena);

@@ -19,6 +19,9 @@ typedef struct {
 void pq_walk_begin(pq_partition_walk *walk, const pq_partitions *pair, size_t number);
 void pq_walk_free(pq_partition_walk *walk);
 
+/* Whether there is memory for each worker to hold `size` bytes. */
+bool pq_walk_has_room(const pq_partition_walk *walk, uint64_t size);
+
 /* Whether the part in hand would take too much memory at `size` bytes, and splitting may help. */
 bool pq_walk_should_split(const pq_partition_walk *walk, uint64_t size);
 

@@ -1,6 +1,7 @@
 #include "exec/hashing/partitions.h"
 
 #include "exec/hashing/keys.h"
+#include "vector/hash.h"
 
 /* Heuristics. Rows gather in a table that fits the cache, and leave it partition by partition. */
 enum {
@@ -16,6 +17,7 @@ typedef struct pq_partitioner {
     _Alignas(64) pq_table staged;
     pq_buffer targets; /* The partition of each staged row, as a byte. */
     pq_arena scratch;
+    int64_t scattered_rows;
 } partitioner;
 
 static uint64_t staging_bytes(const pq_context *context)
@@ -99,6 +101,17 @@ static pq_status write_staged(pq_partitions *self, int index, pq_error *err)
     return PQ_OK;
 }
 
+static void scatter_nulls(const pq_partitions *self, partitioner *worker, const pq_batch *batch,
+                          uint64_t *hashes)
+{
+    for (size_t k = 0; k < self->key_count; k++) {
+        if (self->null_safe[k] || !pq_vector_has_null(&batch->columns[k], batch->count)) continue;
+        for (size_t row = 0; row < batch->count; row++)
+            if (pq_vector_is_null(&batch->columns[k], row))
+                hashes[row] = pq_hash_int64(worker->scattered_rows++);
+    }
+}
+
 pq_status pq_partitions_add(pq_partitions *partitions, int worker, const pq_batch *batch,
                             pq_error *err)
 {
@@ -110,6 +123,7 @@ pq_status pq_partitions_add(pq_partitions *partitions, int worker, const pq_batc
     pq_arena_reset(&own->scratch);
     PQ_ARENA_ARRAY(hashes, &own->scratch, batch->count, err);
     pq_keys_hash(batch->columns, partitions->key_count, batch->count, hashes);
+    if (partitions->null_safe) scatter_nulls(partitions, own, batch, hashes);
     PQ_TRY(pq_buffer_reserve(&own->targets, batch->count, err));
     uint8_t *restrict targets = own->targets.data + own->targets.size;
     size_t count = batch->count, mask = partitions->count - 1;

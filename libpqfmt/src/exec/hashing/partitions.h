@@ -10,6 +10,8 @@ typedef struct {
     pq_piles piles; /* Once finished. No block is larger than a batch. */
     size_t key_count, count;
     unsigned used_bits; /* Of the hash, from the top, by the partitions that these divide. */
+    /* May be set for a join, for each key. Rows that a NULL keeps from matching go anywhere. */
+    const bool *null_safe;
     struct pq_partitioner *workers;
 } pq_partitions;
 

@@ -1,5 +1,6 @@
 #include "exec/join/join.h"
 
+#include "exec/hashing/key_table.h"
 #include "exec/hashing/partition_walk.h"
 #include "exec/join/probe.h"
 #include "vector/spill.h"
@@ -80,9 +81,11 @@ static pq_status next_build_rows(pq_stream *stream, int worker, pq_batch *batch,
 static pq_status new_partitions(join *self, pq_join_side side, pq_error *err)
 {
     pq_partitions_free(&self->partitions[side]);
-    return pq_partitions_init(&self->partitions[side], self->base.stream.context,
+    PQ_TRY(pq_partitions_init(&self->partitions[side], self->base.stream.context,
                               self->spec.inputs[side]->schema, self->spec.keys.count,
-                              self->partition_count, err);
+                              self->partition_count, err));
+    self->partitions[side].null_safe = self->spec.keys.null_safe;
+    return PQ_OK;
 }
 
 /* Columns that double as they grow are copied, and touch twice the memory. */
@@ -249,28 +252,56 @@ static pq_join_side side_to_build(const join *self, const pq_partition_walk *wal
     return left_is_smaller && pq_join_can_build_left(&self->spec) ? PQ_LEFT : PQ_RIGHT;
 }
 
-static pq_status load_partition(join *self, int index, pq_error *err)
+static uint64_t memory_to_build(const join *self, const pq_partition_walk *walk)
 {
-    join_worker *worker = pq_operator_worker(&self->base, index);
-    const pq_pile *pile;
-    pq_join_index_free(&worker->index);
-    for (;;) {
-        worker->spec.build_side = side_to_build(self, &worker->walk);
-        pile = worker->walk.piles[worker->spec.build_side];
-        if (!pq_walk_should_split(&worker->walk,
-                                  2 * pile->bytes + INDEX_BYTES_PER_ROW * pile->rows))
-            break;
-        PQ_TRY(pq_walk_split(&worker->walk, index, &self->base, err));
-    }
-    worker->build_row = worker->probe_block = 0;
-    PQ_TRY(pq_join_index_init(&worker->index, self->base.stream.context, pile->schema,
-                              self->spec.keys, err));
+    const pq_pile *pile = walk->piles[side_to_build(self, walk)];
+    return 2 * pile->bytes + INDEX_BYTES_PER_ROW * pile->rows;
+}
+
+/* With `seen`, which has the pile's schema, rows that repeat are loaded once. */
+static pq_status load_rows(join_worker *worker, const pq_pile *pile, pq_key_table *seen,
+                           pq_error *err)
+{
+    pq_arena *memory = &worker->read_memory;
     for (size_t block = 0; block < pile->block_count;) {
         pq_batch batch;
-        PQ_TRY(pq_pile_next(pile, &block, &worker->read_memory, &batch, err));
+        PQ_TRY(pq_pile_next(pile, &block, memory, &batch, err));
+        if (seen) {
+            size_t known = seen->keys.count;
+            uint32_t *ids;
+            PQ_ARENA_ARRAY(ids, memory, batch.count, err);
+            PQ_TRY(pq_key_table_intern(seen, batch.columns, batch.count, memory, ids, err));
+            if (seen->keys.count == known) continue;
+            PQ_TRY(
+                pq_table_slice(&seen->keys, known, seen->keys.count - known, memory, &batch, err));
+        }
         PQ_TRY(pq_table_append(&worker->index.rows, batch.columns,
                                (pq_selection){.count = batch.count}, err));
     }
+    return PQ_OK;
+}
+
+static pq_status load_partition(join *self, int index, pq_error *err)
+{
+    join_worker *worker = pq_operator_worker(&self->base, index);
+    pq_partition_walk *walk = &worker->walk;
+    pq_context *context = self->base.stream.context;
+    pq_join_index_free(&worker->index);
+    while (pq_walk_should_split(walk, memory_to_build(self, walk)))
+        PQ_TRY(pq_walk_split(walk, index, &self->base, err));
+    /* A key may be hot on both sides. Where only existence counts, one of its rows will do. */
+    bool wants_distinct = !pq_join_emits_right(self->spec.kind) && !self->spec.residual &&
+                          !pq_walk_has_room(walk, memory_to_build(self, walk));
+    worker->spec.build_side = wants_distinct ? PQ_RIGHT : side_to_build(self, walk);
+    const pq_pile *pile = walk->piles[worker->spec.build_side];
+    PQ_TRY(pq_join_index_init(&worker->index, context, pile->schema, self->spec.keys, err));
+    pq_key_table seen = {0};
+    pq_status status =
+        wants_distinct ? pq_key_table_init(&seen, context, pile->schema, err) : PQ_OK;
+    if (status == PQ_OK) status = load_rows(worker, pile, wants_distinct ? &seen : NULL, err);
+    pq_key_table_free(&seen);
+    PQ_TRY(status);
+    worker->build_row = worker->probe_block = 0;
     worker->phase = PROBING;
     return pq_join_index_build(&worker->index, false, keeps_build_rows(&worker->spec), err);
 }
