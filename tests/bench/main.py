@@ -31,7 +31,11 @@ GROUPS = [
     ARROW_GROUP,
     FOOTER_GROUP,
 ]
-STUDIES = {"skipping": skipping.mechanisms, "lake": skipping.large_lookup}
+STUDIES = {
+    "skipping": skipping.mechanisms,
+    "runtime": skipping.runtime_filters,
+    "lake": skipping.large_lookup,
+}
 USUAL = [group.name for group in GROUPS] + list(STUDIES)
 # These take minutes more, so they run only when they are named.
 SLOW_STUDIES = {"spark": spark.writers, "python": package.overhead, "optimize": package.optimize}

@@ -121,11 +121,15 @@ def snappy_floor(path: Path, columns: list[str]) -> float:
     return float(subprocess.check_output([str(program), str(path), *columns])) / THREADS
 
 
-def bytes_scanned(command: Command) -> tuple[int, int]:
-    """The bytes that a query reads, and the size of its tables."""
+def scans_of(command: Command) -> list[dict[str, Any]]:
     with tempfile.NamedTemporaryFile(suffix=".json") as profile:
         command.plus("--profile", profile.name)()
-        scans = [scan["bytes"] for scan in json.loads(Path(profile.name).read_text())["scans"]]
+        return list(json.loads(Path(profile.name).read_text())["scans"])
+
+
+def bytes_scanned(command: Command) -> tuple[int, int]:
+    """The bytes that a query reads, and the size of its tables."""
+    scans = [scan["bytes"] for scan in scans_of(command)]
     return sum(scan["read"] for scan in scans), sum(scan["total"] for scan in scans)
 
 
