@@ -182,13 +182,14 @@ static void check_error(const fixture *f, pq_status status, size_t call)
 static void fail_each_call(fixture *f, job work)
 {
     g_autoptr(GArray) calls = faults.worth_failing = g_array_new(false, false, sizeof(size_t));
-    g_autoptr(GHashTable) chains = faults.chains =
+    faults.chains =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     uint32_t right, answer;
     f->context->threads = 1;
     make_lake(f);
     uint32_t old = digest_outputs(), untouched = digest_tree("lake");
     ASSERT_OK(f, run_failing(f, &work, 0, &right));
+    g_hash_table_unref(faults.chains);
     uint32_t new = digest_outputs();
     assert_int_equal(faults.kinds_seen, work.kinds);
     REQUIRE(right || new != old, "the job does nothing");
