@@ -23,7 +23,8 @@ typedef struct {
 int pq_bucket_of_name(const char *name)
 {
     const char *digits = strrchr(name, '_');
-    if (!g_str_has_prefix(name, NAME_START) || !digits++) return PQ_NO_BUCKET;
+    if (!g_str_has_prefix(name, NAME_START) || !digits) return PQ_NO_BUCKET;
+    digits++;
     bool found = strspn(digits, "0123456789") == BUCKET_DIGITS && digits[BUCKET_DIGITS] == '.';
     return found ? (int)strtol(digits, NULL, 10) : PQ_NO_BUCKET;
 }
