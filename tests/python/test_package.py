@@ -220,6 +220,15 @@ def test_the_tools_point_here(tmp_path):
         pqquery.fails(UNSUPPORTED, "-t", f"t={source}", "SELECT * FROM t", saying="python -m pqfmt")
 
 
+@pytest.mark.parametrize("name", ["t.parquet", "directory/"])
+def test_an_output_url_points_here_without_its_credentials(tmp_path, name):
+    pq.write_table(TABLE, tmp_path / "t")
+    output = "-o", f"s3://key:secret@bucket/{name}"
+    for tool, source in (pqwrite, "t"), (pqquery, "SELECT 1"):
+        message = tool(source, *output, code=UNSUPPORTED, cwd=tmp_path).err
+        assert "python -m pqfmt" in message and "secret" not in message
+
+
 def test_the_manual_runs(tmp_path):
     pytest.importorskip("polars")
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)

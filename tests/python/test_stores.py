@@ -86,6 +86,14 @@ def test_a_dropped_connection_is_retried_or_reported(s3, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_login_in_another_librarys_message_is_hidden():
+    from pqfmt.stores.store import reporting
+
+    with pytest.raises(pqfmt.StorageError) as raised, reporting("t", frozenset()):
+        raise OSError("cannot reach https://user:secret@localhost/catalog")
+    assert str(raised.value) == "t: cannot reach https://***@localhost/catalog"
+
+
 def test_failures_show_no_credentials(s3):
     wrong, bad_option = s3.url("t.parquet", SECRET_KEY + "x"), s3.url("t.parquet") + "&nonsense=1"
     unescaped = s3.url("t.parquet").replace(quote(SECRET_KEY, safe=""), SECRET_KEY)

@@ -148,6 +148,11 @@ static pq_status check_path(pq_target *target, pq_context *context, const char *
     PQ_TRY(pq_layout_copy(layout, context, &target->layout, err));
     PQ_TRY(pq_arena_printf(&target->layout.arena, &target->name, err, "%s", path));
     if (!*path) return PQ_FAIL(err, PQ_USAGE, "the output's path is empty");
+    /* A URL may hold credentials, so the message leaves it out. */
+    if (g_uri_peek_scheme(path) && strstr(path, "://"))
+        return PQ_FAIL(err, PQ_UNSUPPORTED,
+                       "a URL is written by the Python package: use `python -m pqfmt query` with "
+                       "-o URL");
     if (strcmp(path, "-") == 0)
         return is_directory
                    ? PQ_FAIL(err, PQ_USAGE,

@@ -51,6 +51,7 @@ def reporting(name: str, secrets: frozenset[str]) -> Iterator[None]:
         message = re.sub(r"\x1b\[\d+m", "", str(error)) or type(error).__name__  # No colours.
         for secret in sorted(secrets | secrets_among(_cloud_variables()), key=len, reverse=True):
             message = message.replace(secret, "***")
+        message = re.sub(r"://[^/\s]*:[^/\s]*@", "://***@", message)  # As in a catalog's URI.
         is_missing = "NotFound" in type(error).__name__
         raise (NotFoundError if is_missing else StorageError)(f"{name}: {message}") from None
 
