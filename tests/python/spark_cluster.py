@@ -75,7 +75,7 @@ def check_failed_job(session):
 
 
 def check_reading(session):
-    rows = pqfmt.spark.read(session, OUTPUT, split_size="10KB").where("x = 5")
+    rows = pqfmt.spark.read(session, OUTPUT, split_size="10KB", push_filters=True).where("x = 5")
     assert sorted(rows.toArrow()["id"].to_pylist()) == list(range(5, ROWS, 97))
 
 

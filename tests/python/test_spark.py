@@ -162,15 +162,20 @@ def test_filters_keep_sparks_meaning(spark, by_spark):
     marks = theirs.selectExpr("id", *FILTERS).toArrow().sort_by("id")
     for condition, passes in zip(FILTERS, marks.columns[1:], strict=True):
         wanted = marks["id"].filter(passes).to_pylist()
-        rows = pqfmt.spark.read(spark, by_spark).where(condition).select("id")
+        rows = pqfmt.spark.read(spark, by_spark, push_filters=True).where(condition).select("id")
         assert wanted and scanned(rows) == (wanted, len(wanted)), condition
 
 
 def test_a_filter_does_not_leak_into_other_scans_of_a_dataframe(spark, by_spark):
-    rows = pqfmt.spark.read(spark, by_spark, "id")
+    rows = pqfmt.spark.read(spark, by_spark, "id", push_filters=True)
     assert ids(rows.where("id = 1")) == [1]
     assert ids(rows.where("id = 2").union(rows.where("id = 3"))) == [2, 3]
     assert rows.count() == 300
+
+
+def test_by_default_the_shared_reader_depends_on_no_query(spark, by_spark):
+    rows = pqfmt.spark.read(spark, by_spark, "id", "id < 10")
+    assert scanned(rows.where("id = 1")) == ([1], 10)
 
 
 def test_keys_and_filters_skip_what_cannot_match(spark, tmp_path):
@@ -182,7 +187,8 @@ def test_keys_and_filters_skip_what_cannot_match(spark, tmp_path):
     wanted = spark.createDataFrame(pa.table({"key": [5, 5, None, 2500, 4500]}))
     matching = pqfmt.spark.read(spark, tmp_path / "t", keys={"id": wanted, "day": [0, 1, 3]})
     assert ids(matching) == [5, 2500]
-    assert ids(pqfmt.spark.read(spark, tmp_path / "t").where("day = 7")) == []
+    assert ids(pqfmt.spark.read(spark, tmp_path / "t", push_filters=True).where("day = 7")) == []
+    assert ids(pqfmt.spark.read(spark, tmp_path / "t", where="id = 7")) == [7]
     with pytest.raises(Exception, match="row group 0"):
         pqfmt.spark.read(spark, tmp_path / "t").count()
 

@@ -1,7 +1,6 @@
 """The filters that Spark pushes, as conditions that are safe to skip rows by."""
 
 import json
-import time
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -10,7 +9,6 @@ from pyspark.sql import datasource as spark
 
 from pqfmt._job import quoted
 
-SETTLING_SECONDS = 0.5
 TEMPLATES = {
     spark.EqualTo: "{} = {}",
     spark.EqualNullSafe: "{} <=> {}",
@@ -73,13 +71,13 @@ def remember(history: Path, conditions: list[str]) -> list[list[str]]:
     Spark 4.1 keeps one reader for a DataFrame, the last that was given filters, and uses it for
     every scan: in later queries, and on both sides of a union or a join. So a reader must yield the
     rows that any scan so far wants. Spark then applies each scan's filters itself.
+
+    That is sound only while queries are planned one at a time: a reader that knows fewer scans must
+    not reach Spark after this one, and nothing here can tell when it has.
     """
     if conditions not in _recall(history):
         with history.open("ab", buffering=0) as file:
             file.write(json.dumps(conditions).encode() + b"\n")
-    if len(_recall(history)) > 1:
-        # Another thread's reader, which knows fewer scans, must reach Spark before this one does.
-        time.sleep(max(history.stat().st_mtime + SETTLING_SECONDS - time.time(), 0))
     return _recall(history)
 
 

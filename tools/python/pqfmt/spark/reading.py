@@ -110,9 +110,14 @@ class FilteredReader(Reader):
             yield batch.append_column(WITNESS, pa.repeat(True, len(batch)))
 
 
-class _FilteredSource(DataSource):
+class _PlannedSource(DataSource):
     planned: ClassVar[Reader]
 
+    def reader(self, schema: StructType) -> Reader:
+        return self.planned
+
+
+class _FilteredSource(_PlannedSource):
     def reader(self, schema: StructType) -> FilteredReader:
         return FilteredReader(**vars(self.planned), history=self.name())
 
@@ -124,15 +129,19 @@ def read(
     where: str | None = None,
     *,
     keys: Keys | None = None,
+    push_filters: bool = False,
     filesystem: Any = None,
     no_prune: Names | None = None,
     split_size: Size | None = None,
     **resources: Unpack[Resources],
 ) -> DataFrame:
-    """As pqfmt.read, on the executors. The DataFrame's filters are pushed into the scan.
+    """As pqfmt.read, on the executors.
 
     With `keys`, only rows that have them are read, as in a semi-join: a table whose columns are
     named for ours, or a mapping from a column to its values.
+
+    `push_filters` also pushes the DataFrame's own filters into the scan. Spark then shares one
+    reader among its queries, so the DataFrame must not be queried from two threads at once.
     """
     scan = Scan.plan(
         list_table(source, filesystem),
@@ -145,6 +154,9 @@ def read(
     schema = spark_schema(scan.schema)
     cores = session.sparkContext.defaultParallelism
     planned = Reader(scan, to_arrow_schema(schema), cores, byte_count("split_size", split_size))
+    if not push_filters:
+        name = register_with(session, _PlannedSource, planned=planned)
+        return session.read.format(name).schema(schema).load()
     session.conf.set("spark.sql.python.filterPushdown.enabled", "true")
     name = register_with(session, _FilteredSource, planned=planned)
     rows = session.read.format(name).schema(schema.add(WITNESS, BooleanType())).load()
