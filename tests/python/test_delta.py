@@ -2,6 +2,7 @@
 
 import json
 import math
+import shutil
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -147,7 +148,8 @@ def test_inexact_statistics_lose_no_rows(tmp_path, as_spark_cuts_them):
 
 
 def test_optimize_writes_statistics_that_hold(tmp_path):
-    write_deltalake(tmp_path, AWKWARD)
+    bounded = AWKWARD.drop_columns("real")
+    write_deltalake(tmp_path, bounded)
     pqfmt.optimize(tmp_path, sort=["id"])
     stats = json.loads(entry(tmp_path, 1)[-1]["add"]["stats"], parse_float=Decimal)
     assert stats["numRecords"] == 2 and stats["nullCount"]["point"] == {"x": 1}
@@ -161,8 +163,19 @@ def test_optimize_writes_statistics_that_hold(tmp_path):
     )
     assert (lower["day"], upper["day"]) == ("1969-01-01", "2024-02-29")
     assert (lower["small"], upper["big"]) == (Decimal("1e-7"), Decimal("12345678901234567890.123"))
-    assert upper["text"] == "x" * 31 + "y" and "real" not in upper
-    assert repr(contents(tmp_path)) == repr(rows(AWKWARD))
+    assert upper["text"] == "x" * 31 + "y"
+    assert contents(tmp_path) == rows(bounded)
+
+
+@pytest.mark.parametrize("odd", [math.nan, math.inf])
+def test_a_column_without_bounds_hides_no_rows_from_deltalake(tmp_path, odd):
+    data = pa.table({"id": [1, 2, 3], "real": [1.0, odd, 1.0], "part": [1, 1, 2]})
+    write_deltalake(tmp_path, data, partition_by=["part"])
+    pqfmt.optimize(tmp_path, sort="id")
+    for column, wanted in ("real", [1, 3]), ("id", [1]):
+        found = DeltaTable(tmp_path).to_pyarrow_table(filters=[(column, "=", 1)])
+        assert sorted(found["id"].to_pylist()) == wanted
+    assert rows(pqfmt.read(tmp_path, ["id"], "real > 5")) == [{"id": 2}]
 
 
 def test_optimize_is_one_commit_that_changes_no_rows(tmp_path):
@@ -275,6 +288,60 @@ def test_a_concurrent_change_fails_the_commit(tmp_path, monkeypatch, change):
     assert DeltaTable(tmp_path).version() == 3 and contents(tmp_path) == seen["rows"]
     logged = "".join(it.read_text() for it in tmp_path.glob("_delta_log/*.json"))
     assert all(it.name in logged for it in tmp_path.rglob("part-*"))
+
+
+def before_the_commit(monkeypatch, change):
+    from pqfmt.lake.delta import DeltaSnapshot
+
+    commit = DeltaSnapshot.commit
+    monkeypatch.setattr(DeltaSnapshot, "commit", lambda *it: (change(), commit(*it))[1])
+
+
+def test_a_delete_through_the_same_object_fails_the_commit(tmp_path, monkeypatch):
+    table = make(tmp_path)
+    before_the_commit(monkeypatch, lambda: table.delete("id = 0"))
+    with pytest.raises(pqfmt.ConflictError):
+        pqfmt.optimize(table, sort="id")
+    assert contents(tmp_path) == rows(sales(1, 899))
+
+
+def test_a_table_that_was_made_anew_gets_no_old_rows(tmp_path, monkeypatch):
+    def replace_table():
+        shutil.rmtree(tmp_path / "_delta_log")
+        write_deltalake(tmp_path, sales(300))
+
+    write_deltalake(tmp_path, sales(0))
+    before_the_commit(monkeypatch, replace_table)
+    with pytest.raises(pqfmt.ConflictError, match="replaced"):
+        pqfmt.optimize(tmp_path, sort="id")
+    assert contents(tmp_path) == rows(sales(300))
+
+
+def test_without_column_mapping_ids_mean_nothing(tmp_path):
+    def row(a, b, ids):
+        inner = pa.struct([numbered("x", pa.int64(), ids[2])])
+        fields = [numbered("id", pa.int64(), ids[0]), numbered("s", inner, ids[1])]
+        return pa.table([[a], [{"x": b}]], schema=pa.schema(fields))
+
+    write_deltalake(tmp_path, row(1, 2, [1, 2, 3]))
+    log(tmp_path, 1, add(tmp_path, "a.parquet", row(3, 4, [7, 2, 8])))
+    expected = [{"id": 1, "s": {"x": 2}}, {"id": 3, "s": {"x": 4}}]
+    assert rows(pqfmt.read(tmp_path)) == expected
+    pqfmt.optimize(tmp_path, sort="id")
+    assert contents(tmp_path) == expected
+
+
+def test_bounds_from_before_a_float_was_widened_lose_no_rows(tmp_path):
+    stats = json.dumps({"numRecords": 1, "minValues": {"f": 0.7}, "maxValues": {"f": 0.7}})
+    data = pa.table({"id": [1], "f": pa.array([0.7], pa.float32())})  # 0.699999988
+    log(
+        tmp_path,
+        0,
+        protocol(["typeWidening"]),
+        metadata([field("id"), field("f", "double")]),
+        add(tmp_path, "a.parquet", data, stats=stats),
+    )
+    assert rows(pqfmt.read(tmp_path, ["id"], "f < 0.7")) == [{"id": 1}]
 
 
 def test_a_delete_that_began_before_the_commit_fails(tmp_path):

@@ -254,6 +254,43 @@ def test_files_stay_in_their_partition_spec(catalog):
     assert files_read(pqfmt.read(table, where="id = 301")) == 1
 
 
+def test_a_partition_spec_may_outlive_its_column(catalog):
+    table = make(catalog)
+    table.update_spec().remove_field("day").commit()
+    table.update_schema().delete_column("sold").commit()
+    assert pqfmt.optimize(table, sort="id").files_added == 3
+    assert contents(table) == rows(sales(0, 300).drop_columns("sold"))
+    days = sorted(it.partition[0] for it in data_files(table))
+    assert days == [(START.date() - date(1970, 1, 1)).days + i for i in range(3)]
+
+
+@pytest.mark.parametrize("stored", [["id"], ["id", "k"]])
+def test_a_column_that_is_only_a_partition_value_is_never_null(catalog, tmp_path, stored):
+    data, path = pa.table({"id": [1], "k": [7]}), tmp_path / "hive.parquet"
+    table = catalog.create_table("n.t", data.schema)
+    table.update_spec().add_identity("k").commit()
+    pq.write_table(data.cast(table.schema().as_arrow()).select(stored), path)
+    file = manifest.DataFile.from_args(
+        content=manifest.DataFileContent.DATA,
+        file_path=str(path),
+        file_format=manifest.FileFormat.PARQUET,
+        partition=Record(7),
+        record_count=1,
+        file_size_in_bytes=path.stat().st_size,
+    )
+    file.spec_id = 1
+    with table.transaction() as change, change.update_snapshot().fast_append() as snapshot:
+        snapshot.append_data_file(file)
+    assert rows(pqfmt.read(table)) == rows(data)
+    table.update_spec().remove_field("k").commit()
+    table.append(pa.table({"id": [2], "k": [8]}))
+    if "k" not in stored:
+        with pytest.raises(pqfmt.UnsupportedError, match="only as a partition value"):
+            pqfmt.read(table)
+        pqfmt.optimize(table, sort="id")
+    assert rows(pqfmt.read(table)) == [{"id": 1, "k": 7}, {"id": 2, "k": 8}]
+
+
 def meanwhile(monkeypatch, catalog, change):
     """Makes `change` happen just before the commit lands."""
     commit, changes = catalog.commit_table, [change]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import posixpath
 from collections import defaultdict
+from functools import cached_property, partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -80,15 +81,20 @@ def _s3_options(store: Store) -> dict[str, str]:
 
 class DeltaSnapshot:
     def __init__(self, table: DeltaTable) -> None:
+        # Its owner may move the table object on at any time, so all of it is read now. The version
+        # comes first: whatever is committed after that is checked as a conflict.
         self._table = table
+        self._version: int = table.version()
+        self.version: int | None = self._version
+        self._protocol, metadata = table.protocol(), table.metadata()
         self._options: dict[str, str] = table._storage_options or {}
-        self._properties = table.metadata().configuration
+        self._properties = metadata.configuration
+        self._partition_columns = metadata.partition_columns
         self._mapping = self._properties.get("delta.columnMapping.mode", "none").lower()
-        self.version: int | None = table.version()
         uri = table.table_uri.rstrip("/")
         is_local = uri.startswith("file://")
         self.name = unquote(uri.removeprefix("file://")) if is_local else uri
-        self._refuse_features(table.protocol().reader_features, READABLE, "read")
+        self._refuse_features(self._protocol.reader_features, READABLE, "read")
         secrets = secrets_among(self._options.items())
         with reporting(self.name, secrets):
             self._refuse_deletion_vectors()
@@ -112,7 +118,7 @@ class DeltaSnapshot:
             )
 
     def _refuse_deletion_vectors(self) -> None:
-        if "deletionVectors" not in (self._table.protocol().reader_features or ()):
+        if "deletionVectors" not in (self._protocol.reader_features or ()):
             return
         try:
             has_any = any(it.num_rows for it in self._table.deletion_vectors())
@@ -151,39 +157,43 @@ class DeltaSnapshot:
 
     def manifest(self) -> Manifest:
         partition = self._struct("partition")
-        missing = set(self._table.metadata().partition_columns) - set(partition)
+        missing = set(self._partition_columns) - set(partition)
         if missing and self._adds.num_rows:
             raise UnsupportedError(f"{self.name}: deltalake gives no values for {missing}")
         prefix = int(self._properties.get("delta.dataSkippingStringPrefixLength", 32))
+        is_widened = any("typeWidening" in it for it in self._protocol.reader_features or ())
+        bounds = delta_statistics.true_bounds(
+            self._struct("min"), self._struct("max"), prefix, is_widened
+        )
         files = file_table(
             list(map(self._file_name, self._adds["path"].to_pylist())),
             self._adds["size_bytes"].combine_chunks(),
             self._adds["num_records"].combine_chunks(),
             partition=partition,
             null_count=self._struct("null_count"),
-            **delta_statistics.true_bounds(self._struct("min"), self._struct("max"), prefix),
+            **bounds,
         )
+        columns = pa.schema(_with_id(it, self._mapping != "none") for it in self._schema)
         if self._mapping == "none":
-            return Manifest(self.name, self._store, files, self._schema)
-        columns = pa.schema(map(_with_id, self._schema))
+            return Manifest(self.name, self._store, files, columns)
         names = pa.schema(map(_stored_name, self._schema))
         return Manifest(self.name, self._store, files, columns, names, self._mapping == "name")
 
     def open(self, job: Job) -> _native.Input:
         return self.manifest().open(job)
 
+    @cached_property
     def _log(self) -> DeltaLog:
-        return DeltaLog(self._store, self.name, self._options)
+        return DeltaLog(self._store, self.name, self._options, self._version)
 
     def partitions(self) -> list[Partition]:
-        self._refuse_features(self._table.protocol().writer_features, WRITABLE, "optimize")
+        self._refuse_features(self._protocol.writer_features, WRITABLE, "optimize")
         if self._mapping != "none":
             self._refuse_features(["columnMapping"], set(), "optimize")
-        log = self._log()
-        log.check_writable()
+        self._log.check_writable()
         whole, values = self.manifest(), self._struct("partition")
-        stored = pa.schema(it for it in self._schema if it.name not in values)
-        adds = log.find_adds(self._adds["path"].to_pylist(), self._table.version())
+        stored = pa.schema(_with_id(it, False) for it in self._schema if it.name not in values)
+        adds = self._log.find_adds(self._adds["path"].to_pylist())
         groups = defaultdict(list)
         for row, add in enumerate(adds):
             groups[json.dumps(add["partitionValues"], sort_keys=True)].append(row)
@@ -218,21 +228,22 @@ class DeltaSnapshot:
         return {"bloom": dict.fromkeys(filter(None, columns), bloom), "file_size": size}
 
     def commit(self, replacements: Replacements, layout: FileLayout) -> int:
-        version = self._log().commit(self._table.version(), replacements, layout, self._properties)
+        version = self._log.commit(replacements, layout, self._properties)
         with reporting(self.name, self._store.secrets):
             self._table.update_incremental()
         return version
 
 
-def _with_id(field: pa.Field) -> pa.Field:
-    type_ = field.type
+def _with_id(field: pa.Field, is_mapped: bool) -> pa.Field:
+    """Only column mapping's ids count. deltalake also keeps those of the first data it is given."""
+    type_, child = field.type, partial(_with_id, is_mapped=is_mapped)
     if pa.types.is_struct(type_):
-        type_ = pa.struct(map(_with_id, type_))
+        type_ = pa.struct(map(child, type_))
     elif pa.types.is_map(type_):
-        type_ = pa.map_(_with_id(type_.key_field), _with_id(type_.item_field))
+        type_ = pa.map_(child(type_.key_field), child(type_.item_field))
     elif pa.types.is_list(type_):
-        type_ = pa.list_(_with_id(type_.value_field))
-    given = (field.metadata or {}).get(MAPPED_ID)
+        type_ = pa.list_(child(type_.value_field))
+    given = (field.metadata or {}).get(MAPPED_ID) if is_mapped else None
     return pa.field(field.name, type_, field.nullable, given and {FIELD_ID: given})
 
 

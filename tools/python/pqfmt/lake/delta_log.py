@@ -28,13 +28,20 @@ Action = dict[str, Any]
 
 
 class DeltaLog:
-    def __init__(self, store: Store, root: str, options: Mapping[str, str]) -> None:
+    def __init__(self, store: Store, root: str, options: Mapping[str, str], base: int) -> None:
+        """`base` is the version whose files are rewritten."""
         self._store = store
         self._root = root
         self._directory = f"{root}/_delta_log"
+        self._base = base
+        self._base_entry = self._read_base()
         # deltalake takes an option in either case, with or without "aws_", or as a variable.
         given = [it for it in os.environ.items() if it[0].startswith("AWS_")] + [*options.items()]
         self._options = {name.lower().removeprefix("aws_"): value for name, value in given}
+
+    def _read_base(self) -> bytes | None:
+        name = self._entry(self._base)
+        return self._store.read(name) if self._store.exists(name) else None
 
     def check_writable(self) -> None:
         if self._store.is_local:
@@ -45,11 +52,11 @@ class DeltaLog:
             raise UnsupportedError(f"{self._root}: a locking provider (DynamoDB) is not supported")
         self._s3()
 
-    def find_adds(self, paths: list[str], version: int) -> list[Action]:
+    def find_adds(self, paths: list[str]) -> list[Action]:
         """Each file's add action. deltalake gives its partition values only as parsed."""
         found: dict[str, Action | None] = dict.fromkeys(map(unquote, paths))
         missing = len(found)
-        for add in self._adds_newest_first(version) if paths else ():
+        for add in self._adds_newest_first() if paths else ():
             if found.get(unquote(add["path"]), add) is None:
                 add["partitionValues"] = dict(add.get("partitionValues") or {})
                 found[unquote(add["path"])] = add
@@ -57,14 +64,14 @@ class DeltaLog:
                     break
         if missing:
             raise DataError(
-                f"{self._directory} no longer has version {version}; load the table anew"
+                f"{self._directory} no longer has version {self._base}; load the table anew"
             )
         return list(filter(None, found.values()))
 
-    def _adds_newest_first(self, version: int) -> Iterator[Action]:
+    def _adds_newest_first(self) -> Iterator[Action]:
         files = list(self._store.files_below(self._directory))
         numbered = [(re.search(r"_delta_log/(\d{20})\.[^/]*$", it), it) for it in reversed(files)]
-        wanted = [name for number, name in numbered if number and int(number[1]) <= version]
+        wanted = [name for number, name in numbered if number and int(number[1]) <= self._base]
         for name in wanted + [it for it in files if "/_sidecars/" in it]:
             if name.endswith(".json"):
                 yield from filter(None, (it.get("add") for it in self._actions(name)))
@@ -80,17 +87,19 @@ class DeltaLog:
 
     def commit(
         self,
-        base: int,
         replacements: Replacements,
         layout: FileLayout,
         properties: Mapping[str, str],
     ) -> int:
+        base = self._base
         actions = list(self._describe(base, replacements, layout, properties))
         text = "".join(json.dumps(it) + "\n" for it in actions).encode()
         removed = {unquote(it["remove"]["path"]) for it in actions if "remove" in it}
         version = base + 1
-        if not self._store.exists(self._entry(base)):
-            raise ConflictError(f"{self._root}: version {base} has expired; load the table anew")
+        if self._base_entry is None or self._read_base() != self._base_entry:
+            raise ConflictError(
+                f"{self._root}: version {base} has expired or been replaced; load the table anew"
+            )
         for _ in range(COMMIT_ATTEMPTS):
             while self._store.exists(self._entry(version)):
                 others = self._actions(self._entry(version))

@@ -16,15 +16,20 @@ EXACT_DIGITS = 15  # deltalake writes a decimal's bounds as doubles.
 STRING_PREFIX = 32
 
 
-def true_bounds(lower: dict[str, Any], upper: dict[str, Any], prefix: int) -> dict[str, Any]:
+def true_bounds(
+    lower: dict[str, Any], upper: dict[str, Any], prefix: int, is_widened: bool
+) -> dict[str, Any]:
     """The log's bounds of each column, widened until they surely hold."""
+    trusted = {name for name, it in (lower | upper).items() if _is_trusted(it.type, is_widened)}
     return {
-        "min": {name: it for name, it in lower.items() if _is_trusted(it.type)},
-        "max": {name: _raised(it, prefix) for name, it in upper.items() if _is_trusted(it.type)},
+        "min": {name: it for name, it in lower.items() if name in trusted},
+        "max": {name: _raised(it, prefix) for name, it in upper.items() if name in trusted},
     }
 
 
-def _is_trusted(type_: pa.DataType) -> bool:
+def _is_trusted(type_: pa.DataType, is_widened: bool) -> bool:
+    if is_widened and pa.types.is_float64(type_):  # The text "0.7" may stand for a float's 0.7.
+        return False
     is_rounded = pa.types.is_decimal(type_) and type_.precision > EXACT_DIGITS
     return not is_rounded and not pa.types.is_binary(type_)
 
@@ -48,6 +53,11 @@ def to_json(file: FileStatistics, properties: Mapping[str, str]) -> str:
     }
     for column in _indexed(file.columns, properties):
         lower, upper = _bounds(column)
+        is_wanted = column.nulls != column.values and not pa.types.is_binary(column.leaf.field.type)
+        if is_wanted and None in (lower, upper):
+            # deltalake's pyarrow reader takes a bound that is missing among others for NULL, and
+            # then finds no row that passes a filter on the column.
+            return _dumps({"numRecords": file.rows})
         for section, value in (
             ("minValues", lower),
             ("maxValues", upper),

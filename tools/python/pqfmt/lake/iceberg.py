@@ -8,12 +8,14 @@ from collections import defaultdict
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet
 from pyiceberg.catalog import load_catalog
 from pyiceberg.expressions import AlwaysTrue
 from pyiceberg.io.pyarrow import PyArrowFileIO, schema_to_pyarrow
 from pyiceberg.manifest import DataFile, FileFormat
 from pyiceberg.schema import index_by_id
 from pyiceberg.table import DataScan, StaticTable, Table
+from pyiceberg.types import NestedField
 
 from pqfmt import _native
 from pqfmt._job import Job
@@ -22,7 +24,7 @@ from pqfmt.lake import iceberg_commit
 from pqfmt.lake.iceberg_bounds import arrow_array, describe_files
 from pqfmt.lake.table import Partition, Replacements
 from pqfmt.layout import Bloom, FileLayout
-from pqfmt.stores.manifest import Manifest, file_table, stored_name
+from pqfmt.stores.manifest import FIELD_ID, Manifest, file_table, stored_name
 from pqfmt.stores.store import LOCAL, Store, reporting, secrets_among
 
 BLOOM_ENABLED = "write.parquet.bloom-filter-enabled.column."
@@ -129,13 +131,28 @@ class IcebergSnapshot:
             return location.removeprefix("file:").removeprefix("//")
         return self._store.prefix + str(path)
 
+    def _stores(self, file: DataFile, field: NestedField) -> bool:
+        """Files that came from Hive lack their partition columns. Metrics spare a look inside."""
+        if field.field_id in (file.column_sizes or {}):
+            return True
+        name = self._file_name(file.file_path)
+        with (
+            reporting(name, self._store.secrets),
+            self._store.filesystem.open_input_file(self._store.path(name)) as opened,
+        ):
+            columns = pyarrow.parquet.read_schema(opened)
+        if ids := {(it.metadata or {}).get(FIELD_ID) for it in columns} - {None}:
+            return str(field.field_id).encode() in ids
+        mapped = [it for it in self._metadata.name_mapping() or () if it.field_id == field.field_id]
+        return not set(columns.names).isdisjoint(mapped[0].names if mapped else [field.name])
+
     def _manifest(self, files: list[DataFile]) -> Manifest:
         columns = schema_to_pyarrow(self._schema)
         listed = file_table(
             [self._file_name(it.file_path) for it in files],
             [it.file_size_in_bytes for it in files],
             [it.record_count for it in files],
-            **describe_files(files, self._schema, self._metadata),
+            **describe_files(files, self._schema, self._metadata, self._stores),
         )
         mapping = self._metadata.name_mapping()
         names = pa.schema(_stored_names(mapping)) if mapping else None
@@ -162,14 +179,16 @@ class IcebergSnapshot:
 
     def _partition(self, files: list[DataFile]) -> Partition:
         spec, record = self._metadata.specs()[files[0].spec_id], files[0].partition
+        known = index_by_id(self._schema)  # An old spec may outlive its columns.
         fields = spec.partition_type(self._schema).fields
         values = {
             field.name: arrow_array([value], field.field_type)[0]
-            for field, value in zip(fields, record, strict=True)
+            for field, key, value in zip(fields, spec.fields, record, strict=True)
+            if key.source_id in known
         }
         directory = self._source.location_provider().data_path
-        if path := spec.partition_to_path(record, self._schema):
-            directory += f"/{path}"
+        if fields and len(values) == len(fields):
+            directory += f"/{spec.partition_to_path(record, self._schema)}"
         return Partition(self._manifest(files), self._file_name(directory), values, files)
 
     def wanted_layout(self) -> FileLayout:

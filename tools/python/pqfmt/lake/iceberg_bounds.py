@@ -2,6 +2,7 @@
 
 import struct
 import uuid
+from collections.abc import Callable
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -19,6 +20,7 @@ from pqfmt.errors import UnsupportedError
 from pqfmt.lake.statistics import above_prefix
 
 Range = tuple[Any, Any]
+Stores = Callable[[DataFile, NestedField], bool]  # Whether the file itself has the column.
 UNKNOWN: Range = None, None
 TICKS_IN_HOUR = {"timestamp": 3600 * 10**6, "timestamptz": 3600 * 10**6}
 TICKS_IN_HOUR |= {"timestamp_ns": 3600 * 10**9, "timestamptz_ns": 3600 * 10**9}
@@ -32,7 +34,7 @@ def arrow_array(values: list[Any], type_: IcebergType) -> pa.Array:
 
 
 def describe_files(
-    files: list[DataFile], schema: Schema, metadata: TableMetadata
+    files: list[DataFile], schema: Schema, metadata: TableMetadata, stores: Stores
 ) -> dict[str, Any]:
     structs: dict[str, dict[str, pa.Array]] = {
         "partition": {},
@@ -57,6 +59,13 @@ def describe_files(
             values = [it.partition[places[it.spec_id]] for it in files]
             structs["partition"][field.name] = arrow_array(values, field.field_type)
             continue
+        for file in files:
+            place = places[file.spec_id]
+            if place is not None and file.partition[place] is not None and not stores(file, field):
+                raise UnsupportedError(
+                    f"{file.file_path} has {field.name} only as a partition value, and other files "
+                    "are not partitioned by it: such partition evolution is not supported"
+                )
         ranges = [_range(it, field, keys[it.spec_id]) for it in files]
         structs["min"][field.name] = arrow_array([it[0] for it in ranges], field.field_type)
         structs["max"][field.name] = arrow_array([it[1] for it in ranges], field.field_type)
@@ -80,12 +89,6 @@ def _range(file: DataFile, field: NestedField, keys: list[tuple[int, Any]]) -> R
     for place, transform in keys:
         if (value := file.partition[place]) is None:
             continue
-        is_absent = file.column_sizes and _metric(file.column_sizes, field) is None
-        if is_absent and isinstance(transform, transforms.IdentityTransform):
-            raise UnsupportedError(
-                f"{file.file_path} has {field.name} only as a partition value, and other files are "
-                "not partitioned by it: such partition evolution is not supported"
-            )
         least, most = _partition_range(transform, value, field.field_type)
         lower, upper = least if lower is None else lower, most if upper is None else upper
     return lower, upper

@@ -25,6 +25,7 @@ from pyiceberg.manifest import (
     write_manifest,
     write_manifest_list,
 )
+from pyiceberg.schema import index_by_id
 from pyiceberg.table import Table
 from pyiceberg.table.metadata import TableMetadata
 from pyiceberg.table.refs import MAIN_BRANCH
@@ -44,7 +45,7 @@ from pyiceberg.table.update import (
 from pyiceberg.types import DecimalType, StringType
 from pyiceberg.utils.truncate import truncate_upper_bound_binary_string
 
-from pqfmt.errors import ConflictError, StorageError
+from pqfmt.errors import ConflictError, StorageError, UnsupportedError
 from pqfmt.lake.statistics import ColumnStatistics, FileStatistics, above_prefix
 from pqfmt.lake.table import COMMIT_ATTEMPTS
 from pqfmt.stores.manifest import FIELD_ID
@@ -124,7 +125,7 @@ class _Attempt:
 
     def __init__(self, table: Table, base: TableMetadata) -> None:
         self._table, self._base, self._metadata = table, base, table.metadata
-        self._parent = table.current_snapshot()
+        self._parent = self._metadata.current_snapshot()
         self._codec = self._metadata.properties.get("write.avro.compression-codec", "gzip")
         self._written: list[str] = []
         self.snapshot_id: int = self._metadata.new_snapshot_id()
@@ -181,11 +182,22 @@ class _Attempt:
                     )
             yield writer.to_manifest_file()
 
+    def _schema_for(self, spec_id: int) -> Any:
+        """The newest that has the spec's columns, which may have been dropped since."""
+        sources = {it.source_id for it in self._metadata.specs()[spec_id].fields}
+        schemas = [self._metadata.schema(), *reversed(self._metadata.schemas)]
+        for schema in schemas:
+            if sources <= index_by_id(schema).keys():
+                return schema
+        raise UnsupportedError(
+            f"{self._base.location}: no schema has the columns of partition spec {spec_id}"
+        )
+
     def _manifest_writer(self, spec_id: int) -> Any:
         return write_manifest(
             self._metadata.format_version,
             self._metadata.specs()[spec_id],
-            self._metadata.schema(),
+            self._schema_for(spec_id),
             self._new_output(f"{uuid.uuid4()}-m0.avro"),
             self.snapshot_id,
             self._codec,
@@ -193,9 +205,10 @@ class _Attempt:
 
     def _summary(self, removed: list[DataFile], added: list[DataFile]) -> Summary:
         collector, specs = SnapshotSummaryCollector(), self._metadata.specs()
+        schemas = {it: self._schema_for(it) for it in {file.spec_id for file in removed}}
         for collect, files in (collector.remove_file, removed), (collector.add_file, added):
             for file in files:
-                collect(file, self._metadata.schema(), specs[file.spec_id])
+                collect(file, schemas[file.spec_id], specs[file.spec_id])
         # pyiceberg adds up the totals only for the operations that it performs.
         draft = Summary(Operation.OVERWRITE, **collector.build())
         totals = update_snapshot_summaries(draft, self._parent.summary).additional_properties
