@@ -120,8 +120,7 @@ static pq_value random_value(const table *t, size_t column)
     pq_value value = t->values[column][random_below(f, ROWS)];
     if (value.is_null || !random_below(f, 4))
         value = make_value(f, column, (int64_t)random_below(f, 3000));
-    if (types[column] == PQ_TYPE_INT32 && !random_below(f, 20))
-        value.integer <<= 32 * (value.integer > 0);
+    if (types[column] == PQ_TYPE_INT32 && !random_below(f, 20)) value.integer *= INT64_C(1) << 32;
     return value;
 }
 
