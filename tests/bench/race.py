@@ -16,6 +16,8 @@ from bench import THREADS
 from bench.data import Data, remove
 from support.tools import BUILD, Tool, pqquery
 
+# In a virtual machine, the first two runs that need much memory also pay the host for it.
+LEAST_RUNS = 4
 MOST_RUNS = 15
 # A peer whose first run is this many times slower than the fastest is not run again.
 OUT_OF_THE_RACE = 2.5
@@ -158,8 +160,7 @@ class Judge:
         del result
         times = [first]
         if first < OUT_OF_THE_RACE * to_beat or first < self.budget:
-            times.append(self.time_once(run)[0])
-            while len(times) < MOST_RUNS and sum(times) < self.budget:
+            while len(times) < LEAST_RUNS or (len(times) < MOST_RUNS and sum(times) < self.budget):
                 times.append(self.time_once(run)[0])
         figures = Figures(min(times), size_of(self.race.output) if self.race.output else None)
         self.clear()
