@@ -6,7 +6,7 @@ pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET thrift_c_glib gobject-2.
 pkg_check_modules(XXHASH REQUIRED libxxhash) # Inlined, so not linked.
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-include(src/sql/generate.cmake OPTIONAL)
+include(src/sql/generate.cmake)
 
 add_library(pqfmt_objects OBJECT ${sources})
 set_target_properties(pqfmt_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
