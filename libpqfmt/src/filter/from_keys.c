@@ -159,16 +159,16 @@ static pq_status from_dense_keys(pq_arena *arena, pq_filter_column column, const
 }
 
 /* Stops soon after FEW_KEYS. */
-static pq_status find_distinct(pq_arena *arena, const key_source *source, pq_key_table *distinct,
+static pq_status find_distinct(pq_arena *arena, const key_source *source, pq_point_table *distinct,
                                pq_error *err)
 {
-    PQ_TRY(pq_key_table_init(distinct, arena, source->is_text,
-                             PQ_MIN(source->count, (size_t)FEW_KEYS + BLOCK), err));
+    PQ_TRY(pq_point_table_init(distinct, arena, source->is_text,
+                               PQ_MIN(source->count, (size_t)FEW_KEYS + BLOCK), err));
     for (key_block block = {0}; distinct->count <= FEW_KEYS && next_block(source, &block);) {
         uint64_t hashes[BLOCK];
         hash_block(source, &block, hashes);
         for (size_t i = 0; i < block.count; i++)
-            pq_key_table_add(distinct, &block.keys[i], hashes[i]);
+            pq_point_table_add(distinct, &block.keys[i], hashes[i]);
     }
     return PQ_OK;
 }
@@ -213,7 +213,7 @@ pq_status pq_filter_from_keys(pq_arena *arena, pq_filter_column column, const pq
         return from_dense_keys(arena, column, &source, filter, err);
 
     pq_arena_mark mark = pq_arena_save(arena);
-    pq_key_table distinct;
+    pq_point_table distinct;
     PQ_TRY(find_distinct(arena, &source, &distinct, err));
     if (distinct.count > FEW_KEYS) {
         pq_arena_restore(arena, mark);

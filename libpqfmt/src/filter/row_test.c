@@ -53,14 +53,14 @@ static pq_status make_points(pq_arena *arena, size_t count, pq_row_test *test, p
 {
     const pq_key_set *set = &test->set;
     test->kind = PQ_TEST_POINTS;
-    PQ_TRY(pq_key_table_init(&test->points, arena, set->is_text, count, err));
+    PQ_TRY(pq_point_table_init(&test->points, arena, set->is_text, count, err));
     PQ_TRY(pq_row_test_add_bloom(arena, pq_bloom_blocks_needed(count, POINTS_FPP), test, err));
     for (size_t i = 0; i < set->count; i += 2) {
         pq_key key = set->cuts[i];
         do {
             uint64_t hash =
                 set->is_text ? pq_hash_string(&key.string) : pq_hash_int128(key.integer);
-            pq_key_table_add(&test->points, &key, hash);
+            pq_point_table_add(&test->points, &key, hash);
             pq_bloom_insert(&test->bloom, &hash, 1);
         } while (!set->is_text && ++key.integer < set->cuts[i + 1].integer);
     }
@@ -148,7 +148,7 @@ static inline pq_key key_at(pq_storage storage, const void *values, size_t index
     return key;
 }
 
-static void test_few_strings(const pq_key_table *points, const pq_string *strings, size_t count,
+static void test_few_strings(const pq_point_table *points, const pq_string *strings, size_t count,
                              uint8_t *restrict mask)
 {
     memset(mask, 0, count);
@@ -173,8 +173,8 @@ static void test_hashes(const pq_row_test *test, pq_storage storage, const void 
     memset(mask, 0, count);
     for (size_t i = 0; i < found; i++) {
         pq_key key = key_at(storage, values, rows[i]);
-        mask[rows[i]] =
-            test->kind == PQ_TEST_BLOOM || *pq_key_table_find(&test->points, &key, hashes[rows[i]]);
+        mask[rows[i]] = test->kind == PQ_TEST_BLOOM ||
+                        *pq_point_table_find(&test->points, &key, hashes[rows[i]]);
     }
 }
 

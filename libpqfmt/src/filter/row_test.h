@@ -2,7 +2,7 @@
 #ifndef PQ_FILTER_ROW_TEST_H
 #define PQ_FILTER_ROW_TEST_H
 
-#include "filter/key_table.h"
+#include "filter/point_table.h"
 #include "format/bloom.h"
 
 typedef enum {
@@ -23,7 +23,7 @@ typedef struct {
     int64_t least;
     uint64_t span;
     pq_bloom bloom;
-    pq_key_table points;
+    pq_point_table points;
 } pq_row_test;
 
 /* Whether a storage's keys fit in 64 bits. */
