@@ -46,10 +46,15 @@ pq_status pq_dataset_survey(pq_dataset *dataset, pq_error *err);
 /* Reads the footers, not yet read, of the files that are `wanted`, or of all if that is NULL. */
 pq_status pq_dataset_load(pq_dataset *dataset, const bool *wanted, pq_error *err);
 
-/* The same, where `accept` sees each footer before its file counts as loaded. */
 typedef pq_status pq_footer_function(void *user, size_t index, const pq_file *file, pq_error *err);
+
+/* As pq_dataset_load, where `accept` sees each footer before its file counts as loaded. */
 pq_status pq_dataset_load_with(pq_dataset *dataset, const bool *wanted, pq_footer_function *accept,
                                void *user, pq_error *err);
+
+/* Borrows a file for the length of one call. */
+pq_status pq_dataset_visit_file(pq_dataset *dataset, size_t index, pq_footer_function *visit,
+                                void *user, pq_error *err);
 
 /* The key-value metadata that holds for the dataset as a whole. It reads every footer. */
 pq_status pq_dataset_properties(pq_dataset *dataset, pq_arena *arena,

@@ -10,8 +10,8 @@ typedef struct {
     void *user;
 } loading;
 
-static pq_status show_footer(pq_dataset *dataset, size_t index, pq_footer_function *visit,
-                             void *user, pq_error *err)
+pq_status pq_dataset_visit_file(pq_dataset *dataset, size_t index, pq_footer_function *visit,
+                                void *user, pq_error *err)
 {
     const pq_file *file;
     PQ_TRY(pq_dataset_borrow_file(dataset, index, &file, err));
@@ -24,7 +24,7 @@ static pq_status load_file(void *user, const pq_task *task, pq_error *err)
 {
     const loading *self = user;
     size_t index = self->files[task->number];
-    PQ_TRY(show_footer(self->dataset, index, self->accept, self->user, err));
+    PQ_TRY(pq_dataset_visit_file(self->dataset, index, self->accept, self->user, err));
     self->dataset->members[index].is_loaded = true;
     return PQ_OK;
 }
@@ -101,7 +101,7 @@ pq_status pq_dataset_properties(pq_dataset *dataset, pq_arena *arena,
             list.items[list.count++] = (pq_property){first.items[i].key, first.items[i].value};
     PQ_TRY(pq_dataset_load(dataset, NULL, err));
     for (size_t i = 1; i < dataset->listing.file_count && list.count; i++)
-        PQ_TRY(show_footer(dataset, i, drop_unshared, &list, err));
+        PQ_TRY(pq_dataset_visit_file(dataset, i, drop_unshared, &list, err));
     *properties = list.items;
     *count = list.count;
     return PQ_OK;

@@ -78,8 +78,9 @@ static pq_status include_listed(summing *self, size_t file, pq_bounds bounds, pq
     return include(self, &bounds, rows, err);
 }
 
-static pq_status include_file(summing *self, size_t index, const pq_file *file, pq_error *err)
+static pq_status include_file(void *user, size_t index, const pq_file *file, pq_error *err)
 {
+    summing *self = user;
     pq_column_map map;
     const pq_node *node;
     PQ_TRY(pq_column_map_init(&map, self->dataset, index, file, &self->scratch, err));
@@ -128,11 +129,7 @@ static pq_status include_all(summing *self, bool exact, pq_error *err)
             PQ_TRY(include_listed(self, i, listed, err));
         } else if (member->is_loaded && (exact || member->keeps_footer) &&
                    (i % stride == 0 || i == count - 1)) {
-            const pq_file *file;
-            PQ_TRY(pq_dataset_borrow_file(dataset, i, &file, err));
-            pq_status status = include_file(self, i, file, err);
-            pq_dataset_return_file(dataset, i);
-            PQ_TRY(status);
+            PQ_TRY(pq_dataset_visit_file(dataset, i, include_file, self, err));
         }
     }
     return PQ_OK;

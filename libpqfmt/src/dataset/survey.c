@@ -106,8 +106,9 @@ static pq_status report_conflict(survey *self, size_t index, const pq_file *file
     return blame(self, self->merged, "the files before it", file, err);
 }
 
-static pq_status merge_file(survey *self, size_t index, const pq_file *file, pq_error *err)
+static pq_status merge_file(void *user, size_t index, const pq_file *file, pq_error *err)
 {
+    survey *self = user;
     const pq_type *common;
     pq_arena_reset(&self->scratch);
     PQ_TRY(pq_type_widen(self->merged, file->schema.type, &self->scratch, &common, err));
@@ -125,11 +126,7 @@ static pq_status merge_schemas(survey *self, pq_error *err)
     pq_dataset *dataset = self->dataset;
     for (size_t i = 1; i < dataset->listing.file_count; i++) {
         if (!dataset->members[i].has_own_schema) continue;
-        const pq_file *file;
-        PQ_TRY(pq_dataset_borrow_file(dataset, i, &file, err));
-        pq_status status = merge_file(self, i, file, err);
-        pq_dataset_return_file(dataset, i);
-        PQ_TRY(status);
+        PQ_TRY(pq_dataset_visit_file(dataset, i, merge_file, self, err));
     }
     if (self->merged == self->first->schema.type) return PQ_OK;
     return pq_type_copy(self->merged, &dataset->arena, &self->merged, err);
