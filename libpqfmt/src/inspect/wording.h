@@ -28,9 +28,4 @@ pq_status pq_describe_sorting(const pq_file *file, size_t row_group, pq_arena *a
 pq_label pq_stored_type_label(const pq_type *type);
 pq_label pq_physical_label(const pq_leaf *leaf);
 
-static inline const char *pq_plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 #endif

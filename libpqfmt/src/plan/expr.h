@@ -187,9 +187,8 @@ static inline const pq_expr *const *pq_expr_conjuncts(const pq_expr *const *pred
     return is_and ? (*predicate)->args : predicate;
 }
 
-/* Proofs about rows in which every column that `is_null` accepts is NULL: that the expression is
- * NULL, and that a predicate is not TRUE. False means that there is no proof. */
-bool pq_expr_propagates_null(const pq_expr *expr, pq_expr_test *is_null, void *self);
+/* Whether the predicate is proven not to be TRUE in rows where every column that `is_null` accepts
+ * is NULL. */
 bool pq_expr_rejects_null(const pq_expr *predicate, pq_expr_test *is_null, void *self);
 
 /* PLAN is Spark's plan text, `(isnotnull(age#3) AND (age#3 > 18))`. NAME is what Spark calls a

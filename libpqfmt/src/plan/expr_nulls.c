@@ -93,11 +93,6 @@ static unsigned outcomes(const pq_expr *expr, const premise *given)
     }
 }
 
-bool pq_expr_propagates_null(const pq_expr *expr, pq_expr_test *is_null, void *self)
-{
-    return outcomes(expr, &(premise){is_null, self}) == MAY_BE_NULL;
-}
-
 bool pq_expr_rejects_null(const pq_expr *predicate, pq_expr_test *is_null, void *self)
 {
     return !(outcomes(predicate, &(premise){is_null, self}) & MAY_BE_TRUE);
