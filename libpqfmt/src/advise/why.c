@@ -81,6 +81,10 @@ static pq_status describe(const pq_type *table, const pq_finding *finding, pq_ar
     PQ_TRY(pq_filter_column_name(table, finding->column, arena, &name, err));
     PQ_TRY(pq_buffer_printf(text, err, "%s", name));
     if (finding->bounds) return append_bounds(finding, text, err);
+    if (finding->counts_zones)
+        return pq_buffer_printf(text, err, "'s zone filter leaves %s of %s zones",
+                                pq_count_label(finding->left).text,
+                                pq_count_label(finding->total).text);
     if (finding->skip == PQ_SKIP_BLOOM) return append_probes(finding, text, err);
     if (!finding->total) return pq_buffer_printf(text, err, " has no page index");
     return pq_buffer_printf(text, err, " %s in %s of %s %s", is_page ? "may match" : "matches",
@@ -126,6 +130,7 @@ static bool explains(const pq_finding *finding, const pq_finding *outcome)
 {
     if (outcome->verdict != PQ_NONE) return finding->verdict != PQ_ALL;
     return finding->verdict == PQ_NONE ||
+           (finding->counts_zones && outcome->skip <= PQ_SKIP_PAGE) ||
            (finding->skip == PQ_SKIP_PAGE && outcome->skip == PQ_SKIP_PAGE);
 }
 

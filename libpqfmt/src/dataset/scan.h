@@ -31,6 +31,7 @@ typedef struct {
      * probed. `total` is 0 if there was nothing to ask. In the outcome, rows and rows left to test;
      * both are 0 if its partition was ruled out. */
     uint64_t total, left;
+    bool counts_zones; /* The Bloom filter's second finding: they are its zones instead. */
 } pq_finding;
 
 /* Workers call this at once, but one row group's findings come in order from one of them. */

@@ -42,12 +42,8 @@ static pq_status want_offset_index(void *user, pq_cursor *cursor, pq_error *err)
 /* Even a cursor that reads every page checks their headers against the index. */
 static pq_status want_index_of_many_pages(void *user, pq_cursor *cursor, pq_error *err)
 {
-    const pq_column_metadata *meta = &pq_cursor_chunk(cursor)->column.meta_data;
-    int64_t data_pages = 0;
-    for (size_t i = 0; i < meta->encoding_stats.count; i++)
-        if (meta->encoding_stats.items[i].page_type != PQ_PAGE_DICTIONARY)
-            data_pages += meta->encoding_stats.items[i].count;
-    return data_pages == 1 ? PQ_OK : want_offset_index(user, cursor, err);
+    return pq_chunk_page_count(pq_cursor_chunk(cursor)) == 1 ? PQ_OK
+                                                             : want_offset_index(user, cursor, err);
 }
 
 static pq_status want_leaf_indexes(pq_scan_worker *worker, size_t test, pq_error *err)

@@ -4,6 +4,7 @@
  * leaves that are still undecided, so `a = 1 OR b = 2` is ruled out when statistics exclude one arm
  * and a Bloom filter the other. A test that ends at PQ_ALL costs the rows nothing. */
 #include "dataset/scan_state.h"
+#include "format/zones.h"
 #include "vector/cast.h"
 
 typedef struct {
@@ -179,13 +180,37 @@ static pq_status keep_rows(pq_scan_worker *worker, uint64_t first, uint64_t end,
     return pq_key_set_combine(&worker->group_arena, both, 2, false, rows, err);
 }
 
-static pq_status ask_page_index(const pruning *self, size_t slot, const pq_filter *leaf,
+static pq_status ask_zones(const pruning *self, const pq_chunk *chunk, const pq_filter *leaf,
+                           pq_key_set *rows, pq_error *err)
+{
+    pq_arena *arena = &self->worker->group_arena;
+    pq_value values[PQ_MOST_BLOOM_PROBES];
+    size_t count, left = 0;
+    pq_zone_verdicts zones = {0};
+    PQ_TRY(pq_scan_list_probes(self->worker, leaf, chunk, values, &count, err));
+    if (count != SIZE_MAX) PQ_TRY(pq_zones_probe(chunk, values, count, arena, &zones, err));
+    if (!zones.count) return PQ_OK;
+    pq_key *firsts, *lasts;
+    PQ_ARENA_ARRAY(firsts, arena, zones.count, err);
+    PQ_ARENA_ARRAY(lasts, arena, zones.count, err);
+    for (size_t zone = 0; zone < zones.count; zone++) {
+        firsts[left].integer = (pq_int128)zone * zones.zone_rows;
+        lasts[left].integer = firsts[left].integer + zones.zone_rows - 1;
+        left += zones.may_hold[zone];
+    }
+    PQ_TRY(pq_key_set_of_ranges(arena, false, firsts, lasts, left, rows, err));
+    pq_finding finding = {.column = &leaf->column,
+                          .verdict = left ? PQ_SOME : PQ_NONE,
+                          .total = zones.count,
+                          .left = left,
+                          .counts_zones = true};
+    return report(self, finding, err);
+}
+
+static pq_status ask_page_index(const pruning *self, pq_cursor *cursor, const pq_filter *leaf,
                                 pq_key_set *rows, pq_error *err)
 {
     pq_arena *arena = &self->worker->group_arena;
-    pq_cursor *cursor;
-    PQ_TRY(pq_scan_cursor(self->worker, slot, &cursor, err));
-    if (!cursor) return PQ_OK;
     const pq_chunk *chunk = pq_cursor_chunk(cursor);
     const pq_page_index *index;
     PQ_TRY(pq_cursor_page_index(cursor, true, &index, err));
@@ -208,9 +233,19 @@ static pq_status ask_page_index(const pruning *self, size_t slot, const pq_filte
         err);
 }
 
-/* Columns' pages end at different rows, so it is their row ranges that are combined. */
-static pq_status ask_pages(const pruning *self, size_t first, size_t end, bool is_and,
-                           pq_key_set *rows, pq_error *err)
+static pq_status ask_leaf_rows(const pruning *self, size_t slot, const pq_filter *leaf,
+                               pq_key_set *rows, pq_error *err)
+{
+    pq_cursor *cursor;
+    PQ_TRY(pq_scan_cursor(self->worker, slot, &cursor, err));
+    if (!cursor) return PQ_OK;
+    return self->skip == PQ_SKIP_BLOOM ? ask_zones(self, pq_cursor_chunk(cursor), leaf, rows, err)
+                                       : ask_page_index(self, cursor, leaf, rows, err);
+}
+
+/* Columns' pages and zones end at different rows, so it is their row ranges that are combined. */
+static pq_status ask_rows(const pruning *self, size_t first, size_t end, bool is_and,
+                          pq_key_set *rows, pq_error *err)
 {
     pq_scan_worker *worker = self->worker;
     *rows = (pq_key_set){.starts_inside = is_and};
@@ -220,9 +255,9 @@ static pq_status ask_pages(const pruning *self, size_t first, size_t end, bool i
         pq_key_set both[] = {*rows, {.starts_inside = state->verdict != PQ_NONE}};
         if (state->verdict == PQ_SOME)
             PQ_TRY(state->filter->kind == PQ_FILTER_LEAF
-                       ? ask_page_index(self, worker->tests[i].slot, state->filter, &both[1], err)
-                       : ask_pages(self, i + 1, worker->tests[i].end,
-                                   state->filter->kind == PQ_FILTER_AND, &both[1], err));
+                       ? ask_leaf_rows(self, worker->tests[i].slot, state->filter, &both[1], err)
+                       : ask_rows(self, i + 1, worker->tests[i].end,
+                                  state->filter->kind == PQ_FILTER_AND, &both[1], err));
         PQ_TRY(pq_key_set_combine(&worker->group_arena, both, 2, !is_and, rows, err));
     }
     return PQ_OK;
@@ -240,14 +275,17 @@ static pq_status try_skip(const pruning *self, pq_error *err)
 {
     pq_scan_worker *worker = self->worker;
     if (!pq_scan_may_skip(worker->scan, self->skip)) return PQ_OK;
-    if (self->skip == PQ_SKIP_PAGE) {
-        PQ_TRY(ask_pages(self, 0, worker->test_count, true, &worker->rows, err));
-        return keep_rows(worker, 0, self->rows, &worker->rows, err);
-    }
-    pq_verdict verdict;
-    PQ_TRY(ask(self, 0, worker->test_count, true, &verdict, err));
+    pq_verdict verdict = PQ_SOME;
+    if (self->skip != PQ_SKIP_PAGE) PQ_TRY(ask(self, 0, worker->test_count, true, &verdict, err));
     if (verdict == PQ_NONE) worker->rows = (pq_key_set){0};
-    return PQ_OK;
+    /* A remote zone filter's round trips would cost more than the pages that it saves. */
+    bool knows_rows =
+        self->skip == PQ_SKIP_PAGE ||
+        (self->skip == PQ_SKIP_BLOOM && !worker->scan->files[worker->task.file].is_remote);
+    if (verdict != PQ_SOME || !knows_rows) return PQ_OK;
+    pq_key_set both[] = {worker->rows, {0}};
+    PQ_TRY(ask_rows(self, 0, worker->test_count, true, &both[1], err));
+    return pq_key_set_combine(&worker->group_arena, both, 2, false, &worker->rows, err);
 }
 
 /* Ends with `skip` at the one that left no rows, if one did. */

@@ -74,12 +74,25 @@ typedef struct {
     size_t block_count; /* 0 if there is no filter, or it is damaged or of an unknown kind. */
 } pq_bloom_location;
 
+static inline uint64_t pq_bloom_end(pq_bloom_location location)
+{
+    return location.offset + location.block_count * PQ_BLOOM_BLOCK_BYTES;
+}
+
 /* Reads the filter's header. Here and below, only I/O and memory fail. */
 pq_status pq_bloom_locate(const pq_chunk *chunk, pq_bloom_location *location, pq_error *err);
 
 /* Reads a located filter whole. */
 pq_status pq_bloom_read(const pq_chunk *chunk, pq_bloom_location location, pq_arena *arena,
                         pq_bloom *bloom, pq_error *err);
+
+/* Reads the one block that a hash picks. */
+pq_status pq_bloom_read_block(const pq_chunk *chunk, pq_bloom_location location, uint64_t hash,
+                              pq_bloom_block *block, pq_error *err);
+
+/* The hashes under which a value may have been inserted. False if they cannot be listed. */
+bool pq_bloom_list_hashes(const pq_leaf *leaf, const pq_value *value, uint64_t hashes[2],
+                          size_t *count);
 
 /* Whether the footer points to a filter of a type that can be probed. Reads nothing. */
 bool pq_bloom_is_usable(const pq_chunk *chunk);

@@ -69,6 +69,13 @@ pq_status pq_bloom_read(const pq_chunk *chunk, pq_bloom_location location, pq_ar
     return read_blocks(chunk, location, 0, location.block_count, bloom->blocks, err);
 }
 
+pq_status pq_bloom_read_block(const pq_chunk *chunk, pq_bloom_location location, uint64_t hash,
+                              pq_bloom_block *block, pq_error *err)
+{
+    size_t index = pq_bloom_block_index(hash, location.block_count);
+    return read_blocks(chunk, location, index, 1, block, err);
+}
+
 /* A filter that is read block by block, unless `whole` has blocks. */
 typedef struct {
     const pq_chunk *chunk;
@@ -83,15 +90,13 @@ static pq_status has_hash(const stored_filter *filter, uint64_t hash, bool *foun
         return PQ_OK;
     }
     pq_bloom_block block;
-    size_t index = pq_bloom_block_index(hash, filter->location.block_count);
-    PQ_TRY(read_blocks(filter->chunk, filter->location, index, 1, &block, err));
+    PQ_TRY(pq_bloom_read_block(filter->chunk, filter->location, hash, &block, err));
     *found = pq_bloom_block_has(&block, hash);
     return PQ_OK;
 }
 
-/* The hashes under which a value may have been inserted. False if they cannot be listed. */
-static bool list_hashes(const pq_leaf *leaf, const pq_value *value, uint64_t hashes[2],
-                        size_t *count)
+bool pq_bloom_list_hashes(const pq_leaf *leaf, const pq_value *value, uint64_t hashes[2],
+                          size_t *count)
 {
     if (pq_storage_is_real(pq_type_storage(leaf->type)) && value->real == 0) {
         pq_bloom_hash_zeros(leaf, hashes);
@@ -111,7 +116,7 @@ static pq_status has_value(const stored_filter *filter, const pq_value *value, b
 {
     uint64_t hashes[2];
     size_t count;
-    *found = !list_hashes(filter->chunk->leaf, value, hashes, &count);
+    *found = !pq_bloom_list_hashes(filter->chunk->leaf, value, hashes, &count);
     for (size_t i = 0; i < count && !*found; i++) PQ_TRY(has_hash(filter, hashes[i], found, err));
     return PQ_OK;
 }
@@ -166,7 +171,7 @@ pq_status pq_bloom_foresee(const pq_chunk *chunk, const pq_value *values, size_t
     for (const pq_value *value = values; block_count && value < values + count; value++) {
         uint64_t hashes[2];
         size_t hash_count;
-        list_hashes(chunk->leaf, value, hashes, &hash_count);
+        pq_bloom_list_hashes(chunk->leaf, value, hashes, &hash_count);
         for (size_t i = 0; i < hash_count; i++) {
             uint64_t block = pq_bloom_block_index(hashes[i], block_count) * PQ_BLOOM_BLOCK_BYTES;
             PQ_TRY(pq_read_ahead_want(ahead, offset + length % PQ_BLOOM_BLOCK_BYTES + block,

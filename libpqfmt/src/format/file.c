@@ -206,6 +206,16 @@ pq_status pq_chunk_blame(const pq_chunk *chunk, pq_status status, pq_error *err)
     return status;
 }
 
+int64_t pq_chunk_page_count(const pq_chunk *chunk)
+{
+    const pq_column_metadata *meta = &chunk->column.meta_data;
+    int64_t pages = 0;
+    for (size_t i = 0; i < meta->encoding_stats.count; i++)
+        if (meta->encoding_stats.items[i].page_type != PQ_PAGE_DICTIONARY)
+            pages += meta->encoding_stats.items[i].count;
+    return pages;
+}
+
 bool pq_chunk_is_all_dictionary(const pq_chunk *chunk)
 {
     const pq_column_metadata *meta = &chunk->column.meta_data;

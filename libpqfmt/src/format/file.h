@@ -60,6 +60,9 @@ pq_status pq_chunk_blame(const pq_chunk *chunk, pq_status status, pq_error *err)
 /* 1 << pq_encoding for each that the metadata lists. The top bit stands for any larger number. */
 uint32_t pq_chunk_encodings(const pq_chunk *chunk);
 
+/* The data pages that the metadata counts, or 0 if it does not. */
+int64_t pq_chunk_page_count(const pq_chunk *chunk);
+
 /* Whether the metadata proves that every value in the chunk is in its dictionary. */
 bool pq_chunk_is_all_dictionary(const pq_chunk *chunk);
 

@@ -1,8 +1,7 @@
 /* `bloom`: each filter's size and load, or what the filters say of some values. */
-#include "format/bloom.h"
-
 #include <math.h>
 
+#include "format/zones.h"
 #include "inspect/inspection.h"
 #include "vector/value_text.h"
 
@@ -19,6 +18,8 @@ static pq_status report_filter(pq_inspection *inspection, void *self, const pq_c
         return pq_chunk_blame(chunk, PQ_BAD_DATA, err);
     }
     PQ_TRY(pq_bloom_read(chunk, location, &inspection->scratch, &bloom, err));
+    pq_zones_location zones;
+    PQ_TRY(pq_zones_locate(chunk, location, &zones, err));
     pq_bloom_load load = pq_bloom_measure(&bloom);
     uint64_t bytes = location.block_count * PQ_BLOOM_BLOCK_BYTES;
     double distinct = round(fmin(load.distinct, (double)chunk->column.meta_data.num_values));
@@ -27,7 +28,9 @@ static pq_status report_filter(pq_inspection *inspection, void *self, const pq_c
         PQ_CELLS(CELLS_OF_CHUNK(inspection, chunk),
                  cell_shown_if(false, cell_number("offset", location.offset)),
                  cell_size("size", bytes), cell_count("distinct", (pq_int128)distinct),
-                 cell_ratio("bits_per_value", 8 * bytes, distinct), cell_share("fpp", load.fpp, 1)),
+                 cell_ratio("bits_per_value", 8 * bytes, distinct), cell_share("fpp", load.fpp, 1),
+                 cell_count("zones", zones.zone_count),
+                 cell_size("zones_size", zones.blocks.block_count * PQ_BLOOM_BLOCK_BYTES)),
         err);
 }
 

@@ -1,8 +1,8 @@
 /* Reads a chunk's pages and values, to learn what its metadata should say. */
 #include <inttypes.h>
 
-#include "format/bloom.h"
 #include "format/physical.h"
+#include "format/zones.h"
 #include "inspect/check_claims.h"
 #include "write/bloom_builder.h"
 #include "write/summary.h"
@@ -14,7 +14,9 @@ typedef struct {
     pq_buffer page_memory;
     pq_checked_page *pages; /* The data pages. */
     size_t page_count, current;
-    pq_bloom bloom; /* Without blocks if there is none to check, or a fault has been found. */
+    /* Each is without blocks if there is none to check, or a fault has been found. */
+    pq_bloom bloom, zones;
+    uint32_t zone_rows;
 } chunk_check;
 
 /* Pages */
@@ -87,30 +89,45 @@ static pq_status load_bloom(chunk_check *self, pq_error *err)
         return pq_checker_add(self->checker, "bloom", err,
                               "the filter is damaged or of an unknown kind");
     self->checker->blooms++;
-    return pq_bloom_read(chunk, location, &self->checker->arena, &self->bloom, err);
+    PQ_TRY(pq_bloom_read(chunk, location, &self->checker->arena, &self->bloom, err));
+    pq_zones_location zones;
+    PQ_TRY(pq_zones_locate(chunk, location, &zones, err));
+    if (!zones.blocks.block_count) return PQ_OK;
+    self->zone_rows = zones.zone_rows;
+    return pq_bloom_read(chunk, zones.blocks, &self->checker->arena, &self->zones, err);
 }
 
-static pq_status check_bloom(chunk_check *self, const pq_vector *values, size_t count,
-                             pq_error *err)
+static pq_status check_filter(chunk_check *self, pq_bloom *filter, const pq_vector *values,
+                              const uint64_t *hashes, size_t count, pq_error *err)
 {
     pq_checker *checker = self->checker;
     uint32_t *present;
     PQ_ARENA_ARRAY(present, &checker->batch, count, err);
-    uint64_t *hashes;
-    PQ_ARENA_ARRAY(hashes, &checker->batch, count, err);
-    PQ_TRY(pq_bloom_hash_values(self->chunk.leaf, values->values, count, &checker->batch, hashes,
-                                err));
-    size_t found = pq_bloom_select(&self->bloom, hashes, count, present);
+    size_t found = pq_bloom_select(filter, hashes, count, present);
     if (found == count) return PQ_OK;
 
     size_t missing = 0;
     while (missing < found && present[missing] == missing) missing++;
     pq_value value = pq_vector_get(values, missing);
     const char *text;
-    self->bloom.blocks = NULL;
+    self->bloom.blocks = self->zones.blocks = NULL;
     PQ_TRY(pq_checker_quote(checker, values->type, &value, &text, err));
-    return pq_checker_add(checker, "bloom", err, "the filter lacks %s, which the chunk holds",
-                          text);
+    return pq_checker_add(checker, "bloom", err, "the %sfilter lacks %s, which the chunk holds",
+                          filter == &self->zones ? "zone " : "", text);
+}
+
+static pq_status check_bloom(chunk_check *self, const pq_vector *values, size_t count,
+                             uint64_t first_row, pq_error *err)
+{
+    pq_arena *batch = &self->checker->batch;
+    uint64_t *hashes;
+    PQ_ARENA_ARRAY(hashes, batch, count, err);
+    PQ_TRY(pq_bloom_hash_values(self->chunk.leaf, values->values, count, batch, hashes, err));
+    PQ_TRY(check_filter(self, &self->bloom, values, hashes, count, err));
+    if (!self->zones.blocks) return PQ_OK;
+    size_t zone = first_row / self->zone_rows;
+    for (size_t i = 0; i < count; i++) hashes[i] = pq_zone_key(hashes[i], zone);
+    return check_filter(self, &self->zones, values, hashes, count, err);
 }
 
 /* Values */
@@ -168,7 +185,8 @@ static pq_status read_batch(chunk_check *self, uint64_t first_row, size_t rows, 
     pq_arena_reset(batch);
     PQ_TRY(pq_cursor_read_entries(self->cursor, first_row, rows, batch, &entries, err));
     PQ_TRY(pq_vector_flatten(&entries.values, entries.value_count, batch, &entries.values, err));
-    if (self->bloom.blocks) PQ_TRY(check_bloom(self, &entries.values, entries.value_count, err));
+    if (self->bloom.blocks)
+        PQ_TRY(check_bloom(self, &entries.values, entries.value_count, first_row, err));
     size_t next_value = 0;
     for (size_t done = 0; done < entries.count && self->current < self->page_count;) {
         size_t count = PQ_MIN(entries_left(&self->pages[self->current]), entries.count - done);
@@ -186,9 +204,11 @@ static pq_status check(chunk_check *self, pq_error *err)
     PQ_TRY(walk_pages(self, err));
     if (checker->fault_count) return PQ_OK;
     PQ_TRY(load_bloom(self, err));
-    for (uint64_t row = 0; row < chunk->rows; row += PQ_BATCH_ROWS) {
+    for (uint64_t row = 0, rows; row < chunk->rows; row += rows) {
         PQ_TRY(pq_check_cancelled(chunk->file->context, err));
-        PQ_TRY(read_batch(self, row, PQ_MIN(chunk->rows - row, (uint64_t)PQ_BATCH_ROWS), err));
+        rows = PQ_MIN(chunk->rows - row, (uint64_t)PQ_BATCH_ROWS);
+        if (self->zone_rows) rows = PQ_MIN(rows, self->zone_rows - row % self->zone_rows);
+        PQ_TRY(read_batch(self, row, rows, err));
     }
     for (; self->current < self->page_count; self->current++)
         if (entries_left(&self->pages[self->current]))

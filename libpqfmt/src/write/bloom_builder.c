@@ -2,16 +2,22 @@
 
 #include <math.h>
 
-#include "format/bloom.h"
 #include "format/encode.h"
+#include "format/zones.h"
+
+/* A zone filter has a byte for each value, so 3% of the zones pass for one that they lack. It pays
+ * only where there are several zones, and a value lies in few of them. */
+enum { LEAST_ZONES = 4, MOST_REPEATS_FOR_ZONES = 4, KEYS_AT_ONCE = 1024 };
 
 pq_bloom_builder pq_bloom_builder_new(pq_context *context)
 {
-    return (pq_bloom_builder){.hashes = {.context = context}, .aliases = {.context = context}};
+    pq_buffer empty = {.context = context};
+    return (pq_bloom_builder){.zone_ends = empty, .hashes = empty, .aliases = empty};
 }
 
 void pq_bloom_builder_free(pq_bloom_builder *builder)
 {
+    pq_buffer_free(&builder->zone_ends);
     pq_buffer_free(&builder->hashes);
     pq_buffer_free(&builder->aliases);
 }
@@ -64,8 +70,16 @@ pq_status pq_bloom_hash_values(const pq_leaf *leaf, const void *values, size_t c
     return PQ_OK;
 }
 
+static pq_status extend_zone(pq_bloom_builder *builder, size_t rows, pq_error *err)
+{
+    size_t end = builder->hashes.size / sizeof(uint64_t);
+    builder->zone_ends.size = builder->rows / builder->zone_rows * sizeof end;
+    builder->rows += rows;
+    return pq_buffer_append(&builder->zone_ends, &end, sizeof end, err);
+}
+
 pq_status pq_bloom_builder_add(pq_bloom_builder *builder, const void *values, size_t count,
-                               pq_arena *scratch, pq_error *err)
+                               size_t rows, pq_arena *scratch, pq_error *err)
 {
     const pq_leaf *leaf = builder->leaf;
     PQ_TRY(pq_buffer_reserve(&builder->hashes, count * sizeof(uint64_t), err));
@@ -75,7 +89,7 @@ pq_status pq_bloom_builder_add(pq_bloom_builder *builder, const void *values, si
     builder->has_zero |= holds_zero(pq_type_storage(leaf->type), values, count);
     for (size_t i = 0; leaf->type->id == PQ_TYPE_BINARY && i < count; i++)
         PQ_TRY(add_escaped(builder, pq_string_bytes((const pq_string *)values + i), scratch, err));
-    return PQ_OK;
+    return builder->zone_rows ? extend_zone(builder, rows, err) : PQ_OK;
 }
 
 /* Linear counting: the share of bits that the hashes leave clear tells how many they were. With
@@ -103,10 +117,36 @@ static void raise_to(_Atomic uint64_t *most, uint64_t value)
     }
 }
 
-pq_status pq_bloom_builder_finish(pq_bloom_builder *builder, pq_leaf_plan *plan, uint64_t entries,
-                                  pq_thrift_encoder *thrift, pq_arena *scratch, pq_buffer *out,
-                                  pq_error *err)
+static pq_status append_zones(const pq_bloom_builder *builder, const pq_column_metadata *chunk,
+                              uint64_t distinct, pq_arena *scratch, pq_buffer *out, pq_error *err)
 {
+    const size_t *ends = (const size_t *)builder->zone_ends.data;
+    const uint64_t *hashes = (const uint64_t *)builder->hashes.data;
+    size_t zones = builder->zone_ends.size / sizeof *ends;
+    size_t count = builder->hashes.size / sizeof *hashes;
+    if (zones < LEAST_ZONES || zones > PQ_MOST_ZONES || !count ||
+        count > MOST_REPEATS_FOR_ZONES * distinct)
+        return PQ_OK;
+    pq_bloom filter = {.block_count = PQ_MIN(count, PQ_BLOOM_MAX_BYTES) / PQ_BLOOM_BLOCK_BYTES + 1};
+    PQ_ARENA_NEW(filter.blocks, scratch, filter.block_count, err);
+    for (size_t zone = 0, done = 0; zone < zones; zone += done == ends[zone]) {
+        uint64_t keys[KEYS_AT_ONCE];
+        size_t taken = PQ_MIN(ends[zone] - done, KEYS_AT_ONCE);
+        for (size_t i = 0; i < taken; i++) keys[i] = pq_zone_key(hashes[done + i], zone);
+        pq_bloom_insert(&filter, keys, taken);
+        done += taken;
+    }
+    uint8_t header[PQ_ZONE_HEADER_BYTES];
+    pq_zones_put_header(chunk, builder->zone_rows, filter.block_count, header);
+    PQ_TRY(pq_buffer_append(out, header, sizeof header, err));
+    return pq_buffer_append(out, filter.blocks, filter.block_count * PQ_BLOOM_BLOCK_BYTES, err);
+}
+
+pq_status pq_bloom_builder_finish(pq_bloom_builder *builder, pq_leaf_plan *plan,
+                                  const pq_column_metadata *chunk, pq_thrift_encoder *thrift,
+                                  pq_arena *scratch, pq_buffer *out, size_t *length, pq_error *err)
+{
+    uint64_t entries = (uint64_t)chunk->num_values;
     pq_arena_mark mark = pq_arena_save(scratch);
     uint64_t distinct, aliases;
     PQ_TRY(count_distinct(&builder->hashes, scratch, &distinct, err));
@@ -126,13 +166,16 @@ pq_status pq_bloom_builder_finish(pq_bloom_builder *builder, pq_leaf_plan *plan,
     if (pq_bloom_expected_fpp(distinct + aliases, bloom.block_count) > 1.1 * plan->bloom_fpp)
         plan->missed_fpp = true;
 
-    size_t size = bloom.block_count * PQ_BLOOM_BLOCK_BYTES;
+    size_t start = out->size, size = bloom.block_count * PQ_BLOOM_BLOCK_BYTES;
     pq_bloom_header header = {
         .numBytes = (int32_t)size, .algorithm = 1, .hash = 1, .compression = 1};
     PQ_TRY(pq_thrift_encode(thrift, &pq_thrift_bloom_header, &header, out, err));
     PQ_TRY(pq_buffer_append(out, bloom.blocks, size, err));
+    *length = out->size - start;
     pq_arena_restore(scratch, mark);
-    builder->hashes.size = builder->aliases.size = 0;
+    PQ_TRY(append_zones(builder, chunk, distinct, scratch, out, err));
+    pq_arena_restore(scratch, mark);
+    builder->rows = builder->zone_ends.size = builder->hashes.size = builder->aliases.size = 0;
     builder->has_zero = false;
     return PQ_OK;
 }

@@ -24,6 +24,7 @@ typedef struct {
     pq_encoding encoding;
     pq_dictionary dictionary;
     size_t page_rows, page_bytes;
+    bool has_ordered_pages;
     size_t value_bytes; /* What a value adds to a page, or 0 if that is its string's size. */
 } chunk_job;
 
@@ -55,6 +56,11 @@ static position skip_rows(const pq_leaf_data *data, position from, size_t rows)
         values = count_equal(data->definitions + from.entry, values,
                              (uint8_t)data->leaf->max_definition);
     return (position){from.row + rows, end, from.value + values};
+}
+
+static const void *value_at(const pq_leaf_data *data, position place)
+{
+    return (const uint8_t *)data->values + place.value * pq_type_width(data->leaf->type);
 }
 
 static size_t bytes_between(const chunk_job *job, position from, position to)
@@ -134,11 +140,11 @@ static pq_status put_data_page(const chunk_job *job, position start, position en
     if (leaf->max_definition)
         PQ_TRY(pq_encode_levels(values < entries ? data->definitions + start.entry : NULL, entries,
                                 leaf->max_definition, scratch, page, err));
-    const uint8_t *first = (const uint8_t *)data->values + start.value * pq_type_width(leaf->type);
     if (job->dictionary.codes)
         PQ_TRY(pq_encode_codes(job->dictionary.codes + start.value, values, page, err));
     else
-        PQ_TRY(pq_encode_values(leaf, job->encoding, first, values, scratch, page, err));
+        PQ_TRY(pq_encode_values(leaf, job->encoding, value_at(data, start), values, scratch, page,
+                                err));
 
     pq_page_header header = {.type = PQ_PAGE_DATA,
                              .has_data_page_header = true,
@@ -149,7 +155,7 @@ static pq_status put_data_page(const chunk_job *job, position start, position en
     return put_page(job, header, err);
 }
 
-static pq_status describe_pages(const chunk_job *job, const pq_page_summary *pages, size_t count,
+static pq_status describe_pages(chunk_job *job, const pq_page_summary *pages, size_t count,
                                 pq_error *err)
 {
     const pq_leaf *leaf = job->data->leaf;
@@ -164,11 +170,12 @@ static pq_status describe_pages(const chunk_job *job, const pq_page_summary *pag
     pq_column_index index;
     PQ_TRY(pq_chunk_column_index(leaf, pages, count, &job->encoder->scratch, &index, err));
     if (!index.null_pages.count) return PQ_OK;
+    job->has_ordered_pages = index.boundary_order != PQ_BOUNDARY_UNORDERED;
     return pq_thrift_encode(job->encoder->thrift, &pq_thrift_column_index, &index,
                             &chunk->column_index, err);
 }
 
-static pq_status put_data_pages(const chunk_job *job, pq_error *err)
+static pq_status put_data_pages(chunk_job *job, pq_error *err)
 {
     const pq_leaf_data *data = job->data;
     pq_chunk_encoder *encoder = job->encoder;
@@ -217,14 +224,23 @@ static pq_status list_encodings(const chunk_job *job, pq_error *err)
 static pq_status build_bloom(const chunk_job *job, pq_error *err)
 {
     pq_chunk_encoder *encoder = job->encoder;
+    pq_bloom_builder *builder = &encoder->bloom;
     const pq_dictionary *dictionary = &job->dictionary;
-    encoder->bloom.leaf = job->data->leaf;
-    PQ_TRY(pq_bloom_builder_add(
-        &encoder->bloom, dictionary->codes ? dictionary->entries : job->data->values,
-        dictionary->codes ? dictionary->entry_count : job->data->value_count, &encoder->scratch,
-        err));
-    return pq_bloom_builder_finish(&encoder->bloom, job->plan, job->data->entries, encoder->thrift,
-                                   &encoder->scratch, &job->chunk->bloom, err);
+    const pq_leaf_data *data = job->data;
+    builder->leaf = data->leaf;
+    /* Zones cannot spare a lookup the dictionary, and ordered pages are found by their bounds. */
+    builder->zone_rows = dictionary->codes || job->has_ordered_pages ? 0 : (uint32_t)job->page_rows;
+    if (dictionary->codes)
+        PQ_TRY(pq_bloom_builder_add(builder, dictionary->entries, dictionary->entry_count,
+                                    data->rows, &encoder->scratch, err));
+    for (position start = {0}, end; !dictionary->codes && start.row < data->rows; start = end) {
+        end = skip_rows(data, start, PQ_MIN(job->page_rows, data->rows - start.row));
+        PQ_TRY(pq_bloom_builder_add(builder, value_at(data, start), end.value - start.value,
+                                    end.row - start.row, &encoder->scratch, err));
+    }
+    pq_encoded_chunk *chunk = job->chunk;
+    return pq_bloom_builder_finish(builder, job->plan, &chunk->metadata, encoder->thrift,
+                                   &encoder->scratch, &chunk->bloom, &chunk->bloom_length, err);
 }
 
 static pq_status encode_chunk(chunk_job *job, pq_error *err)

@@ -18,7 +18,8 @@ struct pq_chunk_encoder {
 /* Offsets count from the start of `pages`. */
 struct pq_encoded_chunk {
     pq_buffer pages;
-    pq_buffer bloom;        /* With its header. Empty if there is none. */
+    pq_buffer bloom;        /* With its header, and any zone filter. Empty if there is none. */
+    size_t bloom_length;    /* Without the zone filter. */
     pq_buffer column_index; /* Encoded. Empty if there is none. */
     pq_buffer locations;    /* A pq_page_location for each data page. */
     pq_column_metadata metadata;

@@ -101,7 +101,8 @@ static pq_status add_group(pq_file_writer *writer, scratch *work, const pq_encod
     for (size_t i = 0; i < leaves; i++) {
         pq_bytes bloom = pq_buffer_bytes(&encoded->chunks[i].bloom);
         if (!bloom.size) continue;
-        pq_point_at_bloom(&group.columns.items[i].meta_data, (uint64_t)offset, bloom.size);
+        pq_point_at_bloom(&group.columns.items[i].meta_data, (uint64_t)offset,
+                          encoded->chunks[i].bloom_length);
         parts[part_count++] = bloom;
         offset += (int64_t)bloom.size;
     }

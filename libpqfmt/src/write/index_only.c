@@ -2,9 +2,9 @@
  * the first writer, because readers judge the pages and statistics by it. */
 #include "write/index_only.h"
 
-#include "format/bloom.h"
 #include "format/page_index.h"
 #include "format/physical.h"
+#include "format/zones.h"
 #include "write/bloom_builder.h"
 #include "write/footer.h"
 #include "write/read_back.h"
@@ -17,7 +17,8 @@ typedef struct {
     pq_bloom_builder builder;
     pq_thrift_encoder *thrift;
     pq_buffer blooms, copied;
-    size_t *bloom_ends; /* Where each leaf's new filter ends in `blooms`. */
+    /* For each leaf: where its new filters end in `blooms`, and the Bloom filter's own length. */
+    size_t *bloom_ends, *bloom_lengths;
     pq_arena arena;
 } copier;
 
@@ -32,7 +33,23 @@ typedef struct {
 static pq_status hash_values(void *self, const pq_leaf_data *data, pq_error *err)
 {
     copier *own = self;
-    return pq_bloom_builder_add(&own->builder, data->values, data->value_count, &own->arena, err);
+    return pq_bloom_builder_add(&own->builder, data->values, data->value_count, data->rows,
+                                &own->arena, err);
+}
+
+static pq_status build_bloom(const copying *job, copier *own, size_t row_group, size_t leaf,
+                             pq_error *err)
+{
+    _Static_assert(PQ_DEFAULT_PAGE_ROWS % PQ_BATCH_ROWS == 0, "a batch must lie in one zone");
+    pq_chunk chunk;
+    PQ_TRY(pq_file_chunk(job->file, row_group, leaf, &own->arena, &chunk, err));
+    bool can_skip_pages = pq_chunk_page_count(&chunk) > 1 && !pq_chunk_is_all_dictionary(&chunk);
+    own->builder.leaf = chunk.leaf;
+    own->builder.zone_rows = can_skip_pages ? PQ_DEFAULT_PAGE_ROWS : 0;
+    PQ_TRY(pq_read_back(&own->reader, job->file, row_group, leaf, hash_values, own, err));
+    return pq_bloom_builder_finish(&own->builder, &job->plan->leaves[leaf], &chunk.column.meta_data,
+                                   own->thrift, &own->arena, &own->blooms,
+                                   &own->bloom_lengths[leaf], err);
 }
 
 static pq_status build_blooms(const copying *job, copier *own, size_t row_group, pq_error *err)
@@ -40,14 +57,9 @@ static pq_status build_blooms(const copying *job, copier *own, size_t row_group,
     const pq_schema *schema = &job->file->schema;
     own->blooms.size = 0;
     PQ_ARENA_ARRAY(own->bloom_ends, &own->arena, schema->leaf_count, err);
+    PQ_ARENA_NEW(own->bloom_lengths, &own->arena, schema->leaf_count, err);
     for (size_t i = 0; i < schema->leaf_count; i++) {
-        if (job->plan->leaves[i].bloom_fpp > 0) {
-            own->builder.leaf = &schema->leaves[i];
-            PQ_TRY(pq_read_back(&own->reader, job->file, row_group, i, hash_values, own, err));
-            int64_t entries = pq_cursor_chunk(own->reader.cursor)->column.meta_data.num_values;
-            PQ_TRY(pq_bloom_builder_finish(&own->builder, &job->plan->leaves[i], (uint64_t)entries,
-                                           own->thrift, &own->arena, &own->blooms, err));
-        }
+        if (job->plan->leaves[i].bloom_fpp > 0) PQ_TRY(build_bloom(job, own, row_group, i, err));
         own->bloom_ends[i] = own->blooms.size;
     }
     return PQ_OK;
@@ -108,13 +120,16 @@ static pq_status copy_pages(copying *job, copier *own, const pq_chunk *chunk,
 }
 
 static pq_status copy_old_bloom(const copying *job, copier *own, const pq_chunk *chunk,
-                                pq_error *err)
+                                size_t *length, pq_error *err)
 {
     pq_bloom_location old;
+    pq_zones_location zones;
     PQ_TRY(pq_bloom_locate(chunk, &old, err));
     if (!old.block_count) return PQ_OK;
     uint64_t header = (uint64_t)chunk->column.meta_data.bloom_filter_offset;
-    uint64_t end = old.offset + old.block_count * PQ_BLOOM_BLOCK_BYTES;
+    *length = pq_bloom_end(old) - header;
+    PQ_TRY(pq_zones_locate(chunk, old, &zones, err));
+    uint64_t end = pq_bloom_end(zones.blocks.block_count ? zones.blocks : old);
     return copy_bytes(job, own, chunk, header, end - header, err);
 }
 
@@ -135,10 +150,9 @@ static pq_status copy_group(copying *job, copier *own, size_t row_group, pq_erro
             pq_bytes built = {own->blooms.data + done, own->bloom_ends[i] - done};
             PQ_TRY(pq_output_write(job->output, &built, 1, err));
         } else {
-            PQ_TRY(copy_old_bloom(job, own, &chunks[i], err));
+            PQ_TRY(copy_old_bloom(job, own, &chunks[i], &own->bloom_lengths[i], err));
         }
-        pq_point_at_bloom(&group.columns.items[i].meta_data, start,
-                          pq_output_size(job->output) - start);
+        pq_point_at_bloom(&group.columns.items[i].meta_data, start, own->bloom_lengths[i]);
     }
     return pq_footer_add_group(&job->footer, group, err);
 }
