@@ -19,6 +19,11 @@ def as_table(result: Any, schema: pa.Schema) -> pa.Table:
     return table.rename_columns(schema.names).cast(schema)
 
 
+def is_close(a: float, b: float) -> bool:
+    """Spark's averages and quotients of decimals have six places, where DuckDB's are doubles."""
+    return math.isclose(a, b, abs_tol=1e-6)
+
+
 def assert_same_rows(result: Any, expected: pa.Table) -> None:
     """In any order. Sums of floats may differ in their last digits."""
     actual = as_table(result, expected.schema)
@@ -27,7 +32,7 @@ def assert_same_rows(result: Any, expected: pa.Table) -> None:
     rows = (table.sort_by(keys).to_pylist() for table in (actual, expected))
     for got, wanted in zip(*rows, strict=True):
         for a, b in zip(got.values(), wanted.values(), strict=True):
-            close = isinstance(a, float) and isinstance(b, float) and math.isclose(a, b)
+            close = isinstance(a, float) and isinstance(b, float) and is_close(a, b)
             assert a == b or close, f"got {got}, not {wanted}"
 
 

@@ -16,6 +16,7 @@ from bench.queries import GENERAL_GROUP, LAYOUT_GROUP, LOOKUP_GROUP, STAR_GROUP
 from bench.race import Command, Figures, Group, Judge, Outcome
 from bench.shapes import SHAPES_GROUP
 from bench.ssb import SSB_GROUP
+from bench.tpch import TPCH_GROUP
 from bench.writing import DEFAULTS_GROUP, WRITE_GROUP
 from support.tools import ROOT
 
@@ -25,6 +26,7 @@ GROUPS = [
     LOOKUP_GROUP,
     SSB_GROUP,
     GENERAL_GROUP,
+    TPCH_GROUP,
     SHAPES_GROUP,
     WRITE_GROUP,
     DEFAULTS_GROUP,

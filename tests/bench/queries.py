@@ -34,7 +34,8 @@ def sql_race(data: Data, sql: str, twin: ArrowQuery | None, *layouts: Files) -> 
             f"{name} AS NOT MATERIALIZED (FROM {duckdb_files(path)})"
             for name, path in files.items()
         )
-        return f"WITH {', '.join(views)} {sql}"
+        rest = f", {sql.removeprefix('WITH')}" if sql.startswith("WITH") else sql
+        return f"WITH {', '.join(views)} {rest}"
 
     def polars(files: Files, engine: Any) -> Any:
         frames = {name: pl.scan_parquet(path) for name, path in files.items()}

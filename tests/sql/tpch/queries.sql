@@ -2,13 +2,13 @@
 SELECT l_returnflag, l_linestatus, sum(l_quantity), sum(l_extendedprice),
        sum(l_extendedprice * (1 - l_discount)), sum(l_extendedprice * (1 - l_discount) * (1 + l_tax)),
        avg(l_quantity), avg(l_extendedprice), avg(l_discount), count(*)
-FROM lineitem WHERE l_shipdate <= DATE '1996-12-01' - INTERVAL '90' DAY
+FROM lineitem WHERE l_shipdate <= DATE '1998-12-01' - INTERVAL '90' DAY
 GROUP BY l_returnflag, l_linestatus ORDER BY l_returnflag, l_linestatus;
 
 -- 2: a region's cheapest supplier of each part.
 SELECT s_acctbal, s_name, n_name, p_partkey, p_mfgr, s_address, s_phone, s_comment
 FROM part, supplier, partsupp, nation, region
-WHERE p_partkey = ps_partkey AND s_suppkey = ps_suppkey AND p_size < 5 AND p_type LIKE '%BRASS'
+WHERE p_partkey = ps_partkey AND s_suppkey = ps_suppkey AND p_size = 15 AND p_type LIKE '%BRASS'
   AND s_nationkey = n_nationkey AND n_regionkey = r_regionkey AND r_name = 'EUROPE'
   AND ps_supplycost = (SELECT min(ps_supplycost) FROM partsupp, supplier, nation, region
                        WHERE p_partkey = ps_partkey AND s_suppkey = ps_suppkey
@@ -59,7 +59,7 @@ FROM (SELECT extract(year FROM o_orderdate) AS year, l_extendedprice * (1 - l_di
       WHERE p_partkey = l_partkey AND s_suppkey = l_suppkey AND l_orderkey = o_orderkey
         AND o_custkey = c_custkey AND c_nationkey = n1.n_nationkey AND n1.n_regionkey = r_regionkey
         AND r_name = 'AMERICA' AND s_nationkey = n2.n_nationkey
-        AND o_orderdate BETWEEN DATE '1995-01-01' AND DATE '1996-12-31' AND p_type = 'ECONOMY STEEL') AS market
+        AND o_orderdate BETWEEN DATE '1995-01-01' AND DATE '1996-12-31' AND p_type = 'ECONOMY ANODIZED STEEL') AS market
 GROUP BY year ORDER BY year;
 
 -- 9: profit on a line of parts.
@@ -72,18 +72,19 @@ FROM (SELECT n_name AS nation, extract(year FROM o_orderdate) AS year,
 GROUP BY nation, year ORDER BY nation, year DESC;
 
 -- 10: the customers who return the most.
-SELECT c_custkey, c_name, sum(l_extendedprice * (1 - l_discount)) AS lost, c_acctbal, n_name, c_phone
+SELECT c_custkey, c_name, sum(l_extendedprice * (1 - l_discount)) AS lost, c_acctbal, n_name, c_address, c_phone,
+       c_comment
 FROM customer, orders, lineitem, nation
 WHERE c_custkey = o_custkey AND l_orderkey = o_orderkey AND l_returnflag = 'R' AND c_nationkey = n_nationkey
   AND o_orderdate >= DATE '1993-10-01' AND o_orderdate < DATE '1993-10-01' + INTERVAL '3' MONTH
-GROUP BY c_custkey, c_name, c_acctbal, c_phone, n_name ORDER BY lost DESC LIMIT 20;
+GROUP BY c_custkey, c_name, c_acctbal, c_phone, n_name, c_address, c_comment ORDER BY lost DESC LIMIT 20;
 
 -- 11: the parts that make up most of a nation's stock.
 SELECT ps_partkey, sum(ps_supplycost * ps_availqty) AS value FROM partsupp, supplier, nation
 WHERE ps_suppkey = s_suppkey AND s_nationkey = n_nationkey AND n_name = 'GERMANY'
 GROUP BY ps_partkey
 HAVING sum(ps_supplycost * ps_availqty) > (
-    SELECT sum(ps_supplycost * ps_availqty) * 0.02 FROM partsupp, supplier, nation
+    SELECT sum(ps_supplycost * ps_availqty) * 0.0001 FROM partsupp, supplier, nation
     WHERE ps_suppkey = s_suppkey AND s_nationkey = n_nationkey AND n_name = 'GERMANY')
 ORDER BY value DESC;
 
@@ -119,7 +120,7 @@ WHERE s_suppkey = earned.supplier AND total = (SELECT max(total) FROM earned) OR
 -- 16: suppliers without complaints, for each kind of part.
 SELECT p_brand, p_type, p_size, count(DISTINCT ps_suppkey) AS suppliers FROM partsupp, part
 WHERE p_partkey = ps_partkey AND p_brand <> 'Brand#45' AND p_type NOT LIKE 'MEDIUM POLISHED%'
-  AND p_size IN (1, 3, 9, 14)
+  AND p_size IN (49, 14, 23, 45, 19, 3, 36, 9)
   AND ps_suppkey NOT IN (SELECT s_suppkey FROM supplier WHERE s_comment LIKE '%Customer%Complaints%')
 GROUP BY p_brand, p_type, p_size ORDER BY suppliers DESC, p_brand, p_type, p_size;
 
@@ -131,19 +132,19 @@ WHERE p_partkey = l_partkey AND p_brand = 'Brand#23' AND p_container = 'MED BOX'
 -- 18: the orders of the greatest quantities.
 SELECT c_name, c_custkey, o_orderkey, o_orderdate, o_totalprice, sum(l_quantity)
 FROM customer, orders, lineitem
-WHERE o_orderkey IN (SELECT l_orderkey FROM lineitem GROUP BY l_orderkey HAVING sum(l_quantity) > 250)
+WHERE o_orderkey IN (SELECT l_orderkey FROM lineitem GROUP BY l_orderkey HAVING sum(l_quantity) > 300)
   AND c_custkey = o_custkey AND o_orderkey = l_orderkey
 GROUP BY c_name, c_custkey, o_orderkey, o_orderdate, o_totalprice ORDER BY o_totalprice DESC, o_orderdate LIMIT 100;
 
 -- 19: revenue from three kinds of sale, with the join's key inside the ORs.
 SELECT sum(l_extendedprice * (1 - l_discount)) FROM lineitem, part
-WHERE (p_partkey = l_partkey AND p_brand = 'Brand#12' AND p_container IN ('SM BOX', 'SM CASE')
+WHERE (p_partkey = l_partkey AND p_brand = 'Brand#12' AND p_container IN ('SM BOX', 'SM CASE', 'SM PACK', 'SM PKG')
        AND l_quantity >= 1 AND l_quantity <= 1 + 10 AND p_size BETWEEN 1 AND 5
        AND l_shipmode IN ('AIR', 'AIR REG') AND l_shipinstruct = 'DELIVER IN PERSON')
-   OR (p_partkey = l_partkey AND p_brand = 'Brand#23' AND p_container IN ('MED BAG', 'MED BOX')
+   OR (p_partkey = l_partkey AND p_brand = 'Brand#23' AND p_container IN ('MED BAG', 'MED BOX', 'MED PKG', 'MED PACK')
        AND l_quantity >= 10 AND l_quantity <= 10 + 10 AND p_size BETWEEN 1 AND 10
        AND l_shipmode IN ('AIR', 'AIR REG') AND l_shipinstruct = 'DELIVER IN PERSON')
-   OR (p_partkey = l_partkey AND p_brand = 'Brand#45' AND p_container IN ('LG BOX', 'LG CASE')
+   OR (p_partkey = l_partkey AND p_brand = 'Brand#34' AND p_container IN ('LG BOX', 'LG CASE', 'LG PACK', 'LG PKG')
        AND l_quantity >= 20 AND l_quantity <= 20 + 10 AND p_size BETWEEN 1 AND 15
        AND l_shipmode IN ('AIR', 'AIR REG') AND l_shipinstruct = 'DELIVER IN PERSON');
 
@@ -160,7 +161,7 @@ ORDER BY s_name;
 -- 21: suppliers who alone kept an order waiting.
 SELECT s_name, count(*) AS waits FROM supplier, lineitem l1, orders, nation
 WHERE s_suppkey = l1.l_suppkey AND o_orderkey = l1.l_orderkey AND o_orderstatus = 'F'
-  AND l1.l_receiptdate > l1.l_commitdate AND s_nationkey = n_nationkey AND n_name = 'JAPAN'
+  AND l1.l_receiptdate > l1.l_commitdate AND s_nationkey = n_nationkey AND n_name = 'SAUDI ARABIA'
   AND EXISTS (SELECT * FROM lineitem l2 WHERE l2.l_orderkey = l1.l_orderkey AND l2.l_suppkey <> l1.l_suppkey)
   AND NOT EXISTS (SELECT * FROM lineitem l3 WHERE l3.l_orderkey = l1.l_orderkey AND l3.l_suppkey <> l1.l_suppkey
                   AND l3.l_receiptdate > l3.l_commitdate)
@@ -169,8 +170,8 @@ GROUP BY s_name ORDER BY waits DESC, s_name LIMIT 100;
 -- 22: wealthy customers who have never ordered.
 SELECT code, count(*), sum(c_acctbal)
 FROM (SELECT substring(c_phone FROM 1 FOR 2) AS code, c_acctbal FROM customer
-      WHERE substring(c_phone FROM 1 FOR 2) IN ('10', '11', '13', '17')
+      WHERE substring(c_phone FROM 1 FOR 2) IN ('13', '31', '23', '29', '30', '18', '17')
         AND c_acctbal > (SELECT avg(c_acctbal) FROM customer
-                         WHERE c_acctbal > 0.00 AND substring(c_phone FROM 1 FOR 2) IN ('10', '11', '13', '17'))
+                         WHERE c_acctbal > 0.00 AND substring(c_phone FROM 1 FOR 2) IN ('13', '31', '23', '29', '30', '18', '17'))
         AND NOT EXISTS (SELECT * FROM orders WHERE o_custkey = c_custkey)) AS idle
 GROUP BY code ORDER BY code;

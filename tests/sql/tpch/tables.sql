@@ -8,7 +8,7 @@ SELECT i::INT AS r_regionkey, ['AMERICA', 'ASIA', 'EUROPE'][i + 1] AS r_name FRO
 
 CREATE TABLE nation AS
 SELECT i::INT AS n_nationkey, (i // 2)::INT AS n_regionkey,
-       ['BRAZIL', 'CANADA', 'INDIA', 'JAPAN', 'FRANCE', 'GERMANY'][i + 1] AS n_name
+       ['BRAZIL', 'CANADA', 'INDIA', 'SAUDI ARABIA', 'FRANCE', 'GERMANY'][i + 1] AS n_name
 FROM range(6) r(i);
 
 CREATE TABLE supplier AS
@@ -19,8 +19,8 @@ FROM range(30) r(i);
 
 CREATE TABLE part AS
 SELECT i AS p_partkey, pick(i, 3, ['forest', 'green', 'red']) || ' ' || pick(i, 4, ['green', 'blue']) AS p_name,
-       'Maker#' || roll(i, 5, 3) AS p_mfgr, pick(i, 6, ['Brand#12', 'Brand#23', 'Brand#45']) AS p_brand,
-       pick(i, 7, ['PROMO', 'ECONOMY', 'MEDIUM POLISHED']) || ' ' || pick(i, 8, ['BRASS', 'STEEL']) AS p_type,
+       'Maker#' || roll(i, 5, 3) AS p_mfgr, pick(i, 6, ['Brand#12', 'Brand#23', 'Brand#34', 'Brand#45']) AS p_brand,
+       pick(i, 7, ['PROMO', 'ECONOMY ANODIZED', 'MEDIUM POLISHED']) || ' ' || pick(i, 8, ['BRASS', 'STEEL']) AS p_type,
        1 + roll(i, 9, 15) AS p_size, pick(i, 10, ['SM BOX', 'MED BOX', 'LG CASE']) AS p_container
 FROM range(120) r(i);
 
@@ -32,7 +32,8 @@ FROM range(120) a(p), range(4) b(j);
 CREATE TABLE customer AS
 SELECT i AS c_custkey, 'Customer#' || i AS c_name, roll(i, 13, 6) AS c_nationkey,
        (10 + roll(i, 14, 8)) || '-555' AS c_phone, money(i, 15, -999, 999999) AS c_acctbal,
-       pick(i, 16, ['BUILDING', 'MACHINERY']) AS c_mktsegment
+       pick(i, 16, ['BUILDING', 'MACHINERY']) AS c_mktsegment,
+       'Street ' || i AS c_address, 'Note ' || i AS c_comment
 FROM range(90) r(i);
 
 CREATE TABLE orders AS
