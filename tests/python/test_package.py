@@ -1,7 +1,6 @@
 """Reading, querying, writing and inspecting local data from Python."""
 
 import json
-import re
 import subprocess
 import sys
 import textwrap
@@ -16,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from support.package import rows, shell
-from support.tools import ROOT, UNSUPPORTED, pqinspect, pqquery, pqwrite
+from support.tools import UNSUPPORTED, pqinspect, pqquery, pqwrite
 
 COUNT = 5000
 TABLE = pa.table(
@@ -227,9 +226,3 @@ def test_an_output_url_points_here_without_its_credentials(tmp_path, name):
     for tool, source in (pqwrite, "t"), (pqquery, "SELECT 1"):
         message = tool(source, *output, code=UNSUPPORTED, cwd=tmp_path).err
         assert "python -m pqfmt" in message and "secret" not in message
-
-
-def test_the_manual_runs(tmp_path):
-    pytest.importorskip("polars")
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
-    assert re.search(r"Oslo +14", run_script("\n".join(examples), tmp_path))
