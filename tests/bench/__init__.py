@@ -1,3 +1,5 @@
 """The benchmark. docs/benchmarks.md has its method and figures."""
 
-THREADS = 2
+import os
+
+THREADS = int(os.environ.get("PQFMT_BENCH_THREADS", 2))

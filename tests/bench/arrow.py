@@ -10,13 +10,11 @@ import pyarrow.parquet as pq
 
 from bench import THREADS, tables
 from bench.answers import fingerprint
-from bench.data import Data
+from bench.data import EVENTS, SALES, Data, File
 from bench.queries import sql_race
 from bench.race import Group, Race
 from bench.writing import check_written
 from support.library import Library
-
-File = Callable[[Data], Path]
 
 
 @cache
@@ -68,11 +66,7 @@ def sum_of_wide_column(data: Data) -> Race:
     return sql_race(data, "SELECT sum(c100) AS total FROM wide", twin, {"wide": data.wide()})
 
 
-TABLES: dict[str, File] = {
-    "sales": lambda data: data.foreign("fact_sales"),
-    "events": lambda data: data.foreign("events"),
-    "nested": Data.nested,
-}
+TABLES: dict[str, File] = {"sales": SALES, "events": EVENTS, "nested": Data.nested}
 ENCODINGS: dict[str, File] = {
     name.replace("_", " "): partial(Data.encoded, name=name) for name in tables.encoded(1)
 }

@@ -21,13 +21,17 @@ def remove(path: Path) -> None:
 
 
 class Data:
-    def __init__(self, folder: Path, scale: float, keep_ours: bool) -> None:
-        self.folder, self.scale = folder, scale
+    def __init__(self, root: Path, scale: float, keep_ours: bool) -> None:
+        self.root, self.folder, self.scale = root, root / f"scale-{scale:g}", scale
         self.duckdb = connect_duckdb(threads=THREADS)
         self.keep_ours = keep_ours
         self.made: set[str] = set()
-        self.output = folder / f"output-{os.getpid()}"  # Where writers race.
-        folder.mkdir(parents=True, exist_ok=True)
+        self.output = root / f"output-{os.getpid()}"  # Where writers race.
+        self.folder.mkdir(parents=True, exist_ok=True)
+
+    def scaled(self, share: float) -> "Data":
+        """The same tables, with a share of the rows."""
+        return Data(self.root, self.scale * share, self.keep_ours)
 
     def file(self, name: str, write: Callable[[Path], object], keep: bool = True) -> Path:
         path = self.folder / name
@@ -41,10 +45,10 @@ class Data:
             os.sync()  # Or the kernel writes it out during a race.
         return path
 
-    def copy(self, name: str, sql: str) -> Path:
+    def copy(self, name: str, sql: str, options: str = "") -> Path:
         """A query's rows, in the format that the name tells, with DuckDB's defaults."""
         return self.file(
-            name, lambda path: self.duckdb.execute(f"COPY ({sql}) TO {sql_string(path)}")
+            name, lambda path: self.duckdb.execute(f"COPY ({sql}) TO {sql_string(path)} {options}")
         )
 
     def arrow(self, sql: str) -> pa.Table:
@@ -54,8 +58,10 @@ class Data:
         queries = tables.retail(self.scale) | tables.ssb(self.scale)
         return self.copy(f"{table}.parquet", queries[table])
 
-    def text(self, table: str, suffix: str) -> Path:
-        return self.copy(f"{table}.{suffix}", f"FROM {sql_string(self.foreign(table))}")
+    def text(self, source: Path, suffix: str) -> Path:
+        """A Parquet file's rows as csv, jsonl or json, which is one array."""
+        options = "(ARRAY true)" if suffix == "json" else ""
+        return self.copy(f"{source.stem}.{suffix}", f"FROM {sql_string(source)}", options)
 
     def ours(self, name: str, table: str, *layout: str) -> Path:
         """Written anew in each race, since the writer is part of what is measured."""
@@ -81,3 +87,13 @@ class Data:
             "wide.parquet",
             lambda path: pq.write_table(self.arrow(tables.wide()), path, row_group_size=100),
         )
+
+
+File = Callable[[Data], Path]
+
+
+def foreign(table: str, share: float = 1) -> File:
+    return lambda data: (data if share == 1 else data.scaled(share)).foreign(table)
+
+
+SALES, EVENTS = foreign("fact_sales"), foreign("events")

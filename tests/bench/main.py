@@ -9,14 +9,16 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from bench import package, report, skipping, spark
+from bench import package, report, scaling, skipping, spark
 from bench.arrow import ARROW_GROUP, FOOTER_GROUP
+from bench.chores import CHORES_GROUP
 from bench.data import Data, remove
 from bench.queries import GENERAL_GROUP, LAYOUT_GROUP, LOOKUP_GROUP, STAR_GROUP
-from bench.race import Command, Figures, Group, Judge, Outcome
+from bench.race import Command, Group, Judge, Outcome, last_peers, stored_peers
 from bench.shapes import SHAPES_GROUP
 from bench.ssb import SSB_GROUP
 from bench.tpch import TPCH_GROUP
+from bench.unusual import UNUSUAL_GROUP
 from bench.writing import DEFAULTS_GROUP, WRITE_GROUP
 from support.tools import ROOT
 
@@ -32,11 +34,16 @@ GROUPS = [
     DEFAULTS_GROUP,
     ARROW_GROUP,
     FOOTER_GROUP,
+    CHORES_GROUP,
+    UNUSUAL_GROUP,
 ]
 STUDIES = {
     "skipping": skipping.mechanisms,
     "runtime": skipping.runtime_filters,
     "lake": skipping.large_lookup,
+    "threads": scaling.threads,
+    "cpu": scaling.instruction_sets,
+    "growth": scaling.growth,
 }
 USUAL = [group.name for group in GROUPS] + list(STUDIES)
 # These take minutes more, so they run only when they are named.
@@ -74,16 +81,16 @@ def parse_arguments() -> argparse.Namespace:
 
 def race_case(args: argparse.Namespace, data: Data, group: Group, name: str) -> Outcome:
     judge = Judge(group.cases[name](data), args.budget, args.quick)
-    stored = data.folder / "peers" / f"{group.name} {name}.json"
     outcome = Outcome()
     if args.only != "peers":
         outcome.ours = judge.ours()
     if args.only != "us":
         outcome.peers = judge.peers()
+        stored = stored_peers(data, group, name)
         stored.parent.mkdir(exist_ok=True)
         stored.write_text(json.dumps({peer: asdict(f) for peer, f in outcome.peers.items()}))
-    elif stored.exists():
-        outcome.peers = {peer: Figures(**f) for peer, f in json.loads(stored.read_text()).items()}
+    else:
+        outcome.peers = last_peers(data, group, name)
     return outcome
 
 
@@ -132,7 +139,7 @@ def run(args: argparse.Namespace, data: Data) -> bool:
 def main() -> int:
     args = parse_arguments()
     keep_ours = args.only is not None or args.commands
-    data = Data(args.data.resolve() / f"scale-{args.scale:g}", args.scale, keep_ours)
+    data = Data(args.data.resolve(), args.scale, keep_ours)
     if args.commands:
         print_commands(args, data)
         return 0

@@ -2,12 +2,13 @@
 
 import json
 import math
+import os
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -29,16 +30,18 @@ class Command:
 
     tool: Tool
     args: list[object]
+    stdout: Path | None = None  # Where it prints, if that is the job.
 
     @property
     def argv(self) -> list[str]:
         return self.tool.command("-q", "--threads", THREADS, *self.args)
 
     def plus(self, *options: object) -> "Command":
-        return Command(self.tool, [*options, *self.args])
+        return replace(self, args=[*options, *self.args], stdout=None)
 
     def __call__(self) -> None:
-        subprocess.run(self.argv, stdout=subprocess.DEVNULL, check=True)
+        with open(self.stdout or os.devnull, "wb") as printed:
+            subprocess.run(self.argv, stdout=printed, check=True)
 
     def answer(self) -> bytes:
         return self.tool(*self.argv[1:]).raw
@@ -57,6 +60,8 @@ class Race:
     duckdb_sql: str | None = None
     # The seconds that the codec alone needs for the pages that must be read.
     floor: Callable[[], float] | None = None
+    # Makes the output that the contenders start from, if they work in place.
+    prepare: Callable[[], object] | None = None
 
 
 @dataclass(frozen=True)
@@ -89,6 +94,17 @@ class Outcome:
         if not (self.ours and self.peers):
             return None
         return min(peer.seconds for peer in self.peers.values()) / self.ours.seconds
+
+
+def stored_peers(data: Data, group: Group, case: str) -> Path:
+    """Where the peers' last figures for a case are kept."""
+    return data.folder / "peers" / f"{group.name} {case}.json"
+
+
+def last_peers(data: Data, group: Group, case: str) -> dict[str, Figures]:
+    stored = stored_peers(data, group, case)
+    figures = json.loads(stored.read_text()) if stored.exists() else {}
+    return {peer: Figures(**fields) for peer, fields in figures.items()}
 
 
 def size_of(path: Path) -> int:
@@ -147,14 +163,21 @@ class Judge:
         if self.race.output:
             remove(self.race.output)
 
-    def time_once(self, run: Callable[[], Any]) -> tuple[float, Any]:
+    def reset(self) -> None:
         self.clear()
+        if self.race.prepare:
+            self.race.prepare()
+
+    def time_once(self, run: Callable[[], Any]) -> tuple[float, Any]:
+        self.reset()
         start = time.perf_counter()
         result = run()
         return time.perf_counter() - start, result
 
     def time(self, run: Callable[[], Any], to_beat: float = math.inf) -> Figures:
-        first, result = self.time_once(run.answer if isinstance(run, Command) else run)
+        first, result = self.time_once(
+            run.answer if isinstance(run, Command) and not run.stdout else run
+        )
         if not self.quick:
             self.race.check(result)
         del result
@@ -188,9 +211,10 @@ class Judge:
         if self.quick:
             return figures
         if isinstance(run, Command):
+            self.reset()
             figures.memory = peak_private_memory(run.argv)
             self.clear()
-            if run.tool is pqquery:
+            if run.tool is pqquery and not run.stdout:
                 figures.bytes_read, figures.bytes_total = bytes_scanned(run)
         if self.race.floor:
             figures.floor = self.race.floor()

@@ -174,6 +174,47 @@ def nested(scale: float) -> str:
         FROM range({int(2_000_000 * scale)}) t(i)"""
 
 
+def unusual(scale: float) -> dict[str, str]:
+    def rows(count: int, columns: list[str]) -> str:
+        return f"SELECT {', '.join(columns)} FROM range({int(count * scale)}) t(i)"
+
+    rare = ["{}", "{} / 7", "'note ' || {}", "DATE '2000-01-01' + {} % 9000"] * 5
+    words = f"md5((({draw('topic', 10**6)} + k * k) % 3000)::VARCHAR)[:2 + k % 9]"
+    return {
+        "mostly_null": rows(
+            2_000_000,
+            [
+                f"CASE WHEN {draw(f'rare {n}', 50)} = 0 THEN {value.format(draw(f'c{n}', 10**6))} "
+                f"END AS c{n}"
+                for n, value in enumerate(rare)
+            ],
+        ),
+        "long_strings": rows(
+            100_000,
+            [
+                "i AS id",
+                f"array_to_string([{words} FOR k IN range(50 + {draw('n', 200)})], ' ') AS body",
+            ],
+        ),
+        "decimals": rows(
+            4_000_000,
+            [
+                f"({draw(f'c{digits}', 10**9)}::DECIMAL(20) * {factor})::DECIMAL({digits}, 2) "
+                f"AS c{digits}"
+                for digits, factor in (
+                    (9, 0.01),
+                    (18, 1.37),
+                    (30, 1234567.89),
+                    (38, 98765432109.87),
+                )
+            ],
+        ),
+        "thousand_columns": rows(
+            20_000, [f"{draw(f'c{n}', 10 ** (1 + n % 9))} AS c{n}" for n in range(1000)]
+        ),
+    }
+
+
 def wide() -> str:
     columns = ", ".join(f"{draw(f'c{n}', 10**6)}::BIGINT AS c{n}" for n in range(200))
     return f"SELECT {columns} FROM range(10000) t(i)"

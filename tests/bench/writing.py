@@ -12,7 +12,7 @@ import pyarrow.json
 import pyarrow.parquet as pq
 
 from bench.answers import fingerprint
-from bench.data import Data
+from bench.data import EVENTS, SALES, Data, File
 from bench.race import Command, Group, Race
 from support.peers import duckdb_files, sql_string
 from support.tools import pqwrite
@@ -34,7 +34,7 @@ def check_written(data: Data, source: Path, output: Path) -> Any:
 
 @dataclass(frozen=True)
 class Job:
-    table: str
+    file: File
     format: str = "parquet"
     order: str = ""  # "sort" or "zorder", by KEYS. The peers sort for both.
     partition: str = ""
@@ -56,9 +56,10 @@ class Job:
     def polars(self, source: Path, output: Path) -> None:
         if self.format == "csv":
             rows = pl.scan_csv(source, try_parse_dates=True)
-        elif self.format == "jsonl":
+        elif self.format in ("jsonl", "json"):
+            rows = pl.scan_ndjson(source) if self.format == "jsonl" else pl.read_json(source).lazy()
             # It infers no dates from JSON, and would otherwise do less than the others.
-            rows = pl.scan_ndjson(source).with_columns(
+            rows = rows.with_columns(
                 pl.col("event_date").str.to_date("%F"), pl.col("ts").str.to_datetime("%F %T%.f")
             )
         else:
@@ -86,8 +87,8 @@ class Job:
             pq.write_table(rows, output)
 
     def race(self, data: Data) -> Race:
-        original, output = data.foreign(self.table), data.output
-        source = original if self.format == "parquet" else data.text(self.table, self.format)
+        original, output = self.file(data), data.output
+        source = original if self.format == "parquet" else data.text(original, self.format)
         check_rows = check_written(data, original, output)
 
         def check(result: object) -> None:
@@ -102,7 +103,7 @@ class Job:
             {
                 "Polars": [partial(self.polars, source, output)],
                 "DuckDB": [partial(data.duckdb.execute, sql)],
-                "pyarrow": [partial(self.pyarrow, source, output)],
+                "pyarrow": [] if self.format == "json" else [partial(self.pyarrow, source, output)],
             },
             check,
             output,
@@ -111,16 +112,16 @@ class Job:
 
 
 JOBS = {
-    "CSV to Parquet": Job("fact_sales", "csv"),
-    "JSON Lines to Parquet": Job("events", "jsonl"),
-    "rewrite": Job("fact_sales"),
-    "sort": Job("fact_sales", order="sort"),
-    "Z-order and Bloom filter": Job("fact_sales", order="zorder"),
-    "partitions": Job("events", partition="event_date"),
+    "CSV to Parquet": Job(SALES, "csv"),
+    "JSON Lines to Parquet": Job(EVENTS, "jsonl"),
+    "rewrite": Job(SALES),
+    "sort": Job(SALES, order="sort"),
+    "Z-order and Bloom filter": Job(SALES, order="zorder"),
+    "partitions": Job(EVENTS, partition="event_date"),
 }
 DEFAULT_JOBS = {
     "rewrite sales": replace(JOBS["rewrite"], snappy=False),
-    "rewrite events": Job("events", snappy=False),
+    "rewrite events": Job(EVENTS, snappy=False),
 }
 
 WRITE_GROUP = Group("write", "Writing, with Snappy", 2, {n: job.race for n, job in JOBS.items()})
