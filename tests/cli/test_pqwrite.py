@@ -138,3 +138,14 @@ def test_names_may_be_quoted(output):
 def test_wrong_usage(source, output, options, saying):
     pqwrite.fails(USAGE, source, "-o", output, *options.split(), saying=saying)
     assert not list(output.parent.iterdir())
+
+
+def test_filters_are_added_to_the_files_of_a_glob(source, tmp_path):
+    table, copy = tmp_path / "table", tmp_path / "copy"
+    pqwrite(source, "-o", table, "--partition-by", "kind")
+    indexing = [table / "kind=k[01]/*", "--index-only", "--bloom", "note", "--overwrite"]
+    pqwrite(*indexing, "-o", copy)
+    assert sorted(path.name for path in copy.iterdir()) == ["kind=k0", "kind=k1"]
+    assert pqinspect("verify", copy, "--format", "json").json()["bloom_filters"] == 2
+    pqwrite.fails(USAGE, *indexing, "-o", table, saying="would drop the files")
+    assert len(list(table.iterdir())) == 3

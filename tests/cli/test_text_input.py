@@ -391,3 +391,19 @@ def test_input_larger_than_the_memory_limit():
     limits = ["--memory-limit", "16MB", "--threads", 2]
     result = select("-", *limits, sql="SELECT sum(a) AS n FROM t", stdin=text)
     assert result.jsonl() == [{"n": 400_000}]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [(0, 3), (3, 0), (PAST_THE_SAMPLE, 0), (0, PAST_THE_SAMPLE)]
+)
+def test_a_word_that_keeps_numbers_as_text_is_named(files, before, after):
+    path = files.save("n\n" + "1234567\n" * before + "n/a\n" + "1234567\n" * after)
+    files.convert(path)
+    assert "column 'n' is STRING because it holds n/a; --null 'n/a'" in files.notes
+    files.convert(path, "--null", "n/a")
+    assert "STRING" not in files.notes
+
+
+def test_such_a_word_among_text_is_not(files):
+    files.convert(files.save("country\n1\nNA\nDE\n"))
+    assert "STRING" not in files.notes

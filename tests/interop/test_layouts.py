@@ -288,6 +288,28 @@ def test_a_rewrite_keeps_filters_and_order_unless_told(rewrite, tmp_path, duck, 
     assert b"pqfmt.zorder" not in (pq.read_metadata(tmp_path / "told").metadata or {})
 
 
+@pytest.mark.parametrize("order", [["--sort", "b"], ["--zorder", "a,b"]])
+def test_an_append_follows_the_table_unless_told(rewrite, tmp_path, duck, order):
+    random = np.random.default_rng(7)
+    table = pa.table({"a": random.permutation(ROWS), "b": random.permutation(ROWS)})
+    dataset = rewrite(table, *order, "--bloom", "a", "--append")
+    (first,) = files(dataset)
+
+    def appended(*options):
+        before = set(files(dataset))
+        pqwrite(by_a, "-o", dataset, "--append", *options)
+        (added,) = set(files(dataset)) - before
+        return added
+
+    by_a = rewrite(table, "--sort", "a", name="by_a")
+    added = appended()
+    assert blooms(duck, added) == {"a"}
+    assert groups_hit(pq.read_table(added), "b") <= groups_hit(pq.read_table(first), "b") + 1
+    added = appended("--bloom", "none", "--sort", "none")
+    assert blooms(duck, added) == set()
+    assert pq.read_table(added).equals(table.sort_by("a"))
+
+
 @pytest.mark.parametrize(
     ("keys", "is_claimed"),
     [([None, 1, 2, 3], True), ([1, 3, 2, 4], False), ([None, 1, None, 2], False)],

@@ -91,12 +91,6 @@ static bool is_none(char *const *list)
     return list && list[0] && !list[1] && strcmp(list[0], "none") == 0;
 }
 
-unsigned cli_layout_kept(const cli_layout_options *options)
-{
-    return (is_none(options->blooms) ? 0 : PQ_KEEP_BLOOMS) |
-           (is_none(options->sort) ? 0 : PQ_KEEP_ORDER);
-}
-
 /* Takes a column's name off the front of `*text`: up to one of `stops`, without spaces around it.
  * A name in double quotes or backticks may hold anything, its quote doubled. */
 static pq_status take_name(const char *option_name, const char **text, const char *stops,
@@ -295,6 +289,8 @@ pq_status cli_layout_new(const cli_layout_options *options, pq_context *context,
     pq_layout *made = *layout;
     if (!quiet) pq_layout_on_warning(made, warn, NULL);
     pq_layout_set_verify(made, options->verify);
+    pq_layout_set_kept(made, (is_none(options->blooms) ? 0 : PQ_KEEP_BLOOMS) |
+                                 (is_none(options->sort) ? 0 : PQ_KEEP_ORDER));
     if (!is_none(options->blooms)) CLI_TRY(apply_each(made, options->blooms, add_blooms, err));
     if (!is_none(options->sort)) CLI_TRY(apply_each(made, options->sort, add_sort_keys, err));
     CLI_TRY(add_columns(made, "--zorder", options->zorder, pq_layout_add_zorder_key, err));

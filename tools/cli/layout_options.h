@@ -25,9 +25,6 @@ bool cli_layout_options_given(const cli_layout_options *options);
  * NULL if there is none. */
 const char *cli_layout_option_beyond(const cli_layout_options *options, const char *const *allowed);
 
-/* What a rewrite keeps of its input, for pq_layout_inherit: all that was not set to "none". */
-unsigned cli_layout_kept(const cli_layout_options *options);
-
 /* Checks the options and makes their layout, whose warnings go to standard error unless `quiet`.
  * Free `*layout` even if this fails. */
 pq_status cli_layout_new(const cli_layout_options *options, pq_context *context, bool quiet,

@@ -34,7 +34,7 @@ typedef struct {
 static pq_status check_in_place(const command *self, const char *mode, pq_error *err)
 {
     if (self->input_count > 1)
-        return CLI_FAIL(err, PQ_USAGE, "%s takes one file or directory", mode);
+        return CLI_FAIL(err, PQ_USAGE, "%s takes one path; put a glob in quotes", mode);
     if (self->tool.input_options_given)
         return CLI_FAIL(err, PQ_USAGE, "%s reads Parquet, so it takes no text input options", mode);
     if (self->dry_run) return CLI_FAIL(err, PQ_USAGE, "%s does not go with --dry-run", mode);
@@ -111,9 +111,8 @@ static pq_status open_input(command *self, pq_error *err)
     if (!pq_input_is_parquet(self->input))
         return self->output ? pq_input_fit_output(self->input, self->output, self->layout, err)
                             : PQ_OK;
-    unsigned kept = cli_layout_kept(&self->layout_options);
     for (size_t i = 0; i < self->input_count; i++)
-        CLI_TRY(pq_layout_inherit(self->layout, self->inputs[i], kept, err));
+        CLI_TRY(pq_layout_inherit(self->layout, self->inputs[i], err));
     return PQ_OK;
 }
 

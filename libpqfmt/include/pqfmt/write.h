@@ -81,10 +81,13 @@ PQ_API pq_status pq_layout_set_file_size(pq_layout *layout, uint64_t bytes, pq_e
 
 enum { PQ_KEEP_BLOOMS = 1, PQ_KEEP_ORDER = 2 };
 
-/* For a rewrite: takes the Bloom columns and the order, as `keep` asks, of the Parquet file or
- * dataset at `input`, where the layout has none of its own. Other inputs change nothing. */
-PQ_API pq_status pq_layout_inherit(pq_layout *layout, const char *input, unsigned keep,
-                                   pq_error *err);
+/* Which of these a layout that has none of its own takes from files that exist; both by default.
+ * A write that adds to a dataset takes the dataset's. */
+PQ_API void pq_layout_set_kept(pq_layout *layout, unsigned keep);
+
+/* For a rewrite: takes them from the Parquet file or dataset at `input`. Other inputs change
+ * nothing. */
+PQ_API pq_status pq_layout_inherit(pq_layout *layout, const char *input, pq_error *err);
 
 /* What becomes of an output that exists. In every mode it may also be the input. */
 typedef enum {
@@ -141,8 +144,8 @@ PQ_API pq_status pq_write(pq_stream *stream, const char *path, const pq_layout *
 PQ_API pq_status pq_compact(pq_context *context, const char *path, const pq_layout *layout,
                             pq_write_summary *summary, pq_error *err);
 
-/* Copies a Parquet file, or each file of a directory, adding the layout's Bloom filters. Pages are
- * copied byte for byte. */
+/* Copies a Parquet file, or each file of a directory or glob, adding the layout's Bloom filters.
+ * Pages are copied byte for byte. */
 PQ_API pq_status pq_write_indexes(pq_context *context, const char *input, const char *path,
                                   const pq_layout *layout, pq_write_summary *summary,
                                   pq_error *err);

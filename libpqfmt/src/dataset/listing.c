@@ -9,8 +9,6 @@
 #include "dataset/hive.h"
 #include "dataset/logged_table.h"
 
-#define WILDCARDS "*?["
-
 typedef struct {
     pq_arena *arena;
     pq_buffer files; /* Of pq_hive_path. */
@@ -118,7 +116,7 @@ static pq_status add_directory(file_list *list, const char *root, char *const *p
 static pq_status add_glob(file_list *list, const char *pattern, pq_error *err)
 {
     /* The walk starts at the last directory before a wildcard. */
-    size_t root_length = strcspn(pattern, WILDCARDS), before = list->files.size;
+    size_t root_length = strcspn(pattern, PQ_WILDCARDS), before = list->files.size;
     while (root_length && pattern[root_length - 1] != '/') root_length--;
     const char *root;
     PQ_TRY(pq_arena_printf(list->arena, &root, err, "%.*s", (int)root_length, pattern));
@@ -154,7 +152,7 @@ static pq_status add_path(file_list *list, const char *path, pq_error *err)
             return PQ_FAIL(err, PQ_UNSUPPORTED,
                            "a URL is read by the Python package: use `python -m pqfmt "
                            "query|inspect`, and name the table with -t NAME=URL");
-        if (strpbrk(path, WILDCARDS)) return add_glob(list, path, err);
+        if (strpbrk(path, PQ_WILDCARDS)) return add_glob(list, path, err);
         return PQ_FAIL_ERRNO(err, "%s: cannot open", path);
     }
     if (!S_ISDIR(about.st_mode)) return add_named_file(list, path, &about, err);

@@ -5,6 +5,8 @@
 #include "dataset/logged_table.h"
 #include "vector/value.h"
 
+#define PQ_WILDCARDS "*?["
+
 /* The directory value that stands for NULL. */
 #define PQ_HIVE_NULL "__HIVE_DEFAULT_PARTITION__"
 

@@ -117,13 +117,25 @@ pq_status pq_file_open(pq_source *source, pq_file **file, pq_error *err)
     return PQ_OK;
 }
 
+static pq_status open_and_release(pq_source *source, pq_file **file, pq_error *err)
+{
+    pq_status status = pq_file_open(source, file, err);
+    pq_source_release(source);
+    return status;
+}
+
 pq_status pq_file_open_path(pq_context *context, const char *path, pq_file **file, pq_error *err)
 {
     pq_source *source;
     PQ_TRY(pq_source_open_path(context, path, &source, err));
-    pq_status status = pq_file_open(source, file, err);
-    pq_source_release(source);
-    return status;
+    return open_and_release(source, file, err);
+}
+
+pq_status pq_file_peek_path(pq_context *context, const char *path, pq_file **file, pq_error *err)
+{
+    pq_source *source;
+    PQ_TRY(pq_source_peek_path(context, path, &source, err));
+    return open_and_release(source, file, err);
 }
 
 void pq_file_close(pq_file *file)

@@ -27,6 +27,9 @@ struct pq_file {
  * the file. Retains the source. */
 pq_status pq_file_open(pq_source *source, pq_file **file, pq_error *err);
 pq_status pq_file_open_path(pq_context *context, const char *path, pq_file **file, pq_error *err);
+/* For the footer alone. A write that replaces the file's directory then does not count it as
+ * input, and so keeps it if it came late. */
+pq_status pq_file_peek_path(pq_context *context, const char *path, pq_file **file, pq_error *err);
 void pq_file_close(pq_file *file); /* NULL is fine. */
 
 /* Just the footer's bytes, even if they are damaged. Messages do not name the file. */

@@ -169,8 +169,7 @@ static pq_status merge_files(merging *merge, const candidate *files, size_t coun
         located[i].root_length = (size_t)(strrchr(staging->work, '/') - staging->work);
         paths[i] = located[i].path;
     }
-    PQ_TRY(
-        pq_layout_inherit_files(&merge->layout, paths, count, PQ_KEEP_BLOOMS | PQ_KEEP_ORDER, err));
+    PQ_TRY(pq_layout_inherit_files(&merge->layout, paths, count, err));
     PQ_TRY(pq_dataset_open_stored(staging->context, located, count, &merge->dataset, err));
     PQ_TRY(pq_scan_open(merge->dataset, NULL, &merge->rows, err));
     PQ_TRY(pq_write_job_init(&merge->job, &merge->layout, merge->rows, err));

@@ -75,6 +75,7 @@ static pq_status describe(description *self, const pq_stream *stream, const char
     const pq_layout *layout = &self->target.layout;
     pq_buffer *text = &self->text;
     PQ_TRY(pq_target_look(&self->target, stream->context, path, given, err));
+    PQ_TRY(pq_target_follow_dataset(&self->target, err));
     PQ_TRY(pq_write_job_init(&self->job, layout, stream, err));
     PQ_TRY(pq_target_check_columns(&self->target, &self->job.stored, err));
     bool is_directory = pq_target_is_directory(path, layout);

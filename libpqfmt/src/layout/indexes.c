@@ -1,5 +1,7 @@
 /* pq_write_indexes: the same files under the same names, with Bloom filters added. */
 #include <glib.h>
+#include <limits.h>
+#include <stdlib.h>
 
 #include "dataset/listing.h"
 #include "layout/target.h"
@@ -45,16 +47,41 @@ static pq_status index_file(indexing *self, const char *input, pq_error *err)
     return PQ_OK;
 }
 
-static pq_status index_directory(indexing *self, const char *input, pq_error *err)
+/* The directory that the files' names are taken from: for a glob, the last before a wildcard. */
+static char *root_of(const char *input, bool is_glob)
+{
+    size_t length = is_glob ? strcspn(input, PQ_WILDCARDS) : strlen(input);
+    while (is_glob && length && input[length - 1] != '/') length--;
+    if (!length) return g_strdup(".");
+    while (length && input[length - 1] == '/') length--;
+    return g_strndup(input, length);
+}
+
+static pq_status refuse_own_directory(const indexing *self, const char *glob, const char *root,
+                                      pq_error *err)
+{
+    char resolved[PATH_MAX];
+    if (!realpath(*root ? root : "/", resolved)) return PQ_OK;
+    const char *output = self->target.staging->live;
+    if (self->target.old.count < 2 ||
+        !(pq_path_is_within(resolved, output) || pq_path_is_within(output, resolved)))
+        return PQ_OK;
+    return PQ_FAIL(err, PQ_USAGE,
+                   "%s: overwriting it would drop the files that %s does not match; name a "
+                   "directory as the input, or another output",
+                   self->target.name, glob);
+}
+
+static pq_status index_several(indexing *self, const char *input, bool is_glob, pq_error *err)
 {
     pq_listing listing;
     PQ_TRY(pq_list_files(&input, 1, &self->arena, &listing, err));
     if (!listing.file_count) return PQ_FAIL(err, PQ_BAD_DATA, "%s: holds no files", input);
-    size_t root_length = strlen(input);
-    while (root_length && input[root_length - 1] == '/') root_length--;
+    g_autofree char *root = root_of(input, is_glob);
+    if (is_glob) PQ_TRY(refuse_own_directory(self, input, root, err));
     for (size_t i = 0; i < listing.file_count; i++) {
         const char *path = listing.files[i].path;
-        PQ_TRY(pq_staging_create(self->target.staging, path + root_length, &self->output, err));
+        PQ_TRY(pq_staging_create(self->target.staging, path + strlen(root), &self->output, err));
         PQ_TRY(index_file(self, path, err));
     }
     return pq_target_commit(&self->target, NULL, err);
@@ -77,10 +104,11 @@ static pq_status check_options(const pq_layout *layout, pq_error *err)
 static pq_status index_all(indexing *self, const char *input, const char *path,
                            const pq_layout *layout, pq_error *err)
 {
-    bool is_directory = g_file_test(input, G_FILE_TEST_IS_DIR);
+    bool is_glob = strpbrk(input, PQ_WILDCARDS) && !g_file_test(input, G_FILE_TEST_EXISTS);
+    bool is_directory = is_glob || g_file_test(input, G_FILE_TEST_IS_DIR);
     PQ_TRY(check_options(layout, err));
     PQ_TRY(pq_target_open(&self->target, self->context, path, layout, is_directory, err));
-    if (is_directory) return index_directory(self, input, err);
+    if (is_directory) return index_several(self, input, is_glob, err);
     PQ_TRY(pq_output_create(self->context, path, layout->mode == PQ_WRITE_OVERWRITE, &self->output,
                             err));
     return index_file(self, input, err);

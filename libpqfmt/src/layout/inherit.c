@@ -1,4 +1,5 @@
-/* What a rewrite takes over from the files that it reads. */
+/* What a rewrite takes over from the files that it reads, and an append from those that it joins.
+ */
 #include <glib.h>
 
 #include "base/limits.h"
@@ -150,8 +151,9 @@ static pq_status inherit_file(pq_layout *layout, const char *path, unsigned keep
 }
 
 pq_status pq_layout_inherit_files(pq_layout *layout, const char *const *paths, size_t count,
-                                  unsigned keep, pq_error *err)
+                                  pq_error *err)
 {
+    unsigned keep = ~layout->not_kept;
     const pq_setting *bloom = pq_layout_next(layout, PQ_SET_BLOOM, NULL);
     if (bloom && !bloom->inherited) keep &= ~(unsigned)PQ_KEEP_BLOOMS;
     layout->inherited_files += count;
@@ -161,21 +163,48 @@ pq_status pq_layout_inherit_files(pq_layout *layout, const char *const *paths, s
     return PQ_OK;
 }
 
-static pq_status inherit_listed(pq_layout *layout, const char *input, unsigned keep,
-                                pq_arena *arena, pq_error *err)
+static void forget_inherited_order(pq_layout *layout)
+{
+    const pq_setting *key = pq_layout_next(layout, PQ_SET_ORDER_KEY, NULL);
+    if (!key || !key->inherited) return;
+    pq_setting *settings = (pq_setting *)layout->settings.data;
+    size_t kept = 0;
+    for (size_t i = 0; i < layout->settings.size / sizeof *settings; i++)
+        if (settings[i].kind != PQ_SET_ORDER_KEY) settings[kept++] = settings[i];
+    layout->settings.size = kept * sizeof *settings;
+    layout->ordering = PQ_UNORDERED;
+}
+
+pq_status pq_layout_follow_files(pq_layout *layout, const char *const *paths, size_t count,
+                                 pq_error *err)
+{
+    forget_inherited_order(layout);
+    pq_status status = pq_layout_inherit_files(layout, paths, count, err);
+    layout->inherited_files = 0; /* The rows are not theirs, so they are in no order yet. */
+    /* A damaged file does not keep others from joining it. */
+    return status == PQ_BAD_DATA ? PQ_OK : status;
+}
+
+static pq_status inherit_listed(pq_layout *layout, const char *input, pq_arena *arena,
+                                pq_error *err)
 {
     pq_listing listing;
     const char **paths;
     PQ_TRY(pq_list_files(&input, 1, arena, &listing, err));
     PQ_ARENA_ARRAY(paths, arena, listing.file_count, err);
     for (size_t i = 0; i < listing.file_count; i++) paths[i] = listing.files[i].path;
-    return pq_layout_inherit_files(layout, paths, listing.file_count, keep, err);
+    return pq_layout_inherit_files(layout, paths, listing.file_count, err);
 }
 
-pq_status pq_layout_inherit(pq_layout *layout, const char *input, unsigned keep, pq_error *err)
+void pq_layout_set_kept(pq_layout *layout, unsigned keep)
+{
+    layout->not_kept = ~keep;
+}
+
+pq_status pq_layout_inherit(pq_layout *layout, const char *input, pq_error *err)
 {
     pq_arena arena = {.context = layout->arena.context};
-    pq_status status = inherit_listed(layout, input, keep, &arena, err);
+    pq_status status = inherit_listed(layout, input, &arena, err);
     pq_arena_free(&arena);
     return status;
 }

@@ -50,6 +50,7 @@ struct pq_layout {
     pq_buffer settings; /* Of pq_setting, in the order given. */
     pq_ordering ordering;
     size_t inherited_files;
+    unsigned not_kept; /* PQ_KEEP flags. */
     const char *bucket_column;
     uint64_t buckets, max_partitions;
     uint64_t row_group_rows, row_group_size, page_rows, page_size, file_size;
@@ -87,7 +88,11 @@ uint64_t pq_layout_file_size(const pq_layout *layout);
 
 /* pq_layout_inherit, for some files. */
 pq_status pq_layout_inherit_files(pq_layout *layout, const char *const *paths, size_t count,
-                                  unsigned keep, pq_error *err);
+                                  pq_error *err);
+
+/* The same for files that the new ones will join, whose order replaces that of the input. */
+pq_status pq_layout_follow_files(pq_layout *layout, const char *const *paths, size_t count,
+                                 pq_error *err);
 
 /* The value of a footer property, or NULL data. */
 pq_bytes pq_file_property(const pq_file *file, const char *key);

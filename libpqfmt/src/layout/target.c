@@ -220,6 +220,21 @@ pq_status pq_layout_reserve_output(pq_layout *layout, const char *path, pq_error
     return status;
 }
 
+pq_status pq_target_follow_dataset(pq_target *target, pq_error *err)
+{
+    if (!adds_to_dataset(&target->layout)) return PQ_OK;
+    pq_arena *arena = &target->layout.arena;
+    const pq_tree *old = &target->old;
+    const char **paths;
+    size_t count = 0;
+    PQ_ARENA_ARRAY(paths, arena, old->count, err);
+    for (size_t i = 0; i < old->count; i++)
+        if (pq_entry_is_data(target->name, &old->entries[i]))
+            PQ_TRY(pq_arena_printf(arena, &paths[count++], err, "%s%s", target->name,
+                                   old->entries[i].path));
+    return count ? pq_layout_follow_files(&target->layout, paths, count, err) : PQ_OK;
+}
+
 /* `*columns` is NULL unless the write adds to files that have some. */
 static pq_status find_existing_columns(pq_target *target, const pq_type **columns, pq_error *err)
 {

@@ -27,6 +27,9 @@ pq_status pq_target_look(pq_target *target, pq_context *context, const char *pat
 
 void pq_target_close(pq_target *target);
 
+/* Gives the layout the Bloom columns and the order of a dataset that it adds to. */
+pq_status pq_target_follow_dataset(pq_target *target, pq_error *err);
+
 /* Refuses columns that could not be read together with those already there. */
 pq_status pq_target_check_columns(pq_target *target, const pq_type *columns, pq_error *err);
 

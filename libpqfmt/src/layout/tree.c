@@ -99,12 +99,3 @@ pq_status pq_probe_parquet_file(const char *path, bool *is_parquet, pq_error *er
     *is_parquet = memcmp(end, "PAR1", 4) == 0;
     return status;
 }
-
-pq_status pq_file_peek_path(pq_context *context, const char *path, pq_file **file, pq_error *err)
-{
-    pq_source *source;
-    PQ_TRY(pq_source_peek_path(context, path, &source, err));
-    pq_status status = pq_file_open(source, file, err);
-    pq_source_release(source);
-    return status;
-}

@@ -41,8 +41,4 @@ pq_status pq_make_parents(const char *path, pq_error *err);
 /* Whether it is a regular file that ends as a whole Parquet file does. */
 pq_status pq_probe_parquet_file(const char *path, bool *is_parquet, pq_error *err);
 
-/* Opens a file for its footer alone. A write that replaces its directory then does not count it as
- * input, and so keeps it if it came late. */
-pq_status pq_file_peek_path(pq_context *context, const char *path, pq_file **file, pq_error *err);
-
 #endif

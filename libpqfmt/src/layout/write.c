@@ -60,6 +60,7 @@ static pq_status write_stream(writing *self, const char *path, const pq_layout *
     pq_target *target = &self->target;
     PQ_TRY(
         pq_target_open(target, context, path, layout, pq_target_is_directory(path, layout), err));
+    PQ_TRY(pq_target_follow_dataset(target, err));
     PQ_TRY(pq_write_job_init(&self->job, &target->layout, self->rows, err));
     PQ_TRY(pq_target_check_columns(target, &self->job.stored, err));
     self->destination.staging = target->staging;

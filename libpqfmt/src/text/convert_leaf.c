@@ -261,7 +261,8 @@ static pq_status check_guess(const pq_converter *converter, const pq_shape *shap
     pq_reading reading = pq_evidence_decide(&evidence, (pq_precedent){0});
     const pq_reading *guess = &shape->reading;
     bool spelled_alike = reading.marks == guess->marks && reading.orders == guess->orders &&
-                         reading.certainty == PQ_SURE && reading.short_years == guess->short_years;
+                         reading.certainty == PQ_SURE &&
+                         reading.short_years == guess->short_years && !reading.stand_in;
     if (pq_type_equal(&reading.type, shape->type) &&
         (spelled_alike || reading.type.id == PQ_TYPE_STRING))
         return PQ_OK;

@@ -11,7 +11,8 @@ enum {
     SEEN_DATE = 1 << 3,
     SEEN_LIST = 1 << 4,
     SEEN_OBJECT = 1 << 5,
-    SCALAR_KINDS = SEEN_TEXT | SEEN_BOOLEAN | SEEN_NUMBER | SEEN_DATE,
+    SEEN_STAND_IN = 1 << 19, /* Text that people write for a missing value. */
+    SCALAR_KINDS = SEEN_TEXT | SEEN_STAND_IN | SEEN_BOOLEAN | SEEN_NUMBER | SEEN_DATE,
     ALL_KINDS = SCALAR_KINDS | SEEN_LIST | SEEN_OBJECT,
 
     SEEN_UNBOUNDED = 1 << 6,      /* NaN or an infinity. */
@@ -33,6 +34,9 @@ enum {
 enum { HAS_FRACTION = 1, PAST_INT64 = 2, PAST_DOUBLE = 4 };
 
 enum { DOUBLE_DIGITS = 15, INT64_DIGITS = 19 };
+
+static const char *const STAND_INS[] = {"n/a",  "N/A",  "NA",   "na",  "#N/A", "null", "NULL",
+                                        "Null", "None", "none", "nil", "\\N",  "-",    "?"};
 
 static void add_digits(pq_number_evidence *number, unsigned flags, int64_t whole, int64_t scale)
 {
@@ -136,6 +140,17 @@ static unsigned kind_of_word(pq_bytes word)
                : SEEN_TEXT;
 }
 
+static bool observe_stand_in(pq_evidence *evidence, pq_bytes text)
+{
+    for (size_t i = 0; text.size <= 4 && i < PQ_COUNT_OF(STAND_INS); i++) {
+        if (!pq_bytes_equal(text, pq_bytes_of(STAND_INS[i]))) continue;
+        evidence->flags |= SEEN_STAND_IN;
+        evidence->stand_ins |= 1U << i;
+        return true;
+    }
+    return false;
+}
+
 static void observe_any(pq_evidence *evidence, const pq_conventions *conventions,
                         const pq_cell *cell)
 {
@@ -145,6 +160,7 @@ static void observe_any(pq_evidence *evidence, const pq_conventions *conventions
         return;
     bool is_bare = cell->kind == PQ_CELL_BARE;
     pq_bytes text = pq_bytes_trim(pq_cell_bytes(cell));
+    if (is_bare && observe_stand_in(evidence, text)) return;
     unsigned word = is_bare ? kind_of_word(text) : SEEN_TEXT;
     if (word != SEEN_TEXT) {
         evidence->flags |= word;
@@ -228,6 +244,7 @@ void pq_evidence_observe(pq_evidence *evidence, const pq_conventions *convention
 void pq_evidence_merge(pq_evidence *evidence, const pq_evidence *other)
 {
     evidence->flags |= other->flags;
+    evidence->stand_ins |= other->stand_ins;
     evidence->refuted_marks |= other->refuted_marks;
     evidence->refuted_orders |= other->refuted_orders;
     for (pq_mark mark = 0; mark < PQ_MARKS; mark++) {
@@ -315,6 +332,13 @@ pq_reading pq_evidence_decide(const pq_evidence *evidence, pq_precedent preceden
     unsigned flags = evidence->flags;
     bool has_unbounded = flags & SEEN_UNBOUNDED;
     unsigned kinds = flags & ALL_KINDS;
+    if (kinds & SEEN_STAND_IN) {
+        pq_evidence others = *evidence;
+        others.flags &= ~(unsigned)SEEN_STAND_IN;
+        pq_type_id id = pq_evidence_decide(&others, precedent).type.id;
+        if (id != PQ_TYPE_STRING && !(kinds & ~SCALAR_KINDS))
+            reading.stand_in = STAND_INS[__builtin_ctz(evidence->stand_ins)];
+    }
     if (has_unbounded && kinds != SEEN_NUMBER) kinds |= SEEN_TEXT;
     bool all_formatted =
         (flags & SEEN_FORMAT) && !(flags & SEEN_UNFORMATTED_NUMBER) && !has_unbounded;

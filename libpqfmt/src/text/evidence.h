@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     unsigned flags;
     unsigned refuted_marks, refuted_orders;
+    unsigned stand_ins; /* A bit for each word, such as n/a, that has stood for a missing value. */
     pq_number_evidence numbers[PQ_MARKS];
     char doubtful[40]; /* The least of the values that can be read in two ways. */
 } pq_evidence;
@@ -65,6 +66,7 @@ typedef struct {
     unsigned marks, orders; /* Those that are left. */
     pq_certainty certainty;
     bool short_years, fits_format;
+    const char *stand_in; /* Such a word, if only they make the column a STRING. */
 } pq_reading;
 
 pq_reading pq_evidence_decide(const pq_evidence *evidence, pq_precedent precedent);

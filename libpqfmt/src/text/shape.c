@@ -232,6 +232,7 @@ static pq_status settle(pq_shape *shape, settler *self, pq_error *err)
     if (!findings->in_doubt && reading->certainty > PQ_LEANING) findings->in_doubt = shape;
     if (!findings->short_years && reading->short_years) findings->short_years = shape;
     if (!findings->fits_format && reading->fits_format) findings->fits_format = shape;
+    if (!findings->stand_in && reading->stand_in && !shape->declared) findings->stand_in = shape;
     if (!shape->declared) shape->type = &reading->type;
     return pq_type_is_nested(&reading->type) ? settle_children(shape, self, &reading->type, err)
                                              : PQ_OK;

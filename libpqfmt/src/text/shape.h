@@ -62,7 +62,7 @@ pq_status pq_shape_declare(pq_shape *shape, const pq_type *type, pq_arena *arena
 
 /* What settling came across. Each node is the first of its kind, or NULL. */
 typedef struct {
-    const pq_shape *in_doubt, *short_years, *fits_format;
+    const pq_shape *in_doubt, *short_years, *fits_format, *stand_in;
     /* Whether later values that fit these types could still call for others. */
     bool fragile;
     size_t node_count;

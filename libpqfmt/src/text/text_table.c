@@ -203,6 +203,12 @@ static pq_status make_final(const draft *self, pq_text_purpose purpose, pq_error
     if (self->findings.short_years)
         pq_text_note(table, "%s: column '%s': years of two digits are read as 1969 to 2068", file,
                      pq_excerpt_of(self->findings.short_years->name).text);
+    const pq_shape *wordy = self->findings.stand_in;
+    if (wordy)
+        pq_text_note(
+            table, "%s: column '%s' is STRING because it holds %s; --null '%s' reads that as NULL",
+            file, pq_excerpt_of(wordy->name).text, wordy->reading.stand_in,
+            wordy->reading.stand_in);
     if (table->options.date_format && !self->findings.fits_format && !table->schema &&
         !table->typed_count)
         pq_text_note(table, "%s: no column fits --date-format %s throughout", file,
@@ -222,8 +228,8 @@ static pq_status take_sample(pq_text_table *table, pq_text_purpose purpose, pq_e
     table->sample = sample.plan;
     /* A sample that calls for a note, or has rows that were then rejected, is no guide. */
     table->sample->is_guess = sample.root->member_count && !findings->fragile &&
-                              !findings->short_years && !sample.unknown_typed &&
-                              !table->rejected.size &&
+                              !findings->short_years && !findings->stand_in &&
+                              !sample.unknown_typed && !table->rejected.size &&
                               (!table->options.date_format || findings->fits_format);
     return PQ_OK;
 }

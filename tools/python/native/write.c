@@ -28,8 +28,8 @@ static pq_status apply(pq_layout *layout, const setting *given, pq_error *err)
     if (!strcmp(what, "page_size")) return pq_layout_set_page_size(layout, number, err);
     if (!strcmp(what, "file_size")) return pq_layout_set_file_size(layout, number, err);
     if (!strcmp(what, "reserve")) return pq_layout_reserve_output(layout, given->text, err);
-    if (!strcmp(what, "inherit"))
-        return pq_layout_inherit(layout, given->text, (unsigned)number, err);
+    if (!strcmp(what, "inherit")) return pq_layout_inherit(layout, given->text, err);
+    if (!strcmp(what, "keep")) pq_layout_set_kept(layout, (unsigned)number);
     if (!strcmp(what, "max_partitions")) pq_layout_set_max_partitions(layout, number);
     if (!strcmp(what, "mode")) pq_layout_set_mode(layout, (pq_write_mode)number);
     if (!strcmp(what, "verify")) pq_layout_set_verify(layout, number);

@@ -54,12 +54,11 @@ def write_local(job: Job, source: Any, path: str, layout: Layout, mode: Mode = "
     output = os.fsencode(path)
     wanted = [*settings(layout), Setting("mode", number=choice("mode", mode, Mode))]
     wanted.append(Setting("reserve", text=output))
+    keep = KEEP_BLOOMS * (layout.get("bloom") is None) + KEEP_ORDER * (layout.get("sort") is None)
+    wanted.append(Setting("keep", number=keep))
     if isinstance(source, Files):
-        keep = KEEP_BLOOMS * (layout.get("bloom") is None) + KEEP_ORDER * (
-            layout.get("sort") is None
-        )
         existing = filter(os.path.exists, source.paths)
-        wanted += [Setting("inherit", text=os.fsencode(each), number=keep) for each in existing]
+        wanted += [Setting("inherit", text=os.fsencode(each)) for each in existing]
     native_layout = _native.layout(job.handle, list(wanted))
     try:
         is_ours = isinstance(source, Result) and source._job is job
