@@ -126,7 +126,7 @@ static pq_status write_query(pq_context *context, const char *sql, const char *p
     if (status == PQ_OK) status = pq_layout_add_zorder_key(layout, "id", err);
     if (status == PQ_OK) status = pq_layout_add_zorder_key(layout, "s", err);
     if (status == PQ_OK && partitions) status = pq_layout_add_partition_key(layout, "k", err);
-    if (status == PQ_OK) status = open_rows(context, NULL, sql, &rows, err);
+    if (status == PQ_OK) status = open_rows(context, &(question){.sql = sql}, &rows, err);
     if (status == PQ_OK) status = pq_write(rows, path, layout, NULL, err);
     pq_layout_free(layout);
     return status;
@@ -256,7 +256,7 @@ static void compacting(void **state)
 
 static pq_status query(const job *self, pq_context *context, uint32_t *answer, pq_error *err)
 {
-    return digest_rows(context, NULL, self->sql, answer, err);
+    return digest_rows(context, &(question){.sql = self->sql}, answer, err);
 }
 
 /* In each of these only the temporary file is read or written. */

@@ -26,7 +26,8 @@ static const column columns[] = {
      "id = 12"},
 };
 
-/* The last two stop before the end of the chunk, where a wrong count would come to light. */
+/* The last two stop before the end of the chunk, where a wrong count would come to light. They
+ * run without the offset index too. */
 enum { QUERIES = 4 };
 static const char *const queries[QUERIES] = {"SELECT v FROM t", "SELECT id, v FROM t WHERE %s",
                                              "SELECT id, v FROM t LIMIT 15",
@@ -42,22 +43,22 @@ static void write_file(fixture *f, const column *v, uint64_t page_rows)
     ASSERT_OK(f, pq_layout_set_page_rows(layout, page_rows, &f->err));
     ASSERT_OK(f, pq_layout_set_compression(layout, NULL, v->compression, &f->err));
     if (v->encoding) ASSERT_OK(f, pq_layout_set_encoding(layout, "v", v->encoding, &f->err));
-    ASSERT_OK(f, open_rows(f->context, NULL, sql, &rows, &f->err));
+    ASSERT_OK(f, open_rows(f->context, &(question){.sql = sql}, &rows, &f->err));
     ASSERT_OK(f, pq_write(rows, "t.parquet", layout, NULL, &f->err));
     pq_layout_free(layout);
 }
 
-static pq_status ask(fixture *f, pq_bytes file, const char *sql, uint32_t *digest)
+static pq_status ask(fixture *f, pq_bytes file, question asked, uint32_t *digest)
 {
-    pq_source *source;
-    ASSERT_OK(f, pq_source_open_memory(f->context, "t.parquet", file, &source, &f->err));
-    pq_status status = digest_rows(f->context, source, sql, digest, &f->err);
-    pq_source_release(source);
+    ASSERT_OK(f, pq_source_open_memory(f->context, "t.parquet", file, &asked.table, &f->err));
+    pq_status status = digest_rows(f->context, &asked, digest, &f->err);
+    pq_source_release(asked.table);
     return status;
 }
 
-static size_t count_wrong_answers(fixture *f, const char *sql)
+static size_t count_wrong_answers(fixture *f, question asked)
 {
+    const char *sql = asked.sql;
     g_autofree char *bytes = NULL;
     size_t size, wrong = 0;
     pq_file *opened;
@@ -68,12 +69,12 @@ static size_t count_wrong_answers(fixture *f, const char *sql)
     ASSERT_OK(f, pq_file_open_path(f->context, "t.parquet", &opened, &f->err));
     ASSERT_OK(f, pq_file_chunk(opened, 0, 0, &f->arena, &chunk, &f->err));
     pq_file_close(opened);
-    ASSERT_OK(f, ask(f, (pq_bytes){data, size}, sql, &right));
+    ASSERT_OK(f, ask(f, (pq_bytes){data, size}, asked, &right));
     REQUIRE(right && chunk.size, "%s finds nothing", sql);
 
     for (size_t bit = 8 * chunk.offset; bit < 8 * (chunk.offset + chunk.size); bit++) {
         data[bit / 8] ^= 1U << bit % 8;
-        pq_status status = ask(f, (pq_bytes){data, size}, sql, &digest);
+        pq_status status = ask(f, (pq_bytes){data, size}, asked, &digest);
         data[bit / 8] ^= 1U << bit % 8;
         REQUIRE(status == PQ_OK || status == PQ_BAD_DATA || status == PQ_UNSUPPORTED,
                 "%s: bit %zu: %s", sql, bit, f->err.message);
@@ -94,7 +95,9 @@ static void no_flipped_bit_changes_an_answer(void **state)
             write_file(f, v, page_rows);
             for (size_t i = 0; i < (page_rows == 25 ? 2 : QUERIES); i++) {
                 g_autofree char *sql = g_strdup_printf(queries[i], v->where);
-                size_t found = count_wrong_answers(f, sql);
+                size_t found = count_wrong_answers(f, (question){.sql = sql});
+                if (i >= 2)
+                    found += count_wrong_answers(f, (question){sql, .options.no_prune = "page"});
                 if (found) print_error("where v is %s, in pages of %d\n", v->value, (int)page_rows);
                 wrong += found;
             }

@@ -8,14 +8,14 @@
 #include "format/codec.h"
 #include "pqfmt/print.h"
 
-pq_status open_rows(pq_context *context, pq_source *table, const char *sql, pq_stream **rows,
-                    pq_error *err)
+pq_status open_rows(pq_context *context, const question *asked, pq_stream **rows, pq_error *err)
 {
     pq_session *session;
     pq_query *query = NULL;
-    PQ_TRY(pq_session_new(context, NULL, &session, err));
-    pq_status status = table ? pq_session_add_source(session, "t", table, err) : PQ_OK;
-    if (status == PQ_OK) status = pq_query_prepare(session, sql, NULL, &query, err);
+    PQ_TRY(pq_session_new(context, &asked->options, &session, err));
+    pq_status status =
+        asked->table ? pq_session_add_source(session, "t", asked->table, err) : PQ_OK;
+    if (status == PQ_OK) status = pq_query_prepare(session, asked->sql, NULL, &query, err);
     if (status == PQ_OK) status = pq_query_rows(query, rows, err);
     pq_query_free(query);
     pq_session_free(session);
@@ -30,12 +30,11 @@ static pq_status add_to_digest(void *user, const void *text, size_t size, pq_err
     return PQ_OK;
 }
 
-pq_status digest_rows(pq_context *context, pq_source *table, const char *sql, uint32_t *digest,
-                      pq_error *err)
+pq_status digest_rows(pq_context *context, const question *asked, uint32_t *digest, pq_error *err)
 {
     pq_stream *rows;
     *digest = 0;
-    PQ_TRY(open_rows(context, table, sql, &rows, err));
+    PQ_TRY(open_rows(context, asked, &rows, err));
     return pq_print(rows, &(pq_print_options){.format = PQ_PRINT_JSONL}, add_to_digest, digest,
                     err);
 }

@@ -4,13 +4,16 @@
 
 #include "pqfmt/query.h"
 
-/* `table` is named t, and may be NULL. */
-pq_status open_rows(pq_context *context, pq_source *table, const char *sql, pq_stream **rows,
-                    pq_error *err);
+typedef struct {
+    const char *sql;
+    pq_source *table; /* Named t. May be NULL. */
+    pq_session_options options;
+} question;
+
+pq_status open_rows(pq_context *context, const question *asked, pq_stream **rows, pq_error *err);
 
 /* A checksum of the query's rows, in order. */
-pq_status digest_rows(pq_context *context, pq_source *table, const char *sql, uint32_t *digest,
-                      pq_error *err);
+pq_status digest_rows(pq_context *context, const question *asked, uint32_t *digest, pq_error *err);
 
 /* Makes an empty directory the current one, in memory if possible, and removes it again. */
 int enter_scratch_directory(void **state);

@@ -40,6 +40,7 @@ pq_status pq_cursor_open(pq_cursor *cursor, const pq_file *file, size_t row_grou
     cursor->pages = pq_page_reader_of(chunk, cursor->pages.workspace);
     cursor->index = (pq_page_index){0};
     cursor->has_read_offsets = cursor->has_read_bounds = cursor->has_sought_dictionary = false;
+    cursor->has_checked_counts = false;
     cursor->row = cursor->entries_left = cursor->level_count = 0;
     cursor->repetitions.size = cursor->definitions.size = 0;
     pq_value_reader_open(&cursor->values, chunk->leaf);

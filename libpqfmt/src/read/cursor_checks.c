@@ -24,7 +24,38 @@ static int compare_offsets(const void *offset, const void *location)
     return (wanted > found) - (wanted < found);
 }
 
-/* 0 if the file does not say. */
+static pq_status add_up_entries(pq_page_reader *pages, pq_error *err)
+{
+    for (bool found = true; found;) PQ_TRY(pq_page_next(pages, &found, err));
+    uint64_t entries = pages->values_seen;
+    /* A count that is too high may reach the total with pages to spare. What follows the last page
+     * need not be one, as some writers overstate the chunk's size. */
+    bool goes_on;
+    pq_error ignored;
+    pages->values_seen = 0;
+    if (pq_page_next(pages, &goes_on, &ignored) == PQ_OK) entries += pages->values_seen;
+    int64_t expected = pages->chunk->column.meta_data.num_values;
+    if (entries == (uint64_t)expected) return PQ_OK;
+    return PQ_FAIL(err, PQ_BAD_DATA,
+                   "a page's header is damaged, or else the footer: the chunk's pages should have "
+                   "%" PRId64 " values in all",
+                   expected);
+}
+
+/* Without an offset index, a wrong count shows only in the sum, and a reader may stop before the
+ * chunk's end. So all the headers are read first. The cursor's workspace holds its current page. */
+static pq_status check_all_counts(pq_cursor *cursor, pq_error *err)
+{
+    if (cursor->has_checked_counts) return PQ_OK;
+    cursor->has_checked_counts = true;
+    pq_read_workspace workspace = {.stored.context = cursor->arena.context};
+    pq_page_reader pages = pq_page_reader_of(&cursor->chunk, &workspace);
+    pq_status status = add_up_entries(&pages, err);
+    pq_read_workspace_free(&workspace);
+    return status;
+}
+
+/* Leaves 0 if the file does not say. */
 static pq_status find_page_rows(pq_cursor *cursor, uint64_t *rows, pq_error *err)
 {
     const pq_chunk *chunk = &cursor->chunk;
@@ -38,8 +69,8 @@ static pq_status find_page_rows(pq_cursor *cursor, uint64_t *rows, pq_error *err
     const pq_offset_index *index = &cursor->index.offsets;
     const pq_page_location *pages = index->page_locations.items;
     size_t count = index->page_locations.count;
-    const pq_page_location *page =
-        count ? bsearch(&offset, pages, count, sizeof *pages, compare_offsets) : NULL;
+    if (!count) return check_all_counts(cursor, err);
+    const pq_page_location *page = bsearch(&offset, pages, count, sizeof *pages, compare_offsets);
     *rows = page ? pq_page_end_row(chunk, index, (size_t)(page - pages)) -
                        (uint64_t)page->first_row_index
                  : 0;

@@ -12,7 +12,7 @@ struct pq_cursor {
     pq_chunk chunk;
     pq_page_reader pages;
     pq_page_index index;
-    bool has_read_offsets, has_read_bounds, has_sought_dictionary;
+    bool has_read_offsets, has_read_bounds, has_sought_dictionary, has_checked_counts;
 
     uint64_t row;        /* The next to be read. */
     size_t entries_left; /* Those of the current page whose levels are yet to be decoded. */
