@@ -26,7 +26,7 @@ if(archives)
     target_include_directories(pqfmt_for_tools INTERFACE ${PROJECT_SOURCE_DIR}/libpqfmt/include)
     target_include_directories(pqfmt_for_tools SYSTEM INTERFACE ${GLIB_INCLUDE_DIRS})
     target_link_libraries(pqfmt_for_tools INTERFACE $<TARGET_FILE:pqfmt_static>
-                          -Wl,--start-group ${archives} -Wl,--end-group
+                          -Wl,--start-group ${archives} -Wl,--end-group snappy_memmove
                           -static-libgcc -Wl,--gc-sections -pthread m)
 else()
     target_link_libraries(pqfmt_for_tools INTERFACE pqfmt_static PkgConfig::GLIB)

@@ -52,7 +52,7 @@ pq_status pq_context_new(const pq_context_options *options, pq_context **context
     (*context)->memory_limit =
         given.memory_limit ? given.memory_limit : pq_machine_memory("") / 4 * 3;
     (*context)->threads = given.threads ? given.threads : default_threads((*context)->memory_limit);
-    pq_region_init(&(*context)->region, (*context)->memory_limit);
+    pq_region_init(&(*context)->region, (*context)->memory_limit, (*context)->threads);
     (*context)->borrows_slabs = given.batch_keeper;
     (*context)->slabs = given.batch_keeper ? given.batch_keeper->slabs
                                            : pq_slab_pool_new((*context)->memory_limit / 8);

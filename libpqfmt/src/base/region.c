@@ -4,15 +4,19 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/bytes.h"
 #include "base/memory.h"
 
 enum {
     HUGE_PAGE = 2 << 20,
-    ALIGNMENT = 64,
-    LARGEST_CUT = HUGE_PAGE - ALIGNMENT,
-    LARGEST_REGION = 128 << 20,
-    MOST_FREED = 6 << 20
+    UNIT = 256,
+    UNITS_A_PAGE = HUGE_PAGE / UNIT,
+    MOST_PAGES = 64,
+    LARGEST_BLOCK = 4 << 20
 };
+
+/* A job that keeps freeing small blocks is better served by malloc, whose threads share no lock. */
+enum { SMALL_BLOCK = 32 << 10, MOST_SMALL_BLOCKS_FREED = 8192 };
 
 /* The address sanitizer sees only the bounds of blocks that come from malloc. */
 #ifdef PQ_SANITIZED
@@ -57,59 +61,87 @@ void pq_system_free(void *block, size_t size)
         free(block);
 }
 
-/* Lies at the start of the page. */
-typedef struct pq_huge_page {
-    atomic_size_t holders; /* Its blocks, and the region while it is being cut. */
-} pq_huge_page;
-
-static void let_go(pq_huge_page *page)
+static size_t units_for(size_t size)
 {
-    if (page && --page->holders == 0) pq_system_free(page, HUGE_PAGE);
+    return (size + UNIT - 1) / UNIT;
 }
 
-void pq_region_init(pq_region *region, uint64_t memory_limit)
+/* The memory limit does not count the gaps between blocks, so the region is a small part of it. */
+void pq_region_init(pq_region *region, uint64_t memory_limit, int threads)
 {
-    *region = (pq_region){.lock = PTHREAD_MUTEX_INITIALIZER,
-                          .used = HUGE_PAGE,
-                          .pages_left =
-                              MAPS_PAGES * PQ_MIN(memory_limit / 32, LARGEST_REGION) / HUGE_PAGE};
+    *region = (pq_region){.lock = PTHREAD_MUTEX_INITIALIZER, .most_idle_pages = threads};
+    size_t pages = MAPS_PAGES * PQ_MIN(memory_limit / 32 / HUGE_PAGE, MOST_PAGES);
+    if (!pages || !(region->taken = map_aligned(pages * HUGE_PAGE))) return;
+    region->unit_count = pages * UNITS_A_PAGE;
+    region->lowest_free = units_for(region->unit_count / 8);
+    pq_bits_fill(region->taken, 0, region->lowest_free, true);
 }
 
 void pq_region_close(pq_region *region)
 {
-    let_go(region->page);
+    if (region->taken) (void)munmap(region->taken, region->unit_count * UNIT);
 }
 
-static void *cut(pq_region *region, size_t size)
+/* The first unit from `first` up to `end` that is taken, or else free; `end` if there is none. */
+static size_t find_unit(const pq_region *region, size_t first, size_t end, bool is_taken)
 {
-    if (size > HUGE_PAGE - region->used) {
-        pq_huge_page *page = region->pages_left ? map_aligned(HUGE_PAGE) : NULL;
-        if (!page) {
-            region->freed = MOST_FREED;
-            return NULL;
-        }
-        let_go(region->page);
-        page->holders = 1;
-        region->page = page;
-        region->used = ALIGNMENT;
-        region->pages_left--;
+    for (; first < end; first = first / 64 * 64 + 64) {
+        uint64_t word = region->taken[first / 64], found = (is_taken ? word : ~word) >> first % 64;
+        if (found) return PQ_MIN(first + (size_t)__builtin_ctzll(found), end);
     }
-    region->page->holders++;
-    region->used += size;
-    return (uint8_t *)region->page + region->used - size;
+    return end;
+}
+
+static void *take_units(pq_region *region, size_t count)
+{
+    size_t total = region->unit_count;
+    size_t first = region->lowest_free = find_unit(region, region->lowest_free, total, false);
+    while (first + count <= total) {
+        size_t end = find_unit(region, first, first + count, true);
+        if (end < first + count) {
+            first = find_unit(region, end, total, false);
+            continue;
+        }
+        pq_bits_fill(region->taken, first, count, true);
+        for (size_t page = first / UNITS_A_PAGE; page * UNITS_A_PAGE < end; page++)
+            pq_bit_clear(&region->idle_pages, page);
+        return (uint8_t *)region->taken + first * UNIT;
+    }
+    return NULL;
 }
 
 void *pq_region_take(pq_region *region, size_t size)
 {
-    if (size > LARGEST_CUT || region->freed >= MOST_FREED) return NULL;
+    if (!region->taken || size > LARGEST_BLOCK ||
+        (size < SMALL_BLOCK && region->small_blocks_freed >= MOST_SMALL_BLOCKS_FREED))
+        return NULL;
     pthread_mutex_lock(&region->lock);
-    void *block = cut(region, (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT);
+    void *block = take_units(region, units_for(size));
     pthread_mutex_unlock(&region->lock);
     return block;
 }
 
+/* Each thread may be about to need a page again. More than that go back, the highest first. */
+static void retire_if_empty(pq_region *region, size_t page)
+{
+    size_t end = (page + 1) * UNITS_A_PAGE;
+    if (find_unit(region, end - UNITS_A_PAGE, end, true) < end) return;
+    pq_bit_set(&region->idle_pages, page);
+    if (__builtin_popcountll(region->idle_pages) <= region->most_idle_pages) return;
+    size_t highest = pq_bit_width(region->idle_pages) - 1;
+    pq_bit_clear(&region->idle_pages, highest);
+    (void)madvise((uint8_t *)region->taken + highest * HUGE_PAGE, HUGE_PAGE, MADV_DONTNEED);
+}
+
 void pq_region_give_back(pq_region *region, void *block, size_t size)
 {
-    region->freed += size;
-    let_go((pq_huge_page *)((uint8_t *)block - (uintptr_t)block % HUGE_PAGE));
+    size_t first = (size_t)((uint8_t *)block - (uint8_t *)region->taken) / UNIT;
+    size_t count = units_for(size);
+    pthread_mutex_lock(&region->lock);
+    region->small_blocks_freed += size < SMALL_BLOCK;
+    region->lowest_free = PQ_MIN(region->lowest_free, first);
+    pq_bits_fill(region->taken, first, count, false);
+    for (size_t page = first / UNITS_A_PAGE; page * UNITS_A_PAGE < first + count; page++)
+        retire_if_empty(region, page);
+    pthread_mutex_unlock(&region->lock);
 }

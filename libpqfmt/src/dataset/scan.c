@@ -71,13 +71,17 @@ static pq_status add_worker(pq_scan *scan, pq_scan_worker **made, pq_error *err)
         .indexes = pq_read_ahead_of(context),
         .pages = pq_read_ahead_of(context),
         .group_arena = empty,
-        .batch_arena = empty};
+        .batch_arena = empty,
+        .stash_arena = empty};
     worker->slots = pq_scan_slots(scan, &worker->slot_count);
     worker->tests = pq_scan_tests(scan, &worker->test_count);
     PQ_ARENA_NEW(worker->slot_states, &worker->arena, worker->slot_count, err);
     PQ_ARENA_NEW(worker->vectors, &worker->arena, worker->slot_count, err);
     PQ_ARENA_NEW(worker->test_states, &worker->arena, worker->test_count, err);
     PQ_ARENA_NEW(worker->conjuncts, &worker->arena, worker->test_count, err);
+    for (size_t i = 0; i < scan->schema.field_count; i++)
+        PQ_TRY(pq_column_init(&worker->slot_states[i].stash, context, scan->schema.fields[i].type,
+                              err));
     for (size_t i = 0; i < worker->test_count; i++)
         worker->test_states[i].memo.passes.context = context;
     for (size_t i = 0; i < worker->test_count; i = worker->tests[i].end)
@@ -90,12 +94,15 @@ static void free_worker(pq_scan_worker *worker)
     pq_scan_leave_file(worker);
     for (size_t i = 0; worker->test_states && i < worker->test_count; i++)
         pq_buffer_free(&worker->test_states[i].memo.passes);
+    for (size_t i = 0; worker->slot_states && i < worker->slot_count; i++)
+        pq_column_free(&worker->slot_states[i].stash);
     pq_read_workspace_free(&worker->workspace);
     pq_read_ahead_free(&worker->indexes);
     pq_read_ahead_free(&worker->pages);
     pq_arena_free(&worker->file_arena);
     pq_arena_free(&worker->group_arena);
     pq_arena_free(&worker->batch_arena);
+    pq_arena_free(&worker->stash_arena);
     pq_arena_free(&worker->arena);
 }
 

@@ -16,12 +16,19 @@ static pq_status read_counting(void *user, const pq_read_request *requests, size
     return pq_source_read_ranges(scan->dataset->members[file].file->source, requests, count, err);
 }
 
+void pq_scan_drop_reader(pq_scan_worker *worker, size_t slot)
+{
+    pq_slot_state *state = &worker->slot_states[slot];
+    pq_field_reader_free(state->reader);
+    state->reader = NULL;
+}
+
 void pq_scan_leave_file(pq_scan_worker *worker)
 {
     if (!worker->columns.file) return;
     for (size_t i = 0; i < worker->slot_count; i++) {
-        pq_field_reader_free(worker->slot_states[i].reader);
-        worker->slot_states[i] = (pq_slot_state){0};
+        pq_scan_drop_reader(worker, i);
+        worker->slot_states[i].is_bound = false;
     }
     pq_source_release(worker->file.source);
     pq_dataset_return_file(worker->scan->dataset, worker->columns.index);
@@ -47,24 +54,20 @@ pq_status pq_scan_enter_file(pq_scan_worker *worker, pq_error *err)
                                     &callbacks, worker, &worker->file.source, err);
 }
 
-static pq_status bind_slot(pq_scan_worker *worker, size_t slot, pq_error *err)
-{
-    const pq_filter_column *column = &worker->slots[slot].column;
-    pq_slot_state *state = &worker->slot_states[slot];
-    const pq_node *node;
-    PQ_TRY(pq_column_map_find(&worker->columns, column->index, column->path, column->depth,
-                              &worker->file_arena, &node, err));
-    *state = (pq_slot_state){.is_bound = true, .open_group = SIZE_MAX};
-    if (!node) return PQ_OK;
-    return pq_field_reader_new(&worker->file, node, column->type, &worker->workspace,
-                               &state->reader, err);
-}
-
 pq_status pq_scan_reader(pq_scan_worker *worker, size_t slot, pq_field_reader **reader,
                          pq_error *err)
 {
     pq_slot_state *state = &worker->slot_states[slot];
-    if (!state->is_bound) PQ_TRY(bind_slot(worker, slot, err));
+    const pq_filter_column *column = &worker->slots[slot].column;
+    if (!state->is_bound)
+        PQ_TRY(pq_column_map_find(&worker->columns, column->index, column->path, column->depth,
+                                  &worker->file_arena, &state->node, err));
+    state->is_bound = true;
+    if (state->node && !state->reader) {
+        state->open_group = SIZE_MAX;
+        PQ_TRY(pq_field_reader_new(&worker->file, state->node, column->type, &worker->workspace,
+                                   &state->reader, err));
+    }
     if (state->reader && state->open_group != worker->group)
         pq_field_reader_open(state->reader, state->open_group = worker->group);
     *reader = state->reader;

@@ -322,7 +322,7 @@ static void reset(pq_scan_worker *worker)
         state->filter = test->live && worker->scan->stream.started ? *test->live : test->filter;
         state->verdict = state->filter ? PQ_SOME : PQ_ALL;
     }
-    worker->next_row = worker->batch_count = 0;
+    worker->next_row = worker->window_count = 0;
 }
 
 pq_status pq_scan_rehearse(pq_scan_worker *worker, pq_skip last, pq_error *err)

@@ -1,14 +1,21 @@
 /* Reads a batch. Each filter reads its columns for just the rows that the ones before it left, and
- * the other columns are read last, so a page in which no row survives is never decompressed. */
+ * the other columns are read last, so a page in which no row survives is never decompressed.
+ *
+ * Rows are filtered a window at a time. Where few survive, those of many windows are stashed and
+ * make one batch. That spares the operators many tiny batches, and the other columns are then read
+ * one after another, so a wide table needs the buffers of only one. */
 #include "dataset/scan_state.h"
 #include "vector/mask.h"
 
-enum { BATCHES_BETWEEN_SORTS = 8 };
+enum { WINDOWS_BETWEEN_SORTS = 8 };
+
+/* A stash starts at a window with few survivors. It ends soon enough for a LIMIT. */
+enum { FEW_SURVIVORS = 64, FULL_STASH = 512, MOST_STASHED_WINDOWS = 64 };
 
 /* A hint that passes more than this share of a batch's worth of rows takes a rest. Each rest in a
  * row is twice as long, so a useless one costs little, and on clustered rows one is soon back. */
 #define USELESS_SHARE 0.85
-enum { LONGEST_REST = 64 }; /* Batches. */
+enum { LONGEST_REST = 64 }; /* Windows. */
 
 typedef struct {
     pq_scan_worker *worker;
@@ -142,12 +149,12 @@ static void sort_conjuncts(pq_conjunct *conjuncts, size_t count)
     }
 }
 
-static reading take_rows(pq_scan_worker *worker)
+static reading take_rows(pq_scan_worker *worker, size_t most)
 {
     pq_key_set *rows = &worker->rows;
     uint64_t first = PQ_MAX(worker->next_row, (uint64_t)rows->cuts[0].integer);
     uint64_t end = (uint64_t)rows->cuts[1].integer;
-    worker->next_row = PQ_MIN(first + PQ_BATCH_ROWS, end);
+    worker->next_row = PQ_MIN(first + most, end);
     if (worker->next_row == end) {
         rows->cuts += 2;
         rows->count -= 2;
@@ -155,23 +162,97 @@ static reading take_rows(pq_scan_worker *worker)
     return (reading){worker, first, {.count = worker->next_row - first}};
 }
 
-pq_status pq_scan_read(pq_scan_worker *worker, pq_batch *batch, pq_error *err)
+static pq_status filter_window(pq_scan_worker *worker, size_t most, reading *window, pq_error *err)
 {
-    for (size_t i = 0; !worker->batch_count && i < worker->conjunct_count; i++)
+    for (size_t i = 0; !worker->window_count && i < worker->conjunct_count; i++)
         PQ_TRY(weigh(worker, &worker->conjuncts[i], err));
-    if (worker->batch_count++ % BATCHES_BETWEEN_SORTS < 2)
+    if (worker->window_count++ % WINDOWS_BETWEEN_SORTS < 2)
         sort_conjuncts(worker->conjuncts, worker->conjunct_count);
     pq_arena_reset(&worker->batch_arena);
     for (size_t slot = 0; slot < worker->slot_count; slot++)
         worker->slot_states[slot].is_loaded = false;
 
-    reading self = take_rows(worker);
-    for (size_t i = 0; i < worker->conjunct_count && self.rows.count; i++)
+    *window = take_rows(worker, most);
+    for (size_t i = 0; i < worker->conjunct_count && window->rows.count; i++)
         if (worker->test_states[worker->conjuncts[i].test].verdict == PQ_SOME)
-            PQ_TRY(apply(&self, &worker->conjuncts[i], err));
-    for (size_t slot = 0; slot < worker->scan->schema.field_count && self.rows.count; slot++)
-        PQ_TRY(load(&self, slot, err));
-    worker->profile.rows_out += self.rows.count;
-    *batch = (pq_batch){worker->vectors, self.rows.count};
+            PQ_TRY(apply(window, &worker->conjuncts[i], err));
+    return PQ_OK;
+}
+
+static pq_status stash_column(const reading *window, size_t slot, pq_error *err)
+{
+    pq_scan_worker *worker = window->worker;
+    PQ_TRY(load(window, slot, err));
+    return pq_column_append(&worker->slot_states[slot].stash, &worker->vectors[slot],
+                            (pq_selection){.count = window->rows.count}, err);
+}
+
+/* Cursors only move forward, so a column that a filter reads too cannot wait. */
+static bool can_wait(const pq_scan_worker *worker, size_t slot)
+{
+    return worker->slots[slot].uses == 1;
+}
+
+/* Makes the window outlast the next one. */
+static pq_status stash_window(reading *window, pq_error *err)
+{
+    pq_scan_worker *worker = window->worker;
+    for (size_t slot = 0; slot < worker->scan->schema.field_count; slot++)
+        if (!can_wait(worker, slot)) PQ_TRY(stash_column(window, slot, err));
+    if (!window->rows.rows) return PQ_OK;
+    uint32_t *rows;
+    PQ_ARENA_ARRAY(rows, &worker->stash_arena, window->rows.count, err);
+    window->rows.rows = memcpy(rows, window->rows.rows, window->rows.count * sizeof *rows);
+    return PQ_OK;
+}
+
+static pq_status stash_waiting_column(const reading *windows, size_t count, size_t slot,
+                                      pq_error *err)
+{
+    pq_scan_worker *worker = windows->worker;
+    for (size_t i = 0; i < count; i++) {
+        pq_arena_reset(&worker->batch_arena);
+        worker->slot_states[slot].is_loaded = false;
+        PQ_TRY(stash_column(&windows[i], slot, err));
+    }
+    if (!worker->rows.count) pq_scan_drop_reader(worker, slot);
+    return PQ_OK;
+}
+
+static pq_status read_stashing(reading first, size_t *row_count, pq_error *err)
+{
+    pq_scan_worker *worker = first.worker;
+    reading windows[MOST_STASHED_WINDOWS] = {first};
+    size_t count = 0;
+    *row_count = 0;
+    pq_arena_reset(&worker->stash_arena);
+    for (size_t slot = 0; slot < worker->scan->schema.field_count; slot++)
+        pq_column_clear(&worker->slot_states[slot].stash);
+    for (size_t filtered = 1;; filtered++) {
+        *row_count += windows[count].rows.count;
+        if (windows[count].rows.count) PQ_TRY(stash_window(&windows[count++], err));
+        if (!worker->rows.count || *row_count >= FULL_STASH || filtered == MOST_STASHED_WINDOWS)
+            break;
+        PQ_TRY(filter_window(worker, PQ_BATCH_ROWS - *row_count, &windows[count], err));
+    }
+    for (size_t slot = 0; slot < worker->scan->schema.field_count; slot++) {
+        if (can_wait(worker, slot)) PQ_TRY(stash_waiting_column(windows, count, slot, err));
+        worker->vectors[slot] = pq_column_view(&worker->slot_states[slot].stash);
+    }
+    return PQ_OK;
+}
+
+pq_status pq_scan_read(pq_scan_worker *worker, pq_batch *batch, pq_error *err)
+{
+    reading window;
+    PQ_TRY(filter_window(worker, PQ_BATCH_ROWS, &window, err));
+    size_t count = window.rows.count;
+    if (count && count <= FEW_SURVIVORS && window.rows.rows)
+        PQ_TRY(read_stashing(window, &count, err));
+    else
+        for (size_t slot = 0; count && slot < worker->scan->schema.field_count; slot++)
+            PQ_TRY(load(&window, slot, err));
+    worker->profile.rows_out += count;
+    *batch = (pq_batch){worker->vectors, count};
     return PQ_OK;
 }

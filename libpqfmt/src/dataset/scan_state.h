@@ -8,6 +8,7 @@
 #include "dataset/scan.h"
 #include "filter/leaf.h"
 #include "read/field.h"
+#include "vector/column.h"
 
 /* A column to read, for the output, for filters or for both. The output's come first. */
 typedef struct {
@@ -68,10 +69,12 @@ static inline pq_scan_test *pq_scan_tests(const pq_scan *scan, size_t *count)
 }
 
 typedef struct {
-    bool is_bound;           /* To the current file. */
-    pq_field_reader *reader; /* NULL if the file lacks the column, which is then a constant. */
+    bool is_bound;       /* To the current file. */
+    const pq_node *node; /* NULL if the file lacks the column, which is then a constant. */
+    pq_field_reader *reader;
     size_t open_group;
-    bool is_loaded; /* For the current batch. */
+    bool is_loaded;  /* For the current window. */
+    pq_column stash; /* An output column's values in the stashed rows. */
 } pq_slot_state;
 
 typedef struct {
@@ -115,8 +118,8 @@ struct pq_scan_worker {
     size_t group;
     pq_key_set rows; /* Those of the row group that are yet to be read, as ranges. */
     uint64_t next_row;
-    size_t batch_count;
-    pq_arena group_arena, batch_arena;
+    size_t window_count;
+    pq_arena group_arena, batch_arena, stash_arena;
 };
 
 /* Borrows the task's file, unless the worker has it already. */
@@ -130,6 +133,9 @@ pq_value pq_scan_constant(const pq_scan_worker *worker, size_t slot);
 
 /* The same as a cursor, which is NULL for a nested column too. */
 pq_status pq_scan_cursor(pq_scan_worker *worker, size_t slot, pq_cursor **cursor, pq_error *err);
+
+/* Frees the slot's reader and its buffers. pq_scan_reader makes it anew. */
+void pq_scan_drop_reader(pq_scan_worker *worker, size_t slot);
 
 /* Sets `rows` and the verdicts for the current row group. */
 pq_status pq_scan_prune(pq_scan_worker *worker, pq_error *err);
