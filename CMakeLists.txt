@@ -37,16 +37,6 @@ if(BUILD_TESTING)
     add_subdirectory(tests)
 endif()
 
-# `cpack` in the build directory makes a Debian package.
-set(CPACK_GENERATOR DEB)
-set(CPACK_STRIP_FILES ON)
-set(CPACK_PACKAGE_CONTACT "The pqfmt maintainers")
-set(CPACK_PACKAGE_DESCRIPTION "A Parquet library and the tools pqwrite, pqinspect and pqquery.")
-set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SECTION database)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS libedit2) # Loaded by pqquery's prompt.
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-install(FILES LICENSE README.md CHANGELOG.md TYPE DOC OPTIONAL)
+install(FILES LICENSE README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
-include(CPack)
+include(packaging/debian.cmake)
