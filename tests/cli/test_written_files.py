@@ -26,7 +26,8 @@ NESTED = [
     }
     for i in range(300)
 ]
-FILES = {"plain.parquet": FLAT, "nested.parquet": NESTED, "indexed.parquet": FLAT, "parts": FLAT}
+INDEXED = ["indexed.parquet", "zones.parquet"]
+FILES = {"nested.parquet": NESTED} | dict.fromkeys(["plain.parquet", "parts", *INDEXED], FLAT)
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -36,8 +37,9 @@ def test_every_row_is_there(version, name):
     assert query("SELECT * FROM t ORDER BY id", t=version / name) == FILES[name]
 
 
+@pytest.mark.parametrize("name", INDEXED)
 @pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
-def test_the_indexes_find_every_row(version):
+def test_the_indexes_find_every_row(version, name):
     sql = "SELECT * FROM t WHERE s IN ('value 37', 'value 5') AND id > 50 ORDER BY id"
     wanted = [row for row in FLAT if row["s"] in ("value 37", "value 5") and row["id"] > 50]
-    assert query(sql, t=version / "indexed.parquet") == wanted
+    assert query(sql, t=version / name) == wanted

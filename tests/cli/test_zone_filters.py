@@ -107,7 +107,7 @@ def test_verify_finds_a_filter_that_lacks_a_value(path, tmp_path):
     data[offset + HEADER_BYTES : offset + HEADER_BYTES + size] = bytes(size)
     (damaged := tmp_path / "t.parquet").write_bytes(data)
     [fault] = pqinspect("verify", damaged, *JSON, code=FAULT_FOUND).json()["faults"]
-    assert f"the zone filter lacks {TABLE[0]['n']}," in fault["message"]
+    assert f"the zone filter lacks {TABLE[0]['n']}," in fault["fault"]
 
 
 def test_index_only_adds_them_and_keeps_them(tmp_path):

@@ -23,6 +23,28 @@ static void memory_past_the_limit_is_refused(void **state)
     assert_null(pq_arena_alloc(&f->arena, SIZE_MAX / 2, 4, &f->err));
 }
 
+static void blocks_never_overlap(void **state)
+{
+    enum { BLOCKS = 40, STEPS = 1500 };
+    fixture *f = *state;
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    uint8_t *blocks[BLOCKS] = {0};
+    size_t sizes[BLOCKS] = {0};
+    for (int step = 0; step < STEPS + BLOCKS; step++) {
+        int i = step < STEPS ? g_rand_int_range(random, 0, BLOCKS) : step - STEPS;
+        if (blocks[i]) {
+            assert_int_equal(blocks[i][0], i + 1);
+            assert_true(memcmp(blocks[i], blocks[i] + 1, sizes[i] - 1) == 0);
+            pq_free(g_steal_pointer(&blocks[i]));
+        }
+        if (step >= STEPS) continue;
+        sizes[i] = (size_t)g_rand_int_range(random, 1, 2 << g_rand_int_range(random, 0, 23));
+        blocks[i] = pq_alloc(f->context, sizes[i], 1, &f->err);
+        assert_non_null(blocks[i]);
+        memset(blocks[i], i + 1, sizes[i] += PQ_PADDING);
+    }
+}
+
 static void an_arena_that_is_reset_stops_growing(void **state)
 {
     fixture *f = *state;
@@ -181,6 +203,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(memory_past_the_limit_is_refused),
+        FIXTURE_TEST(blocks_never_overlap),
         FIXTURE_TEST(an_arena_that_is_reset_stops_growing),
         FIXTURE_TEST(runs_of_bits_are_copied_filled_and_counted),
         FIXTURE_TEST(masks_become_rows_and_bits),
