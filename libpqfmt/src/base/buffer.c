@@ -3,14 +3,18 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+enum { MOST_SLACK = 64 << 10 };
+
 pq_status pq_buffer_grow(pq_buffer *buffer, size_t extra, pq_error *err)
 {
     size_t needed;
     if (__builtin_add_overflow(buffer->size, extra, &needed)) needed = SIZE_MAX;
-    /* Contents that must be copied double the capacity. A buffer that is refilled with about the
-     * same amount each time needs only some slack. */
-    size_t roomy = buffer->size ? 2 * buffer->capacity : buffer->capacity + buffer->capacity / 4;
-    size_t capacity = PQ_MAX(PQ_MAX(needed, roomy), (size_t)64);
+    /* Contents that must be copied get as much room again. A buffer that is refilled with about the
+     * same amount each time needs only some slack, and its new block may take the old one's place.
+     */
+    size_t capacity = PQ_MAX(2 * buffer->size, buffer->capacity + buffer->capacity / 4);
+    capacity = PQ_MAX(PQ_MAX(capacity, needed), needed + PQ_MIN(needed / 32, MOST_SLACK) + 64);
+    if (!buffer->size) pq_buffer_free(buffer);
     uint8_t *data = pq_alloc(buffer->context, capacity, 1, err);
     if (!data) return PQ_NO_MEMORY;
     if (buffer->data) memcpy(data, buffer->data, buffer->size);

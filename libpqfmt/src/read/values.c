@@ -56,14 +56,17 @@ static pq_status decode_dictionary(pq_value_reader *reader, const pq_page_header
     if (!count) return header->has_crc && body.size ? fail_left_over(count, err) : PQ_OK;
 
     pq_buffer *entries = &reader->dictionary_entries;
-    PQ_TRY(pq_buffer_renew(entries, count * pq_type_width(leaf->type), err));
     pq_value_decoder plain = pq_value_decoder_of(entries->context); /* It allocates nothing. */
     PQ_TRY(pq_value_decoder_start(&plain, leaf, PQ_ENCODING_PLAIN, body, err));
-    PQ_TRY(
-        pq_value_decoder_pick(&plain, (pq_selection){.count = count}, arena, entries->data, err));
+    const void *in_place = pq_value_decoder_borrow(&plain, count);
+    if (!in_place) {
+        PQ_TRY(pq_buffer_renew(entries, count * pq_type_width(leaf->type), err));
+        PQ_TRY(pq_value_decoder_pick(&plain, (pq_selection){.count = count}, arena, entries->data,
+                                     err));
+    }
     bool is_left_over = plain.fixed ? leaf->width && count < plain.count : plain.strings.rest.size;
     if (header->has_crc && is_left_over) return fail_left_over(count, err);
-    reader->dictionary.values = entries->data;
+    reader->dictionary.values = in_place ? in_place : entries->data;
     reader->dictionary.entry_count = (uint32_t)count;
     reader->dictionary.dictionary_id = pq_dictionary_id_new();
     return PQ_OK;
