@@ -160,3 +160,20 @@ def test_failures_reach_the_caller(library, tmp_path):
     pq.write_table(far, tmp_path / "t.parquet", use_deprecated_int96_timestamps=True)
     with pytest.raises(pa.ArrowInvalid, match="column 't'.*CAST"):
         read_file(library, tmp_path / "t.parquet")
+
+
+@pytest.mark.parametrize("encoding", ["PLAIN", "DELTA_LENGTH_BYTE_ARRAY", "DELTA_BYTE_ARRAY"])
+def test_strings_of_one_size_and_of_many(library, tmp_path, encoding):
+    rows = range(10_000)
+    table = pa.table(
+        {
+            "same": [f"{n * 7:032}" for n in rows],
+            "same_but_one": [f"{n:013}" if n != 5000 else "odd" for n in rows],
+            "up_to_64": ["p" * (n % 61) + str(n) for n in rows],
+            "longer": ["p" * (n % 97) + str(n) for n in rows],
+            "short": [str(n) * (n % 4) for n in rows],
+        }
+    )
+    path = tmp_path / "t.parquet"
+    pq.write_table(table, path, use_dictionary=False, column_encoding=encoding)
+    assert read_file(library, path, string_views=True).to_pydict() == table.to_pydict()

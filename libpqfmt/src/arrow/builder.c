@@ -1,6 +1,6 @@
 #include "arrow/builder.h"
 
-#include "base/cpu.h"
+#include "arrow/fill.h"
 #include "format/physical.h"
 #include "vector/mask.h"
 
@@ -8,9 +8,6 @@ typedef struct {
     uint8_t *data;
     size_t size, capacity;
 } part;
-
-/* Arrow's view of a string of more than 12 bytes has an offset where ours has a pointer. */
-typedef pq_string arrow_view;
 
 struct pq_array_builder {
     const pq_field *field;
@@ -83,17 +80,6 @@ static pq_status add_validity(pq_record_builder *builder, pq_array_builder *node
                     err);
 }
 
-PQ_INLINE void widen_decimals_body(const void *from, size_t width, size_t count, int64_t *to)
-{
-    for (size_t i = 0; i < count; i++) {
-        int64_t value = width == 4 ? ((const int32_t *)from)[i] : ((const int64_t *)from)[i];
-        to[2 * i] = value;
-        to[2 * i + 1] = value >> 63;
-    }
-}
-PQ_VOID_KERNEL(widen_decimals, (const void *from, size_t width, size_t count, int64_t *to),
-               (from, width, count, to))
-
 static pq_status narrow_integers(const pq_vector *flat, size_t count, size_t width, void *to,
                                  pq_error *err)
 {
@@ -137,7 +123,7 @@ static pq_status add_fixed(pq_record_builder *builder, pq_array_builder *node,
     uint8_t *to;
     PQ_TRY(extend(builder, &node->values, count * width, 0, (void *)&to, err));
     if (storage != PQ_STORAGE_STRING && pq_storage_width(storage) == width) {
-        pq_vector_copy_values(vector, (pq_selection){.count = count}, to);
+        pq_fill_values(vector, count, to);
         return PQ_OK;
     }
     pq_vector flat;
@@ -153,7 +139,7 @@ static pq_status add_fixed(pq_record_builder *builder, pq_array_builder *node,
         for (size_t i = 0; i < count; i++)
             ((uint16_t *)to)[i] = pq_half_from_float(((const float *)flat.values)[i]);
     } else if (width == sizeof(pq_int128)) {
-        widen_decimals(flat.values, pq_storage_width(storage), count, (int64_t *)to);
+        pq_fill_widened(flat.values, pq_storage_width(storage), count, to);
     } else {
         return narrow_integers(&flat, count, width, to, err);
     }
@@ -171,64 +157,6 @@ static pq_status add_booleans(pq_record_builder *builder, pq_array_builder *node
     return add_bits(builder, &node->values, node->length, bits, count, err);
 }
 
-/* Of more than 12 bytes, without a call for the short ones. */
-PQ_INLINE void copy_long_string(uint8_t *to, const uint8_t *from, size_t size)
-{
-    if (size > 64) {
-        memcpy(to, from, size);
-    } else if (size > 32) {
-        memcpy(to, from, 32);
-        memcpy(to + size - 32, from + size - 32, 32);
-    } else if (size > 16) {
-        memcpy(to, from, 16);
-        memcpy(to + size - 16, from + size - 16, 16);
-    } else {
-        memcpy(to, from, 8);
-        memcpy(to + size - 8, from + size - 8, 8);
-    }
-}
-
-PQ_INLINE void put_views_body(const pq_string *strings, size_t count, uint8_t *bytes, size_t offset,
-                              arrow_view *views)
-{
-    for (size_t i = 0; i < count; i++) {
-        views[i] = strings[i];
-        if (strings[i].size <= PQ_STRING_INLINE) continue;
-        copy_long_string(bytes + offset, strings[i].data, strings[i].size);
-        views[i].words[1] = (uint64_t)offset << 32;
-        offset += strings[i].size;
-    }
-}
-PQ_VOID_KERNEL(put_views,
-               (const pq_string *strings, size_t count, uint8_t *bytes, size_t offset,
-                arrow_view *views),
-               (strings, count, bytes, offset, views))
-
-PQ_INLINE void put_offsets_body(const pq_string *strings, size_t count, uint8_t *bytes,
-                                size_t offset, int32_t *ends)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (strings[i].size <= PQ_STRING_INLINE)
-            memcpy(bytes + offset, strings[i].raw + 4, PQ_STRING_INLINE);
-        else
-            copy_long_string(bytes + offset, strings[i].data, strings[i].size);
-        ends[i] = (int32_t)(offset += strings[i].size);
-    }
-}
-PQ_VOID_KERNEL(put_offsets,
-               (const pq_string *strings, size_t count, uint8_t *bytes, size_t offset,
-                int32_t *ends),
-               (strings, count, bytes, offset, ends))
-
-PQ_INLINE size_t sum_sizes_body(const pq_string *strings, size_t count, uint32_t above)
-{
-    size_t sum = 0;
-    for (size_t i = 0; i < count; i++) sum += strings[i].size > above ? strings[i].size : 0;
-    return sum;
-}
-PQ_KERNEL(size_t, sum_sizes, (const pq_string *strings, size_t count, uint32_t above),
-          (strings, count, above))
-
 static pq_status check_offset(size_t offset, pq_error *err)
 {
     if (offset <= INT32_MAX) return PQ_OK;
@@ -240,15 +168,15 @@ static pq_status copy_strings(pq_record_builder *builder, pq_array_builder *node
                               const pq_string *strings, size_t count, void *to, pq_error *err)
 {
     bool as_views = node->layout.storage == PQ_ARROW_VIEWS;
-    size_t size = sum_sizes(strings, count, as_views ? PQ_STRING_INLINE : 0);
-    size_t offset = node->bytes.size;
+    pq_string_extent extent = pq_measure_strings(strings, count, as_views);
+    size_t size = extent.size, offset = node->bytes.size;
     uint8_t *added;
     PQ_TRY(check_offset(offset + size, err));
     PQ_TRY(extend(builder, &node->bytes, size, size / 32, (void *)&added, err));
     if (as_views)
-        put_views(strings, count, node->bytes.data, offset, to);
+        pq_fill_views(strings, count, extent, node->bytes.data, offset, to);
     else
-        put_offsets(strings, count, node->bytes.data, offset, to);
+        pq_fill_offsets(strings, count, node->bytes.data, offset, to);
     return PQ_OK;
 }
 
@@ -267,9 +195,9 @@ static pq_status add_dictionary_views(pq_record_builder *builder, pq_array_build
                                       pq_error *err)
 {
     if (node->dictionary_id != vector->dictionary_id) {
-        PQ_TRY(pq_buffer_renew(&node->entry_views, (vector->entry_count + 1) * sizeof(arrow_view),
+        PQ_TRY(pq_buffer_renew(&node->entry_views, (vector->entry_count + 1) * sizeof(pq_string),
                                err));
-        memset(node->entry_views.data, 0, sizeof(arrow_view));
+        memset(node->entry_views.data, 0, sizeof(pq_string));
         size_t planned = builder->planned_rows;
         builder->planned_rows = builder->rows; /* Later rows add no bytes. */
         pq_status status = copy_strings(builder, node, vector->values, vector->entry_count,
@@ -278,7 +206,9 @@ static pq_status add_dictionary_views(pq_record_builder *builder, pq_array_build
         PQ_TRY(status);
         node->dictionary_id = vector->dictionary_id;
     }
-    pq_gather(sizeof(arrow_view), node->entry_views.data, vector->codes, count, to);
+    pq_vector views = *vector;
+    views.values = node->entry_views.data;
+    pq_fill_values(&views, count, to);
     return PQ_OK;
 }
 
@@ -291,7 +221,7 @@ static pq_status add_strings(pq_record_builder *builder, pq_array_builder *node,
         PQ_TRY(extend_offsets(builder, node, count, &ends, err));
         to = ends;
     } else {
-        PQ_TRY(extend(builder, &node->values, count * sizeof(arrow_view), 0, (void *)&to, err));
+        PQ_TRY(extend(builder, &node->values, count * sizeof(pq_string), 0, (void *)&to, err));
         if (vector->form == PQ_DICTIONARY && vector->dictionary_id &&
             vector->entry_count <= builder->planned_rows)
             return add_dictionary_views(builder, node, vector, count, to, err);
@@ -438,6 +368,7 @@ pq_status pq_record_builder_finish(pq_record_builder *builder, struct ArrowArray
     if (!owner) return PQ_NO_MEMORY;
     atomic_init(&owner->references, 0);
     PQ_TRY(finish_array(builder, builder->root, owner, array, err));
+    pq_fill_finish();
     owner->leases = builder->leases;
     builder->leases = NULL;
     builder->rows = builder->bytes = 0;
@@ -481,6 +412,7 @@ static void free_node(pq_array_builder *node)
 
 void pq_record_builder_free(pq_record_builder *builder)
 {
+    pq_fill_finish();
     if (builder->root) free_node(builder->root);
     pq_slab_leases_end(builder->leases);
     pq_slab_cutter_free(&builder->cutter);

@@ -2,6 +2,7 @@
 
 #include "base/cpu.h"
 #include "format/bit_unpack.h"
+#include "vector/mask.h"
 
 /* Picking one number costs about as much as unpacking this many. */
 enum { PICK_COST = 12 };
@@ -165,27 +166,66 @@ PQ_KERNEL(pq_status, read_bytes,
 pq_status pq_hybrid_read_bytes(pq_hybrid_decoder *decoder, size_t count, uint8_t *numbers,
                                pq_error *err)
 {
-    return read_bytes(decoder, count, numbers, err);
+    if (decoder->width != 1) return read_bytes(decoder, count, numbers, err);
+    /* Most runs fit one word of bits, whereas their bytes take a loop of unpredictable length. */
+    uint64_t bits[PQ_BATCH_ROWS / 64];
+    for (size_t done = 0; done < count; done += PQ_BATCH_ROWS) {
+        size_t taken = PQ_MIN(count - done, (size_t)PQ_BATCH_ROWS);
+        PQ_TRY(pq_hybrid_read_bits(decoder, taken, bits, err));
+        pq_mask_from_bits(bits, taken, numbers + done);
+    }
+    return PQ_OK;
+}
+
+typedef struct {
+    uint64_t *bits, word; /* The word that is being filled. */
+    size_t done;
+} bit_writer;
+
+/* `count` is below 64. */
+PQ_INLINE void put_bits(bit_writer *to, uint64_t part, size_t count)
+{
+    size_t used = to->done % 64;
+    part &= ((uint64_t)1 << count) - 1;
+    to->bits[to->done / 64] = to->word |= part << used;
+    uint64_t is_full = 0 - (uint64_t)((used + count) / 64);
+    to->word = (to->word & ~is_full) | (part >> 1 >> (63 - used));
+    to->done += count;
+}
+
+/* Scattered NULLs or flags make runs of a few bytes, whose kinds no processor predicts. This takes
+ * such runs without branching on that, and leaves any other, or a faulty one, to next_run. */
+PQ_INLINE void take_short_runs(pq_bytes *rest, size_t count, bit_writer *to)
+{
+    const uint8_t *at = rest->data, *end = at + rest->size;
+    while (end - at > 8 && count - to->done >= 64) {
+        uint64_t header = *at, body = pq_load64(at + 1), is_packed = 0 - (header & 1);
+        uint64_t length = header >> 1 << (is_packed & 3);
+        if ((length | (~is_packed & body & 0xFE) << 6) >= 64) break;
+        put_bits(to, (body & is_packed) | ((0 - (body & 1)) & ~is_packed), length);
+        at += 2 + (((header >> 1) - 1) & is_packed);
+    }
+    *rest = (pq_bytes){at, (size_t)(end - at)};
 }
 
 PQ_INLINE pq_status read_bits_body(pq_hybrid_decoder *decoder, size_t count, uint64_t *bits,
                                    pq_error *err)
 {
     pq_hybrid_decoder own = *decoder;
-    uint64_t first, word = 0;
-    size_t done = 0;
-    for (size_t taken; done < count;) {
-        PQ_TRY(take(&own, count - done, &first, &taken, err));
-        for (size_t step; taken; taken -= step, first += step, done += step) {
+    bit_writer to = {.bits = bits};
+    uint64_t first;
+    for (size_t taken; to.done < count;) {
+        if (own.position == own.length) take_short_runs(&own.rest, count, &to);
+        PQ_TRY(take(&own, count - to.done, &first, &taken, err));
+        for (size_t step; taken; taken -= step, first += step) {
             step = PQ_MIN(taken, (size_t)56); /* One load holds this many from any bit. */
-            uint64_t part = own.packed ? pq_load64(own.packed + first / 8) >> first % 8
-                                       : 0 - (uint64_t)own.repeated;
-            part &= ((uint64_t)1 << step) - 1;
-            bits[done / 64] = word |= part << done % 64;
-            word = done % 64 + step >= 64 ? part >> 1 >> (63 - done % 64) : word;
+            put_bits(&to,
+                     own.packed ? pq_load64(own.packed + first / 8) >> first % 8
+                                : 0 - (uint64_t)own.repeated,
+                     step);
         }
     }
-    if (done % 64) bits[done / 64] = word;
+    if (count % 64) bits[count / 64] = to.word;
     *decoder = own;
     return PQ_OK;
 }

@@ -10,6 +10,7 @@
 /* Starts as `{.previous = {.context = context}}`. Free `previous` after the last page. */
 typedef struct {
     pq_encoding encoding;
+    const uint8_t *page_start;
     pq_bytes rest; /* The strings, or their suffixes. */
     pq_delta_decoder sizes, shared_sizes;
     pq_buffer previous; /* The last string, which the next may start with. */

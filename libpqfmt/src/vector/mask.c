@@ -37,16 +37,41 @@ static inline uint64_t pack_word(const uint8_t *mask, size_t count)
     return word;
 }
 
+#if PQ_X86
+/* These two return the words done. */
+PQ_TARGET_AVX512 static size_t pack_words(const uint8_t *mask, size_t words, uint64_t *bits)
+{
+    for (size_t i = 0; i < words; i++)
+        bits[i] = _mm512_test_epi8_mask(_mm512_loadu_si512(mask + 64 * i), _mm512_set1_epi8(1));
+    return words;
+}
+
+PQ_TARGET_AVX512 static size_t unpack_words(const uint64_t *bits, size_t words, uint8_t *mask)
+{
+    for (size_t i = 0; i < words; i++)
+        _mm512_storeu_si512(mask + 64 * i, _mm512_maskz_set1_epi8(bits[i], 1));
+    return words;
+}
+#endif
+
 void pq_mask_to_bits(const uint8_t *mask, size_t count, uint64_t *bits)
 {
-    for (size_t i = 0; i < count / 64; i++) bits[i] = pack_word(mask + 64 * i, 64);
+    size_t done = 0;
+#if PQ_X86
+    if (pq_cpu_level() == PQ_CPU_AVX512) done = pack_words(mask, count / 64, bits);
+#endif
+    for (size_t i = done; i < count / 64; i++) bits[i] = pack_word(mask + 64 * i, 64);
     if (count % 64) bits[count / 64] = pack_word(mask + count / 64 * 64, count % 64);
 }
 
 void pq_mask_from_bits(const uint64_t *bits, size_t count, uint8_t *mask)
 {
     const uint8_t *bytes = (const uint8_t *)bits;
-    for (size_t i = 0; i < count / 8; i++) pq_store64(mask + 8 * i, unpack_eight(bytes[i]));
+    size_t done = 0;
+#if PQ_X86
+    if (pq_cpu_level() == PQ_CPU_AVX512) done = unpack_words(bits, count / 64, mask);
+#endif
+    for (size_t i = 8 * done; i < count / 8; i++) pq_store64(mask + 8 * i, unpack_eight(bytes[i]));
     for (size_t i = count / 8 * 8; i < count; i++) mask[i] = pq_bit_get(bits, i);
 }
 

@@ -33,9 +33,10 @@ static inline pq_string pq_string_of(const uint8_t *data, size_t size)
 /* The same without branches, where 12 bytes at `data` are readable whatever the size. */
 static inline pq_string pq_string_of_padded(const uint8_t *data, uint32_t size)
 {
-    uint64_t head = pq_load32(data) & (((uint64_t)1 << (8 * PQ_MIN(size, 4U))) - 1);
-    unsigned tail_half_bits = 4 * (PQ_MIN(PQ_MAX(size, 4U), 12U) - 4);
-    uint64_t tail = pq_load64(data + 4) & ~(UINT64_MAX << tail_half_bits << tail_half_bits);
+    static const uint32_t ones_then_zeros[6] = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
+    const uint8_t *kept = (const uint8_t *)ones_then_zeros + PQ_STRING_INLINE - PQ_MIN(size, 12U);
+    uint64_t head = pq_load32(data) & pq_load32(kept);
+    uint64_t tail = pq_load64(data + 4) & pq_load64(kept + 4);
     return (pq_string){
         .words = {size | head << 32, size > PQ_STRING_INLINE ? (uint64_t)(uintptr_t)data : tail}};
 }
