@@ -300,7 +300,6 @@ LOOKUP_GROUP = Group(
         "integer": partial(lookup, "user_id", 1),
         "IN list": partial(lookup, "user_id", 5),
         "string": partial(lookup, "session_id", 1),
-        "user and date": lambda data: user_on_date(data).race(data, event_lake(data)),
     },
 )
 GENERAL_GROUP = Group(

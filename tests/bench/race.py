@@ -9,7 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +32,7 @@ class Command:
     args: list[object]
     stdout: Path | None = None  # Where it prints, if that is the job.
 
-    @property
+    @cached_property
     def argv(self) -> list[str]:
         return self.tool.command("-q", "--threads", THREADS, *self.args)
 

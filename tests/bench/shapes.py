@@ -1,14 +1,16 @@
 """Queries on data of other shapes and from other writers, to show that the speed is general."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import polars as pl
 import pyarrow.parquet as pq
 
+from bench.arrow import library
 from bench.data import Data
-from bench.queries import STARS, sql_race
+from bench.queries import STARS, event_lake, sql_race, user_on_date
 from bench.race import Group, Race
 from bench.tables import draw
 from support.peers import duckdb_files
@@ -40,10 +42,11 @@ def small_files(data: Data) -> Race:
     return sql_race(data, BY_STORE, None, {"t": data.file("small_files", write)})
 
 
-def few_rows(data: Data) -> Race:
+def few_rows(data: Data, in_process: bool = False) -> Race:
     sales = duckdb_files(data.foreign("fact_sales"))
     path = data.copy("few_rows.parquet", f"FROM {sales} LIMIT 1000")
-    return sql_race(data, BY_STORE, None, {"t": path})
+    race = sql_race(data, BY_STORE, None, {"t": path})
+    return replace(race, ours=partial(library().query, path, BY_STORE)) if in_process else race
 
 
 # Each table's rows and columns.
@@ -103,6 +106,8 @@ SHAPES_GROUP = Group(
         ),
         "10,000 small files": small_files,
         "1,000 rows": few_rows,
+        "1,000 rows, C API": partial(few_rows, in_process=True),
+        "user and date": lambda data: user_on_date(data).race(data, event_lake(data)),
         **{name: partial(generated, sql) for name, sql in QUERIES.items()},
     },
 )

@@ -10,6 +10,7 @@ from bench.data import Data
 from bench.queries import LAYOUT_GROUP, LOOKUP_GROUP, STAR_GROUP, event_lake, sql_race, user_on_date
 from bench.race import Command, Judge, bytes_scanned, scans_of, size_of
 from bench.report import duration, markdown_table, size, times
+from bench.shapes import SHAPES_GROUP
 from bench.ssb import SSB_GROUP
 from support.tools import pqquery
 
@@ -17,7 +18,8 @@ MECHANISMS = ["partition", "stats", "bloom", "page", "dictionary", "runtime", "a
 CASES = [
     (STAR_GROUP, ["star query"]),
     (LAYOUT_GROUP, ["star query", "scattered"]),
-    (LOOKUP_GROUP, ["integer", "user and date"]),
+    (LOOKUP_GROUP, ["integer"]),
+    (SHAPES_GROUP, ["user and date"]),
     (SSB_GROUP, ["Q1.2", "Q2.1", "Q3.3", "Q4.1"]),
 ]
 LARGE_TABLE = 10 << 30

@@ -42,10 +42,17 @@ class Library:
 
     def read(self, path: Path, columns: list[str] | None = None) -> pa.Table:
         names = (ctypes.c_char_p * len(columns))(*map(str.encode, columns)) if columns else None
+        count = ctypes.c_size_t(len(columns or []))
+        return self.result(path, "pq_query_prepare_scan", b"t", names, count, None)
+
+    def query(self, path: Path, sql: str) -> pa.Table:
+        """The SQL knows the file as `t`."""
+        return self.result(path, "pq_query_prepare", sql.encode(), None)
+
+    def result(self, path: Path, prepare: str, *args: object) -> pa.Table:
         with self.own("pq_session_free", "pq_session_new", self.context, None) as session:
             self.call("pq_session_add_path", session, b"t", bytes(path))
-            scan = session, b"t", names, ctypes.c_size_t(len(columns or [])), None
-            with self.own("pq_query_free", "pq_query_prepare_scan", *scan) as query:
+            with self.own("pq_query_free", prepare, session, *args) as query:
                 stream, string_views = zeroed(), zeroed(1)
                 rows = self.make("pq_query_rows", query)
                 self.call("pq_stream_to_arrow", rows, string_views, stream)
