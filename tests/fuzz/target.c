@@ -5,7 +5,7 @@
 #include "base/context.h"
 #include "pqfmt/print.h"
 
-static pq_status discard(void *user, const void *text, size_t size, pq_error *err)
+pq_status fuzz_discard(void *user, const void *text, size_t size, pq_error *err)
 {
     (void)user, (void)text, (void)size, (void)err;
     return PQ_OK;
@@ -14,7 +14,7 @@ static pq_status discard(void *user, const void *text, size_t size, pq_error *er
 pq_status fuzz_print(pq_stream *rows, pq_error *err)
 {
     pq_print_options options = {.format = PQ_PRINT_JSONL, .has_limit = true, .limit = 10000};
-    return pq_print(rows, &options, discard, NULL, err);
+    return pq_print(rows, &options, fuzz_discard, NULL, err);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -8,6 +8,8 @@
 /* Each target defines this. The arena is freed afterwards. */
 pq_status fuzz_one(pq_bytes input, pq_arena *arena, pq_error *err);
 
+pq_status fuzz_discard(void *user, const void *text, size_t size, pq_error *err);
+
 /* Prints a stream's first rows to nowhere, which touches every value, and closes it. */
 pq_status fuzz_print(pq_stream *rows, pq_error *err);
 
