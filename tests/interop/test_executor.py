@@ -46,6 +46,11 @@ GROUPINGS = [f"SELECT {keys}, {AGGREGATES} FROM big GROUP BY {keys}" for keys in
     f"SELECT {AGGREGATES} FROM big WHERE id % 2 = 3",
     "SELECT list, wide, count(*) FROM big GROUP BY list, wide",
     "SELECT id - id % 3, sum(dense) FROM big GROUP BY 1",
+    # Equal keys lie together, so tables are emptied again and again.
+    "SELECT id - id % 4, sum(id), max(id * 1e20), count(*) FROM range(600000) r(id) GROUP BY 1",
+    # The keys outgrow the array after it has numbered many groups.
+    "SELECT CASE WHEN id % 9000 > 0 THEN id % 30000 + (id > 70000)::INT * (id % 2) * 9999999 END,"
+    " few, min(wide), count(*) FROM big GROUP BY 1, 2",
     "SELECT few, round(var_samp(real), 5), round(stddev_pop(real), 5), round(corr(real, id), 5),"
     " round(covar_samp(real, dense), 4), median(real) FROM big GROUP BY few",
     "SELECT kind, count(DISTINCT sparse) FROM big GROUP BY kind",
@@ -81,7 +86,25 @@ JOINS = [
     for left, right, on in PAIRINGS[1::2] + [("small", "big", "a.few = b.few")]
     for test in ("EXISTS", "NOT EXISTS", "id % 2 = 0 OR EXISTS")
 ]
+RANGES = [
+    "a.dense BETWEEN b.dense AND b.dense + 3",
+    "a.dense >= b.dense AND a.dense < b.dense + b.few AND a.id % 3 <> b.id % 3",
+    "b.id BETWEEN a.id - 2 AND a.id + a.few",
+    "a.text > b.text AND a.text <= b.text || '1'",
+    "a.money * a.money < b.id AND a.real > b.real",
+]
 JOINS += [
+    f"SELECT a.id, b.id FROM (SELECT * FROM big WHERE id < {rows}) a FULL JOIN small b ON {on}"
+    for on in RANGES
+    for rows in (300, 9000)
+]
+JOINS += [
+    f"SELECT id FROM small b WHERE NOT EXISTS (SELECT 1 FROM big a WHERE {RANGES[2]} AND flag)",
+    f"SELECT id, EXISTS (SELECT 1 FROM small b WHERE {RANGES[1]}) FROM big a",
+    # A bound that only some rows can compute.
+    "SELECT a.id, b.id FROM small a LEFT JOIN small b ON a.id < b.id AND 400 / b.id > a.id + 9",
+    "SELECT a.id, b.id FROM big a FULL JOIN small b ON a.few = b.few AND a.dense = b.dense",
+    "SELECT a.id, b.id FROM big a JOIN big b ON a.id - a.id % 2 = b.id AND a.flag = b.flag",
     "SELECT a.id, b.id FROM big a LEFT JOIN small b ON a.sparse = b.sparse",
     "SELECT a.id, b.id FROM big a RIGHT JOIN small b ON a.sparse = b.sparse",
     "SELECT a.id, b.id FROM small a LEFT JOIN small b ON a.real < b.real - 5",
@@ -294,6 +317,33 @@ def test_a_key_that_is_hot_on_both_sides_spills(hot, join, count):
     a, b = (f"SELECT IF(id % 2 = 0, {hot}, id * {n}) AS k FROM range({ROWS})" for n in (1, 3))
     sql = f"WITH a AS ({a}), b AS ({b}) SELECT count(*) FROM {join}"
     assert pqquery("--threads", 2, "--memory-limit", "8MB", sql).csv()[1] == [str(count)]
+
+
+# Each of the upper half of a's rows, but for the first two, follows two of b's.
+PAIRS = 2 * (ROWS // 2 - 2) + 1
+
+
+@pytest.mark.parametrize(
+    ("select", "expected"),
+    [
+        (
+            "count(*), count(a.id), count(b.id) FROM a FULL JOIN b ON a.id > b.id AND a.id < b.id + 3",
+            [PAIRS + ROWS // 2 + 1 + 2001, PAIRS + ROWS // 2 + 1, PAIRS + 2001],
+        ),
+        (
+            "count(*) FROM a WHERE EXISTS (SELECT 1 FROM b WHERE a.k = b.k AND a.id < b.id + 9999999)",
+            [ROWS],
+        ),
+    ],
+)
+def test_rows_that_cannot_be_split_are_joined_in_pieces(select, expected):
+    a, b = (
+        f"SELECT id, id % 1 AS k FROM range({ends})"
+        for ends in (f"{ROWS}", f"{ROWS // 2}, {ROWS + 2000}")
+    )
+    sql = f"WITH a AS ({a}), b AS ({b}) SELECT {select}"
+    rows = pqquery("--threads", 2, "--memory-limit", "8MB", sql).csv()
+    assert rows[1] == [str(n) for n in expected]
 
 
 def test_order_sensitive_aggregates_follow_the_input(tables):

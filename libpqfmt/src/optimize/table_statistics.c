@@ -6,10 +6,9 @@
 #include <sys/stat.h>
 
 #include "dataset/scan.h"
-#include "vector/hash.h"
+#include "vector/sketch.h"
 
-enum { VERSION = 1, COLUMNS_AT_ONCE = 64, SAMPLE_ROWS = 8192, REGISTER_BITS = 12 };
-enum { REGISTERS = 1 << REGISTER_BITS };
+enum { VERSION = 1, COLUMNS_AT_ONCE = 64, SAMPLE_ROWS = 8192 };
 
 static const char HEADER[] = "pqfmt statistics";
 
@@ -84,9 +83,10 @@ pq_status pq_table_statistics_load(pq_dataset *dataset, pq_arena *arena,
     return PQ_OK;
 }
 
-/* What the workers gather of one column: a HyperLogLog sketch, and evenly spaced samples. */
+/* What the workers gather of one column: a sketch of its distinct values, and evenly spaced
+ * samples. */
 typedef struct {
-    _Atomic uint8_t registers[REGISTERS];
+    pq_sketch distinct;
     _Atomic uint64_t nulls;
     atomic_size_t sample_count;
     double samples[SAMPLE_ROWS];
@@ -98,15 +98,6 @@ typedef struct {
     uint64_t stride;
     _Atomic uint64_t rows;
 } survey;
-
-static void add_hash(sketch *to, uint64_t hash)
-{
-    _Atomic uint8_t *slot = &to->registers[hash % REGISTERS];
-    uint8_t rank = (uint8_t)(__builtin_clzll(hash | REGISTERS) + 1);
-    uint8_t held = atomic_load_explicit(slot, memory_order_relaxed);
-    while (rank > held && !atomic_compare_exchange_weak(slot, &held, rank)) {
-    }
-}
 
 static void add_sample(sketch *to, const pq_vector *column, size_t row)
 {
@@ -130,7 +121,7 @@ static pq_status survey_batch(void *argument, const pq_task *task, const pq_batc
             if (pq_vector_is_null(column, row))
                 nulls++;
             else
-                add_hash(&self->sketches[i], pq_hash_int64((int64_t)~hashes[row]));
+                pq_sketch_add(&self->sketches[i].distinct, hashes[row]);
         }
         self->sketches[i].nulls += nulls;
         for (uint64_t row = (self->stride - first % self->stride) % self->stride;
@@ -138,17 +129,6 @@ static pq_status survey_batch(void *argument, const pq_task *task, const pq_batc
             add_sample(&self->sketches[i], column, row);
     }
     return PQ_OK;
-}
-
-static double count_distinct(const sketch *of)
-{
-    double sum = 0, empty = 0, size = REGISTERS;
-    for (size_t i = 0; i < REGISTERS; i++) {
-        sum += ldexp(1, -of->registers[i]);
-        empty += !of->registers[i];
-    }
-    double estimate = 0.7213 / (1 + 1.079 / size) * size * size / sum;
-    return estimate <= 2.5 * size && empty > 0 ? size * log(size / empty) : estimate;
 }
 
 static int compare_doubles(const void *a, const void *b)
@@ -159,7 +139,8 @@ static int compare_doubles(const void *a, const void *b)
 static void write_column(GKeyFile *file, size_t index, sketch *of, double rows)
 {
     g_autofree char *group = g_strdup_printf("column %zu", index);
-    g_key_file_set_double(file, group, "distinct", fmax(fmin(round(count_distinct(of)), rows), 1));
+    g_key_file_set_double(file, group, "distinct",
+                          fmax(fmin(round(pq_sketch_count(&of->distinct)), rows), 1));
     g_key_file_set_double(file, group, "null_share", (double)of->nulls / fmax(rows, 1));
     size_t count = PQ_MIN((size_t)of->sample_count, (size_t)SAMPLE_ROWS);
     if (!count) return;

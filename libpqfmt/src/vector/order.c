@@ -115,6 +115,21 @@ void pq_order_words(const pq_vector *vector, pq_selection rows, size_t offset, u
     load_words(vector, rows, offset, words);
 }
 
+void pq_order_ranks(const pq_vector *vector, pq_selection rows, uint64_t *words)
+{
+    if (pq_type_storage(vector->type) != PQ_STORAGE_INT128) {
+        load_words(vector, rows, 0, words);
+        return;
+    }
+    for (size_t i = 0; i < rows.count; i++) {
+        size_t slot = pq_vector_slot(vector, pq_selection_row(rows, i));
+        pq_int128 value = ((const pq_int128 *)vector->values)[slot];
+        words[i] = value == (int64_t)value ? (uint64_t)value ^ SIGN_BIT
+                   : value < 0             ? 0
+                                           : UINT64_MAX;
+    }
+}
+
 /* How far into the keys some rows are known to tie. */
 typedef struct {
     size_t offset;

@@ -38,6 +38,10 @@ enum { PQ_ORDER_STEP = 7 };
  * 128-bit integer, the high half if `offset` is 0, else the low. NULL rows get any word. */
 void pq_order_words(const pq_vector *vector, pq_selection rows, size_t offset, uint64_t *words);
 
+/* One word for each row, which never falls as the value rises. Unequal values may share it: long
+ * strings, and integers past 64 bits. */
+void pq_order_ranks(const pq_vector *vector, pq_selection rows, uint64_t *words);
+
 /* Fills `rows` with the numbers below `count`, in the order of the keys, with ties ascending. It
  * borrows up to 28 bytes a row from `scratch`, and is fastest up to a few hundred thousand rows. */
 pq_status pq_order_rows(const pq_sort_key *keys, size_t key_count, const pq_vector *columns,

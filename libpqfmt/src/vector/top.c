@@ -71,12 +71,12 @@ static pq_status trim(top_job *job, contender *worker, pq_error *err)
     return status;
 }
 
-/* The first word of each row's first key, so made that better rows have lower ones. */
+/* One word for each row's first key, so made that better rows have lower ones. */
 static void load_words(const pq_sort_key *key, const pq_vector *columns, pq_selection rows,
                        uint64_t *words)
 {
     const pq_vector *vector = pq_sort_key_vector(key, columns);
-    pq_order_words(vector, rows, 0, words);
+    pq_order_ranks(vector, rows, words);
     for (size_t i = 0; key->descending && i < rows.count; i++) words[i] = ~words[i];
     uint64_t null_word = key->nulls_first ? 0 : UINT64_MAX;
     for (size_t i = 0; vector->validity && i < rows.count; i++)

@@ -3,13 +3,16 @@
 #include "exec/operator.h"
 #include "vector/mask.h"
 
-/* Summaries as accumulators. A partial is the state's own bytes. */
+/* Summaries as accumulators. A partial is a struct of the state's words, since partitions store
+ * small integers in few bytes. */
 
 static pq_status summary_partial_type(const pq_expr *call, pq_arena *arena, const pq_type **type,
                                       pq_error *err)
 {
-    (void)call, (void)arena, (void)err;
-    *type = pq_type_of(PQ_TYPE_BINARY);
+    pq_field *words;
+    PQ_TRY(pq_schema_new(arena, pq_summary_of(call)->size / 8, type, &words, err));
+    for (size_t i = 0; i < (*type)->field_count; i++)
+        words[i] = pq_unnamed_field(pq_type_of(PQ_TYPE_INT64));
     return PQ_OK;
 }
 
@@ -29,28 +32,34 @@ static pq_status update_summaries(pq_accumulator *self, const pq_group_rows *row
 static pq_status merge_summaries(pq_accumulator *self, const pq_group_rows *rows, pq_arena *scratch,
                                  pq_error *err)
 {
-    (void)scratch, (void)err;
     const pq_summary *summary = pq_summary_of(self->call);
-    const pq_string *partials = rows->args[0].values;
-    for (size_t i = 0; i < rows->count; i++) {
-        uint64_t aligned[PQ_SUMMARY_MAX_SIZE / 8];
-        const uint8_t *state = pq_string_bytes(&partials[i]).data;
-        for (size_t word = 0; word < summary->size / 8; word++)
-            aligned[word] = pq_load64(state + 8 * word);
-        summary->merge(self->states.data + pq_group_of(rows, i) * summary->size, aligned);
+    size_t word_count = summary->size / 8;
+    uint64_t *others;
+    PQ_ARENA_ARRAY(others, scratch, rows->count * word_count, err);
+    for (size_t word = 0; word < word_count; word++) {
+        const uint64_t *from = rows->args[0].children[word].values;
+        for (size_t i = 0; i < rows->count; i++) others[i * word_count + word] = from[i];
     }
+    for (size_t i = 0; i < rows->count; i++)
+        summary->merge(self->states.data + pq_group_of(rows, i) * summary->size,
+                       others + i * word_count);
     return PQ_OK;
 }
 
 static pq_status summary_partials(const pq_accumulator *self, size_t first, size_t count,
                                   pq_arena *arena, pq_vector *result, pq_error *err)
 {
-    size_t size = summary_size(self->call);
-    pq_string *views;
-    PQ_ARENA_ARRAY(views, arena, count, err);
-    for (size_t i = 0; i < count; i++)
-        views[i] = pq_string_of_padded(self->states.data + (first + i) * size, (uint32_t)size);
-    *result = (pq_vector){.type = self->partial_type, .values = views};
+    size_t word_count = self->partial_type->field_count;
+    const uint64_t *states = (const uint64_t *)self->states.data + first * word_count;
+    pq_vector *words;
+    PQ_ARENA_ARRAY(words, arena, word_count, err);
+    for (size_t word = 0; word < word_count; word++) {
+        uint64_t *values;
+        PQ_ARENA_ARRAY(values, arena, count, err);
+        for (size_t i = 0; i < count; i++) values[i] = states[i * word_count + word];
+        words[word] = (pq_vector){.type = pq_type_of(PQ_TYPE_INT64), .values = values};
+    }
+    *result = (pq_vector){.type = self->partial_type, .children = words};
     return PQ_OK;
 }
 
@@ -173,9 +182,10 @@ pq_status pq_accumulator_init(pq_accumulator *self, pq_context *context, const p
     *self = (pq_accumulator){.class = class_of(call),
                              .call = call,
                              .partial_type = partial_type,
+                             .kept_count = pq_summary_of(call) ? 0 : partial_type->field_count,
                              .states = {.context = context},
                              .links = {.context = context}};
-    for (size_t i = 0; i < partial_type->field_count; i++)
+    for (size_t i = 0; i < self->kept_count; i++)
         PQ_TRY(pq_column_init(&self->kept[i], context, partial_type->fields[i].type, err));
     return PQ_OK;
 }
@@ -190,14 +200,13 @@ void pq_accumulator_free(pq_accumulator *self)
 void pq_accumulator_clear(pq_accumulator *self)
 {
     self->states.size = self->links.size = 0;
-    for (size_t i = 0; i < self->partial_type->field_count; i++) pq_column_clear(&self->kept[i]);
+    for (size_t i = 0; i < self->kept_count; i++) pq_column_clear(&self->kept[i]);
 }
 
 size_t pq_accumulator_size(const pq_accumulator *self)
 {
     size_t size = self->states.size + self->links.size;
-    for (size_t i = 0; i < self->partial_type->field_count; i++)
-        size += pq_column_size(&self->kept[i]);
+    for (size_t i = 0; i < self->kept_count; i++) size += pq_column_size(&self->kept[i]);
     return size;
 }
 

@@ -34,6 +34,7 @@ struct pq_accumulator {
     /* For families whose states refer to values: the values, a column for each field of the partial
      * type, and a number for each. */
     pq_column kept[PQ_MAX_AGGREGATE_ARGS];
+    size_t kept_count;
     pq_buffer links;
 };
 

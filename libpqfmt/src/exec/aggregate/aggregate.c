@@ -7,6 +7,7 @@
 enum {
     ALWAYS_LOCAL_GROUPS = 32 << 10,
     MAX_LOCAL_GROUPS = 512 << 10,
+    PAYING_ROWS_PER_GROUP = 3,
     SAMPLE_ROWS = 16 << 10,
     SERIAL_MERGE_GROUPS = 64 << 10,
     MAX_WAITING_ROWS = 128 << 10,
@@ -18,8 +19,8 @@ enum { PARTIALS, ROWS };
 typedef struct {
     pq_worker base;
     pq_groups groups;
-    bool partitioning;
-    size_t sampled_rows, groups_before_sample;
+    bool has_emptied_table, bypasses_table;
+    size_t rows_in_table, sampled_rows;
     pq_table waiting; /* For its turn, if order matters. */
     pq_arena views;
     /* Its task. */
@@ -49,7 +50,8 @@ static pq_status ready_groups(aggregate *self, aggregate_worker *worker, pq_erro
     return pq_groups_init(&worker->groups, self->base.stream.context, &self->grouping, err);
 }
 
-/* If a share h of new rows finds its key among g groups, there are about g / h groups in all. */
+/* If a share h of new rows finds its key among g older groups, there are about g / h groups in all.
+ */
 static bool table_has_stopped_paying(const aggregate *self, aggregate_worker *worker, size_t rows)
 {
     size_t groups = worker->groups.count;
@@ -57,13 +59,15 @@ static bool table_has_stopped_paying(const aggregate *self, aggregate_worker *wo
     const pq_context *context = self->base.stream.context;
     if (!pq_spill_has_room(context, 3 * pq_groups_size(&worker->groups) * (size_t)context->threads))
         return true;
-    worker->sampled_rows += rows;
-    if (worker->sampled_rows < SAMPLE_ROWS) return false;
-    size_t sampled = worker->sampled_rows, added = groups - worker->groups_before_sample;
-    worker->sampled_rows = 0;
-    worker->groups_before_sample = groups;
-    return groups > ALWAYS_LOCAL_GROUPS &&
-           groups * sampled > MAX_LOCAL_GROUPS * (sampled - PQ_MIN(added, sampled));
+    if (groups <= ALWAYS_LOCAL_GROUPS) return false;
+    if (worker->has_emptied_table) return true;
+    size_t old_count = worker->groups.old_count, sampled = worker->sampled_rows + rows;
+    worker->sampled_rows = old_count && sampled < SAMPLE_ROWS ? sampled : 0;
+    if (worker->sampled_rows) return false;
+    size_t hits = worker->groups.old_hits;
+    worker->groups.old_count = groups;
+    worker->groups.old_hits = 0;
+    return old_count * sampled > MAX_LOCAL_GROUPS * hits;
 }
 
 /* Moves a worker's groups to the partitions, and frees their memory. */
@@ -77,18 +81,24 @@ static pq_status partition_groups(aggregate *self, int index, pq_error *err)
         PQ_TRY(pq_partitions_add(&self->partitions[PARTIALS], index, &batch, err));
     }
     pq_groups_free(&worker->groups);
-    return pq_partitions_flush(&self->partitions[PARTIALS], index, err);
+    return worker->bypasses_table ? pq_partitions_flush(&self->partitions[PARTIALS], index, err)
+                                  : PQ_OK;
 }
 
 static pq_status add_rows(aggregate *self, int index, const pq_batch *batch, pq_error *err)
 {
     aggregate_worker *worker = worker_of(self, index);
-    if (worker->partitioning) return pq_partitions_add(&self->partitions[ROWS], index, batch, err);
+    if (worker->bypasses_table)
+        return pq_partitions_add(&self->partitions[ROWS], index, batch, err);
     PQ_TRY(ready_groups(self, worker, err));
     pq_arena_reset(&worker->base.scratch);
     PQ_TRY(pq_groups_add(&worker->groups, batch, false, &worker->base.scratch, err));
-    worker->partitioning = table_has_stopped_paying(self, worker, batch->count);
-    return worker->partitioning ? partition_groups(self, index, err) : PQ_OK;
+    worker->rows_in_table += batch->count;
+    if (!table_has_stopped_paying(self, worker, batch->count)) return PQ_OK;
+    worker->has_emptied_table = true;
+    worker->bypasses_table = worker->rows_in_table < PAYING_ROWS_PER_GROUP * worker->groups.count;
+    worker->rows_in_table = 0;
+    return partition_groups(self, index, err);
 }
 
 static pq_status add_in_any_order(void *self, const pq_task *task, const pq_batch *batch,
@@ -130,6 +140,7 @@ static pq_status add_in_order(void *argument, const pq_task *task, const pq_batc
 static pq_status flush_worker(void *argument, const pq_task *task, pq_error *err)
 {
     aggregate *self = argument;
+    worker_of(self, (int)task->number)->bypasses_table = true;
     PQ_TRY(partition_groups(self, (int)task->number, err));
     return pq_partitions_flush(&self->partitions[ROWS], (int)task->number, err);
 }
@@ -169,7 +180,7 @@ static pq_status combine_workers(aggregate *self, pq_error *err)
         aggregate_worker *worker = worker_of(self, i);
         if (worker->groups.count > largest->groups.count) largest = worker;
         total += worker->groups.count;
-        partitioned |= worker->partitioning;
+        partitioned |= worker->has_emptied_table;
     }
     /* Partitioning costs about twice a merge for each group, but all threads share it. */
     size_t merged = total - largest->groups.count;

@@ -1,8 +1,10 @@
 /* Hash aggregation.
  *
  * Each worker adds its rows to a table of its own, for as long as keys repeat often enough to keep
- * that table modest. Past that, it sends them to hash partitions, which are later aggregated one at
- * a time, in cache, as the result is read. One whose groups outgrow memory is split further. */
+ * that table modest. Past that, it empties the table into hash partitions: again and again if
+ * equal keys come close together, or else once, with all later rows sent straight after. Partitions
+ * are aggregated one at a time, in cache, as the result is read. One whose groups outgrow memory is
+ * split further. */
 #ifndef PQ_EXEC_AGGREGATE_AGGREGATE_H
 #define PQ_EXEC_AGGREGATE_AGGREGATE_H
 

@@ -1,5 +1,6 @@
 #include "exec/aggregate/groups.h"
 
+#include "base/cpu.h"
 #include "exec/operator.h"
 
 static pq_status grow(pq_groups *groups, size_t count, pq_error *err)
@@ -37,14 +38,15 @@ void pq_groups_clear(pq_groups *groups)
     for (size_t i = 0; i < groups->grouping->call_count; i++)
         pq_accumulator_clear(&groups->accumulators[i]);
     pq_grouper_clear(&groups->grouper);
-    groups->count = 0;
+    groups->count = groups->old_count = 0;
 }
 
 size_t pq_groups_size(const pq_groups *groups)
 {
     if (!groups->grouping) return 0;
     const pq_key_table *table = &groups->grouper.table;
-    size_t size = table->ids.buckets.size + pq_table_size(&table->keys);
+    size_t size =
+        table->ids.buckets.size + groups->grouper.groups_by_code.size + pq_table_size(&table->keys);
     for (size_t i = 0; i < groups->grouping->call_count; i++)
         size += pq_accumulator_size(&groups->accumulators[i]);
     return size;
@@ -64,6 +66,15 @@ static pq_status add_to_call(pq_groups *groups, size_t index, const pq_vector *c
     return accumulator->class->update(accumulator, &rows, scratch, err);
 }
 
+PQ_INLINE uint32_t count_below_body(const uint32_t *ids, size_t count, uint32_t bound)
+{
+    uint32_t below = 0;
+    for (size_t i = 0; i < count; i++) below += ids[i] < bound;
+    return below;
+}
+PQ_KERNEL(uint32_t, count_below, (const uint32_t *ids, size_t count, uint32_t bound),
+          (ids, count, bound))
+
 pq_status pq_groups_add(pq_groups *groups, const pq_batch *batch, bool partial, pq_arena *scratch,
                         pq_error *err)
 {
@@ -75,6 +86,8 @@ pq_status pq_groups_add(pq_groups *groups, const pq_batch *batch, bool partial, 
             pq_grouper_assign(&groups->grouper, batch->columns, batch->count, scratch, ids, err));
         PQ_TRY(grow(groups, groups->grouper.table.keys.count, err));
         rows.groups = ids;
+        if (groups->old_count)
+            groups->old_hits += count_below(ids, batch->count, (uint32_t)groups->old_count);
     }
     pq_arena_mark mark = pq_arena_save(scratch);
     for (size_t i = 0; i < groups->grouping->call_count; i++) {

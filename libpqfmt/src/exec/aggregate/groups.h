@@ -25,6 +25,7 @@ typedef struct {
     pq_grouper grouper;
     pq_accumulator *accumulators;
     size_t count;
+    size_t old_count, old_hits; /* Counts the rows that fall in the first `old_count` groups. */
 } pq_groups;
 
 /* Free the groups even if this fails. Zeroed ones may be freed too. Without keys, there is one

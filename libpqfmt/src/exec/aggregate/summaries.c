@@ -250,6 +250,37 @@ static pq_status finish_extreme(const pq_expr *call, const void *state, pq_value
     return PQ_OK;
 }
 
+typedef struct {
+    loose_int128 best;
+    uint64_t seen;
+} wide_extreme;
+
+/* A minimum is kept as the maximum of the complements. */
+PQ_INLINE void add_wide_max(wide_extreme *state, pq_int128 value)
+{
+    if (!state->seen || value > state->best) *state = (wide_extreme){value, 1};
+}
+
+#define ADD_WIDE_MIN(state, value) add_wide_max(state, ~(value))
+DEFINE_UNARY_UPDATE(min_int128, wide_extreme, pq_int128, ADD_WIDE_MIN)
+DEFINE_UNARY_UPDATE(max_int128, wide_extreme, pq_int128, add_wide_max)
+
+static void merge_wide_extreme(void *state, const void *other)
+{
+    const wide_extreme *from = other;
+    if (from->seen) add_wide_max(state, from->best);
+}
+
+static pq_status finish_wide_extreme(const pq_expr *call, const void *state, pq_value *value,
+                                     pq_error *err)
+{
+    (void)err;
+    const wide_extreme *found = state;
+    value->is_null = !found->seen;
+    value->integer = call->aggregate.id == PQ_AGG_MIN ? ~found->best : found->best;
+    return PQ_OK;
+}
+
 /* Second moments about the mean, which do not cancel as sums of squares would. */
 
 typedef struct {
@@ -303,6 +334,11 @@ static pq_status finish_moments(const pq_expr *call, const void *state, pq_value
         sizeof(extreme), update, merge_extreme, finish_extreme                                     \
     }
 
+#define WIDE_EXTREME(update)                                                                       \
+    {                                                                                              \
+        sizeof(wide_extreme), update, merge_wide_extreme, finish_wide_extreme                      \
+    }
+
 const pq_summary *pq_summary_of(const pq_expr *call)
 {
     static const pq_summary count = {sizeof(int64_t), count_rows, merge_count, finish_count};
@@ -315,10 +351,10 @@ const pq_summary *pq_summary_of(const pq_expr *call)
          [PQ_STORAGE_INT128] = {sizeof(wide_sum), sum_int128, merge_wide, finish_wide},
          [PQ_STORAGE_FLOAT] = {sizeof(real_sum), sum_float, merge_real, finish_real},
          [PQ_STORAGE_DOUBLE] = {sizeof(real_sum), sum_double, merge_real, finish_real}},
-        {EXTREME(min_bool), EXTREME(min_int32),
-         EXTREME(min_int64), [PQ_STORAGE_FLOAT] = EXTREME(min_float), EXTREME(min_double)},
-        {EXTREME(max_bool), EXTREME(max_int32),
-         EXTREME(max_int64), [PQ_STORAGE_FLOAT] = EXTREME(max_float), EXTREME(max_double)},
+        {EXTREME(min_bool), EXTREME(min_int32), EXTREME(min_int64), WIDE_EXTREME(min_int128),
+         EXTREME(min_float), EXTREME(min_double)},
+        {EXTREME(max_bool), EXTREME(max_int32), EXTREME(max_int64), WIDE_EXTREME(max_int128),
+         EXTREME(max_float), EXTREME(max_double)},
     };
     pq_aggregate_id id = call->aggregate.id;
     if (id == PQ_AGG_COUNT) return &count;

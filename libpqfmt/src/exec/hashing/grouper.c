@@ -85,20 +85,22 @@ static bool cover_range(key_coder *coder, const pq_vector *key, size_t count)
     return true;
 }
 
+/* Stops short once the codes need over `spare_bits`. */
 static pq_status look_up_entries(key_coder *coder, const pq_vector *key, size_t entry_count,
-                                 pq_arena *scratch, pq_error *err)
+                                 unsigned spare_bits, pq_arena *scratch, pq_error *err)
 {
     PQ_TRY(pq_buffer_renew(&coder->entry_codes, (entry_count + 1) * sizeof(uint32_t), err));
-    for (size_t first = 0; first < entry_count; first += PQ_BATCH_ROWS) {
+    for (size_t first = 0; first < entry_count && coder->bits <= spare_bits;
+         first += PQ_BATCH_ROWS) {
         pq_vector entries = {.type = key->type,
                              .values =
                                  (const uint8_t *)key->values + first * pq_type_width(key->type)};
         PQ_TRY(pq_key_table_intern(&coder->entries, &entries,
                                    PQ_MIN(entry_count - first, (size_t)PQ_BATCH_ROWS), scratch,
                                    (uint32_t *)coder->entry_codes.data + first, err));
+        coder->bits = pq_bit_width(coder->entries.keys.count);
     }
     coder->dictionary_id = key->form == PQ_DICTIONARY ? key->dictionary_id : 0;
-    coder->bits = pq_bit_width(coder->entries.keys.count);
     return PQ_OK;
 }
 
@@ -114,8 +116,9 @@ static void code_entries(const key_coder *coder, const pq_vector *key, size_t co
 }
 
 /* Clears `coded` if this vector has no codes, and sets `changed` if earlier codes are now void. */
-static pq_status code_key(key_coder *coder, const pq_vector *key, size_t count, pq_arena *scratch,
-                          uint32_t *codes, bool *coded, bool *changed, pq_error *err)
+static pq_status code_key(key_coder *coder, const pq_vector *key, size_t count, unsigned spare_bits,
+                          pq_arena *scratch, uint32_t *codes, bool *coded, bool *changed,
+                          pq_error *err)
 {
     if (coder->by_range) {
         pq_vector flat;
@@ -134,10 +137,10 @@ static pq_status code_key(key_coder *coder, const pq_vector *key, size_t count, 
                  coder->entries.keys.count <= MAX_ENTRIES;
         if (!*coded) return PQ_OK;
         unsigned old_bits = coder->bits;
-        PQ_TRY(look_up_entries(coder, key, entry_count, scratch, err));
+        PQ_TRY(look_up_entries(coder, key, entry_count, spare_bits, scratch, err));
         *changed |= coder->bits != old_bits;
     }
-    code_entries(coder, key, count, codes);
+    if (coder->bits <= spare_bits) code_entries(coder, key, count, codes);
     return PQ_OK;
 }
 
@@ -149,6 +152,35 @@ PQ_INLINE void add_codes_body(uint32_t *restrict all, const uint32_t *one, unsig
 PQ_VOID_KERNEL(add_codes, (uint32_t * all, const uint32_t *one, unsigned shift, size_t count),
                (all, one, shift, count))
 
+static bool array_is_complete(const pq_grouper *grouper)
+{
+    for (size_t k = 0; k < grouper->table.keys.schema->field_count; k++)
+        if (!grouper->coders[k].by_range) return false;
+    return true;
+}
+
+/* Enters every group in an empty array, when all keys are coded by range. */
+static pq_status refill_array(pq_grouper *grouper, pq_arena *scratch, pq_error *err)
+{
+    const pq_table *groups = &grouper->table.keys;
+    uint32_t *array = (uint32_t *)grouper->groups_by_code.data, *codes, *one;
+    PQ_ARENA_ARRAY(codes, scratch, PQ_BATCH_ROWS, err);
+    PQ_ARENA_ARRAY(one, scratch, PQ_BATCH_ROWS, err);
+    for (size_t first = 0; first < groups->count; first += PQ_BATCH_ROWS) {
+        pq_batch keys;
+        PQ_TRY(pq_table_batch(groups, first, scratch, &keys, err));
+        for (unsigned k = 0, bits = 0; k < groups->schema->field_count; k++) {
+            const key_coder *coder = &grouper->coders[k];
+            pq_integer_offsets(&keys.columns[k], keys.count, coder->base, null_code(coder),
+                               k ? one : codes);
+            if (k) add_codes(codes, one, bits, keys.count);
+            bits += coder->bits;
+        }
+        for (size_t i = 0; i < keys.count; i++) array[codes[i]] = (uint32_t)(first + i);
+    }
+    return PQ_OK;
+}
+
 /* Sets `codes`, and readies the array for them, unless it clears `coded`. */
 static pq_status code_rows(pq_grouper *grouper, const pq_vector *keys, size_t count,
                            pq_arena *scratch, uint32_t *codes, bool *coded, pq_error *err)
@@ -159,22 +191,22 @@ static pq_status code_rows(pq_grouper *grouper, const pq_vector *keys, size_t co
     unsigned bits = 0;
     for (size_t k = 0; k < grouper->table.keys.schema->field_count; k++) {
         bool changed = false;
-        PQ_TRY(code_key(&grouper->coders[k], &keys[k], count, scratch, k ? one : codes, coded,
-                        &changed, err));
+        PQ_TRY(code_key(&grouper->coders[k], &keys[k], count, MAX_CODE_BITS - bits, scratch,
+                        k ? one : codes, coded, &changed, err));
         if (changed) array->size = 0;
         if (!*coded) return PQ_OK;
-        if (k) add_codes(codes, one, bits, count);
-        bits += grouper->coders[k].bits;
-        *coded = bits <= MAX_CODE_BITS;
+        *coded = bits + grouper->coders[k].bits <= MAX_CODE_BITS;
         if (!*coded) {
             drop_codes(grouper);
             return PQ_OK;
         }
+        if (k) add_codes(codes, one, bits, count);
+        bits += grouper->coders[k].bits;
     }
     if (array->size) return PQ_OK;
     PQ_TRY(pq_buffer_renew(array, sizeof(uint32_t) << bits, err));
     memset(array->data, 0xFF, array->size); /* PQ_NO_ROW */
-    return PQ_OK;
+    return array_is_complete(grouper) ? refill_array(grouper, scratch, err) : PQ_OK;
 }
 
 PQ_INLINE bool any_unknown_body(const uint32_t *groups, size_t count)
@@ -196,6 +228,15 @@ static pq_status assign_by_code(pq_grouper *grouper, const pq_vector *keys, cons
     PQ_ARENA_ARRAY(rows, scratch, count, err);
     PQ_ARENA_ARRAY(found, scratch, count, err);
     size_t unknown = 0;
+    if (array_is_complete(grouper)) {
+        for (uint32_t i = 0, known = (uint32_t)grouper->table.keys.count; i < count; i++) {
+            uint32_t held = groups_by_code[codes[i]];
+            groups[i] = groups_by_code[codes[i]] = PQ_MIN(held, known + (uint32_t)unknown);
+            rows[unknown] = i;
+            unknown += held == PQ_NO_ROW;
+        }
+        return pq_table_append(&grouper->table.keys, keys, (pq_selection){rows, unknown}, err);
+    }
     for (uint32_t i = 0; i < count; i++) {
         rows[unknown] = i;
         unknown += groups[i] == PQ_NO_ROW;

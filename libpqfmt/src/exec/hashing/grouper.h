@@ -2,7 +2,8 @@
  * hashing when keys are few.
  *
  * Each key is turned into a small code: an integer by its distance from the least, and a dictionary
- * entry by a lookup made once for each dictionary. The codes, side by side, index the array. */
+ * entry by a lookup made once for each dictionary. The codes, side by side, index the array.
+ * While every key is an integer in range, the array knows all groups, and nothing is hashed. */
 #ifndef PQ_EXEC_HASHING_GROUPER_H
 #define PQ_EXEC_HASHING_GROUPER_H
 

@@ -19,9 +19,27 @@ typedef struct {
 
 _Static_assert(sizeof(bucket) == 64, "a bucket is one cache line");
 
+/* Heuristics, in hashes for each 8 buckets: a new map's load, and that at which it doubles. Probes
+ * of fuller buckets mispredict more, so a map that stays in cache gets more room. */
+enum { SMALL_LOAD = 12, LOAD = 22, MAX_LOAD = 27, SMALL_COUNT = 16 << 10 };
+
 static size_t size_for(size_t count)
 {
-    return sizeof(bucket) << pq_bit_width(count * 2 / SLOTS);
+    size_t roomy = 8 * PQ_MIN(count, (size_t)SMALL_COUNT) / SMALL_LOAD;
+    return sizeof(bucket) * (PQ_MAX(roomy, 8 * count / LOAD) + 1);
+}
+
+/* The low half of the hash, scaled to the number of buckets. */
+PQ_INLINE bucket *home_of(const pq_hash_map *map, uint64_t hash)
+{
+    uint64_t at = (uint32_t)hash * (map->buckets.size / sizeof(bucket)) >> 32;
+    return (bucket *)map->buckets.data + at;
+}
+
+PQ_INLINE bucket *after(const pq_hash_map *map, bucket *full)
+{
+    bool is_last = (uint8_t *)(full + 1) == map->buckets.data + map->buckets.size;
+    return is_last ? (bucket *)map->buckets.data : full + 1;
 }
 
 void pq_hash_map_clear(pq_hash_map *map)
@@ -33,23 +51,23 @@ void pq_hash_map_clear(pq_hash_map *map)
 
 pq_status pq_hash_map_reserve(pq_hash_map *map, size_t count, pq_error *err)
 {
-    if (size_for(count) <= map->buckets.size) return PQ_OK;
+    size_t old_count = map->buckets.size / sizeof(bucket);
+    if (8 * count < MAX_LOAD * old_count) return PQ_OK;
     if (count >= PQ_NO_ROW) return PQ_FAIL(err, PQ_LIMIT, "a hash table has over 2^32 keys");
-    pq_buffer grown = {.context = map->buckets.context};
-    PQ_TRY(pq_buffer_renew(&grown, size_for(count), err));
-    bucket *buckets = memset(grown.data, 0, grown.size);
+    pq_hash_map grown = {{.context = map->buckets.context}, map->count};
+    PQ_TRY(pq_buffer_renew(&grown.buckets, PQ_MAX(size_for(count), 2 * map->buckets.size), err));
+    memset(grown.buckets.data, 0, grown.buckets.size);
     const bucket *old = (const bucket *)map->buckets.data;
-    size_t mask = grown.size / sizeof(bucket) - 1;
-    for (size_t i = 0; i < map->buckets.size / sizeof(bucket); i++) {
+    for (size_t i = 0; i < old_count; i++) {
         for (size_t slot = 0; slot < old[i].used; slot++) {
-            size_t at = old[i].hashes[slot] & mask;
-            while (buckets[at].used == SLOTS) at = (at + 1) & mask;
-            buckets[at].hashes[buckets[at].used] = old[i].hashes[slot];
-            buckets[at].numbers[buckets[at].used++] = old[i].numbers[slot];
+            bucket *to = home_of(&grown, old[i].hashes[slot]);
+            while (to->used == SLOTS) to = after(&grown, to);
+            to->hashes[to->used] = old[i].hashes[slot];
+            to->numbers[to->used++] = old[i].numbers[slot];
         }
     }
     pq_buffer_free(&map->buckets);
-    map->buckets = grown;
+    *map = grown;
     return PQ_OK;
 }
 
@@ -63,17 +81,11 @@ PQ_INLINE unsigned search_portable(const bucket *in, uint64_t hash)
     return bits;
 }
 
-PQ_INLINE bucket *home_of(const pq_hash_map *map, uint64_t hash)
-{
-    return (bucket *)(map->buckets.data + (hash * sizeof(bucket) & (map->buckets.size - 1)));
-}
-
 /* The slot that holds the hash or else the first free one, so both cases take one path. */
 PQ_INLINE bucket *locate(const pq_hash_map *map, uint64_t hash, search_function *search,
                          unsigned *slot)
 {
-    for (uint64_t at = hash;; at++) {
-        bucket *in = home_of(map, at);
+    for (bucket *in = home_of(map, hash);; in = after(map, in)) {
         *slot = (unsigned)__builtin_ctz(search(in, hash) | 1U << in->used);
         if (__builtin_expect(*slot < SLOTS, 1)) return in;
     }

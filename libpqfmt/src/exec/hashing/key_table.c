@@ -1,6 +1,7 @@
 #include "exec/hashing/key_table.h"
 
 #include "exec/hashing/keys.h"
+#include "exec/operator.h"
 #include "vector/hash.h"
 
 pq_status pq_key_table_init(pq_key_table *table, pq_context *context, const pq_type *schema,
@@ -41,7 +42,12 @@ static pq_status place(pq_key_table *table, const pq_vector *keys, const pending
     return pq_table_append(&table->keys, keys, (pq_selection){pending->fresh, added}, err);
 }
 
-/* Two keys that share all 64 bits are rare. The later one tries again under another hash. */
+/* Two keys that share all 64 bits are rare. One of them tries again under this hash. */
+static uint64_t next_hash(uint64_t hash)
+{
+    return pq_hash_int64((int64_t)(hash + 1));
+}
+
 static pq_status place_and_confirm(pq_key_table *table, const pq_vector *keys, pending_rows pending,
                                    pq_arena *scratch, uint32_t *ids, pq_error *err)
 {
@@ -62,10 +68,34 @@ static pq_status place_and_confirm(pq_key_table *table, const pq_vector *keys, p
         size_t left = 0;
         for (size_t i = 0; i < pending.count; i++) {
             if (same[i]) continue;
-            pending.hashes[left] = pq_hash_int64((int64_t)(pending.hashes[i] + 1));
+            pending.hashes[left] = next_hash(pending.hashes[i]);
             pending.rows[left++] = pending.rows[i];
         }
         pending.count = left;
+    }
+    return PQ_OK;
+}
+
+/* Enters a batch of the keys that were appended directly. */
+static pq_status catch_up(pq_key_table *table, pq_arena *scratch, pq_error *err)
+{
+    pq_batch keys;
+    uint64_t *hashes;
+    uint32_t *ids, *displaced;
+    PQ_TRY(pq_table_batch(&table->keys, table->ids.count, scratch, &keys, err));
+    PQ_ARENA_ARRAY(hashes, scratch, keys.count, err);
+    PQ_ARENA_ARRAY(ids, scratch, keys.count, err);
+    PQ_ARENA_ARRAY(displaced, scratch, keys.count, err);
+    pq_keys_hash(keys.columns, table->keys.schema->field_count, keys.count, hashes);
+    if (keys.columns[0].validity) table->exact = false;
+    for (size_t i = 0; i < keys.count; i++) ids[i] = (uint32_t)(table->ids.count + i);
+    for (size_t count = keys.count, left = 0; count; count = left, left = 0) {
+        PQ_TRY(pq_hash_map_exchange(&table->ids, hashes, ids, count, displaced, err));
+        for (size_t i = 0; i < count; i++) {
+            if (displaced[i] == PQ_NO_ROW) continue;
+            hashes[left] = next_hash(hashes[i]);
+            ids[left++] = displaced[i];
+        }
     }
     return PQ_OK;
 }
@@ -75,6 +105,8 @@ pq_status pq_key_table_intern(pq_key_table *table, const pq_vector *keys, size_t
 {
     size_t key_count = table->keys.schema->field_count;
     pq_arena_mark mark = pq_arena_save(scratch);
+    for (; table->ids.count < table->keys.count; pq_arena_restore(scratch, mark))
+        PQ_TRY(catch_up(table, scratch, err));
     pending_rows pending = {.ids = ids, .count = count};
     PQ_ARENA_ARRAY(pending.hashes, scratch, count, err);
     PQ_ARENA_ARRAY(pending.fresh, scratch, count + 1, err);

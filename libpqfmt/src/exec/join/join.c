@@ -10,18 +10,22 @@ enum { SWAP_ROWS = 64 << 10, SWAP_RATIO = 8, INDEX_BYTES_PER_ROW = 48 };
 
 enum { MIN_RESERVED_ROWS = 256 << 10, MAX_RESERVED_ROWS = 16 << 20 };
 
+enum { TASK_BUILD_ROWS = 4 * PQ_BATCH_ROWS };
+
 typedef enum { IDLE, LOADING, PROBING, EMITTING_BUILD_ROWS } phase;
 
 typedef struct {
     pq_worker base;
     pq_prober prober;
     phase phase;
-    size_t build_row;
+    size_t build_row, build_end; /* Those left to emit. */
     /* Once spilled: its partition. */
     pq_join_spec spec; /* With its own choice of build side. */
     pq_join_index index;
     pq_partition_walk walk;
-    size_t probe_block;
+    size_t build_block, probe_block;
+    pq_buffer
+        probe_matches; /* A batch's worth of bits for each probe block, if pieces need them. */
     pq_arena read_memory;
 } join_worker;
 
@@ -42,6 +46,9 @@ typedef struct {
      * probe tasks in hand, and one more until they have run out. */
     atomic_size_t unfinished;
     bool probe_exhausted;
+    /* If only build rows come out, probing ends at the start, and all workers share them. */
+    bool probed_first;
+    size_t next_build_row;
 } join;
 
 /* The build side as pq_table_collect sees it: once memory is short, rows go to partitions. */
@@ -70,8 +77,7 @@ static pq_status next_build_rows(pq_stream *stream, int worker, pq_batch *batch,
             self->build_has_null = true;
         self->collected_rows += batch->count;
         uint64_t rows = self->collected_rows;
-        if (self->spec.keys.count && rows > PQ_BATCH_ROWS &&
-            !pq_spill_has_room(stream->context, rows * tap->row_bytes))
+        if (rows > PQ_BATCH_ROWS && !pq_spill_has_room(stream->context, rows * tap->row_bytes))
             self->spilled = true;
         if (!self->spilled) return PQ_OK;
         PQ_TRY(pq_partitions_add(&self->partitions[self->spec.build_side], worker, batch, err));
@@ -169,9 +175,39 @@ static bool only_filters(const join *self)
     for (size_t i = 0; i < spec->outputs.count; i++)
         if (spec->outputs.items[i].side == spec->build_side) return false;
     bool once = spec->kind == PQ_JOIN_INNER
-                    ? self->index.unique
+                    ? !self->index.next
                     : spec->kind == PQ_JOIN_SEMI && !keeps_build_rows(&self->spec);
     return once && spec->keys.count == 1 && !spec->residual;
+}
+
+static pq_status build_index(const pq_join_spec *spec, pq_join_index *index, bool shared,
+                             pq_error *err)
+{
+    bool keeps = keeps_build_rows(spec);
+    pq_index_use use = {.shared = shared,
+                        .notes_matches = keeps,
+                        .wants_one_match =
+                            !pq_join_emits_right(spec->kind) && !spec->residual && !keeps,
+                        .inequalities = spec->inequalities[spec->build_side]};
+    return pq_join_index_build(index, use, err);
+}
+
+static pq_status mark_build_rows(void *self, const pq_task *task, const pq_batch *batch,
+                                 pq_error *err)
+{
+    join_worker *worker = pq_operator_worker(self, task->worker);
+    pq_batch none;
+    PQ_TRY(pq_prober_feed(&worker->prober, batch, err));
+    return pq_prober_next(&worker->prober, &worker->base.scratch, &none, err);
+}
+
+static pq_status probe_first(join *self, pq_error *err)
+{
+    size_t rows = self->index.rows.count;
+    self->probed_first = true;
+    self->base.stream.row_limit = rows;
+    self->base.stream.task_limit = (rows + TASK_BUILD_ROWS - 1) / TASK_BUILD_ROWS;
+    return pq_stream_drain(self->base.input, &(pq_sink){.consume = mark_build_rows}, self, err);
 }
 
 static pq_status start_in_memory(join *self, pq_error *err)
@@ -185,20 +221,22 @@ static pq_status start_in_memory(join *self, pq_error *err)
         stream->row_limit = stream->task_limit = 0;
         return PQ_OK;
     }
-    PQ_TRY(pq_join_index_build(&self->index, true, keeps_build_rows(&self->spec), err));
+    PQ_TRY(build_index(spec, &self->index, true, err));
     if (spec->observe)
         PQ_TRY(spec->observe(spec->observer, &self->index, only_filters(self),
                              &self->passes_through, err));
     self->base.held_bytes = pq_join_index_size(&self->index);
-    self->base.method = self->passes_through ? "replaced by its runtime filter"
-                        : self->index.array  ? "array"
-                        : spec->keys.count   ? "hash table"
-                                             : NULL;
+    self->base.method = self->passes_through     ? "replaced by its runtime filter"
+                        : self->index.array      ? "array"
+                        : spec->keys.count       ? "hash table"
+                        : self->index.band.order ? "sorted bands"
+                                                 : NULL;
+    if (keeps_build_rows(spec) && !pq_join_emits_right(spec->kind)) return probe_first(self, err);
     PQ_TRY(pq_stream_start(probe, err));
     self->unfinished = 1;
     stream->task_limit = probe->task_limit;
     if (keeps_build_rows(&self->spec) && stream->task_limit < SIZE_MAX) stream->task_limit++;
-    if (!keeps_build_rows(&self->spec) && (self->index.unique || !pq_join_emits_right(spec->kind)))
+    if (!keeps_build_rows(&self->spec) && (!self->index.next || !pq_join_emits_right(spec->kind)))
         stream->row_limit = probe->row_limit;
     return PQ_OK;
 }
@@ -210,7 +248,7 @@ static pq_status start(pq_stream *stream, pq_error *err)
     if (should_swap(self)) PQ_TRY(swap_sides(self, err));
     for (int i = 0; i < stream->context->threads; i++) {
         join_worker *worker = pq_operator_worker(&self->base, i);
-        worker->read_memory.context = stream->context;
+        worker->read_memory.context = worker->probe_matches.context = stream->context;
         worker->spec = self->spec;
         worker->prober = (pq_prober){.spec = &worker->spec,
                                      .index = self->spilled ? &worker->index : &self->index,
@@ -226,7 +264,17 @@ static pq_status claim(pq_stream *stream, int index, bool *found, pq_error *err)
     join *self = (join *)stream;
     join_worker *worker = pq_operator_worker(&self->base, index);
     worker->build_row = worker->prober.walking_count = worker->prober.batch.count = 0;
+    worker->build_end = self->index.rows.count;
+    if (self->probed_first) {
+        worker->build_row = self->next_build_row;
+        worker->build_end = self->next_build_row =
+            PQ_MIN(worker->build_row + TASK_BUILD_ROWS, worker->build_end);
+        worker->phase = EMITTING_BUILD_ROWS;
+        *found = worker->build_row < worker->build_end;
+        return PQ_OK;
+    }
     if (self->spilled) {
+        worker->build_block = 0;
         *found = self->next_partition < self->partition_count;
         if (*found) pq_walk_begin(&worker->walk, self->partitions, self->next_partition++);
         worker->phase = LOADING;
@@ -252,10 +300,26 @@ static pq_join_side side_to_build(const join *self, const pq_partition_walk *wal
     return left_is_smaller && pq_join_can_build_left(&self->spec) ? PQ_LEFT : PQ_RIGHT;
 }
 
+static uint64_t memory_for(uint64_t bytes, uint64_t rows)
+{
+    return 2 * bytes + INDEX_BYTES_PER_ROW * rows;
+}
+
 static uint64_t memory_to_build(const join *self, const pq_partition_walk *walk)
 {
     const pq_pile *pile = walk->piles[side_to_build(self, walk)];
-    return 2 * pile->bytes + INDEX_BYTES_PER_ROW * pile->rows;
+    return memory_for(pile->bytes, pile->rows);
+}
+
+/* The end of as many blocks from `first` as there is room for, and at least one. */
+static size_t end_of_piece(const pq_partition_walk *walk, const pq_pile *pile, size_t first)
+{
+    size_t end = first;
+    for (uint64_t size = 0; end < pile->block_count; end++) {
+        size += memory_for(pile->blocks[end].size, pile->blocks[end].rows);
+        if (end > first && !pq_walk_has_room(walk, size)) break;
+    }
+    return end;
 }
 
 /* With `seen`, which has the pile's schema, rows that repeat are loaded once. */
@@ -263,9 +327,10 @@ static pq_status load_rows(join_worker *worker, const pq_pile *pile, pq_key_tabl
                            pq_error *err)
 {
     pq_arena *memory = &worker->read_memory;
-    for (size_t block = 0; block < pile->block_count;) {
+    size_t end = seen ? pile->block_count : end_of_piece(&worker->walk, pile, worker->build_block);
+    while (worker->build_block < end) {
         pq_batch batch;
-        PQ_TRY(pq_pile_next(pile, &block, memory, &batch, err));
+        PQ_TRY(pq_pile_next(pile, &worker->build_block, memory, &batch, err));
         if (seen) {
             size_t known = seen->keys.count;
             uint32_t *ids;
@@ -281,19 +346,29 @@ static pq_status load_rows(join_worker *worker, const pq_pile *pile, pq_key_tabl
     return PQ_OK;
 }
 
-static pq_status load_partition(join *self, int index, pq_error *err)
+/* Splits the part in hand as far as that helps, and chooses its build side. */
+static pq_status plan_part(join *self, int index, bool *wants_distinct, pq_error *err)
 {
     join_worker *worker = pq_operator_worker(&self->base, index);
     pq_partition_walk *walk = &worker->walk;
-    pq_context *context = self->base.stream.context;
-    pq_join_index_free(&worker->index);
     while (pq_walk_should_split(walk, memory_to_build(self, walk)))
         PQ_TRY(pq_walk_split(walk, index, &self->base, err));
     /* A key may be hot on both sides. Where only existence counts, one of its rows will do. */
-    bool wants_distinct = !pq_join_emits_right(self->spec.kind) && !self->spec.residual &&
-                          !pq_walk_has_room(walk, memory_to_build(self, walk));
-    worker->spec.build_side = wants_distinct ? PQ_RIGHT : side_to_build(self, walk);
-    const pq_pile *pile = walk->piles[worker->spec.build_side];
+    *wants_distinct = !pq_join_emits_right(self->spec.kind) && !self->spec.residual &&
+                      !pq_walk_has_room(walk, memory_to_build(self, walk));
+    worker->spec.build_side = *wants_distinct ? PQ_RIGHT : side_to_build(self, walk);
+    worker->probe_matches.size = 0;
+    return PQ_OK;
+}
+
+static pq_status load_piece(join *self, int index, pq_error *err)
+{
+    join_worker *worker = pq_operator_worker(&self->base, index);
+    pq_context *context = self->base.stream.context;
+    bool wants_distinct = false;
+    pq_join_index_free(&worker->index);
+    if (!worker->build_block) PQ_TRY(plan_part(self, index, &wants_distinct, err));
+    const pq_pile *pile = worker->walk.piles[worker->spec.build_side];
     PQ_TRY(pq_join_index_init(&worker->index, context, pile->schema, self->spec.keys, err));
     pq_key_table seen = {0};
     pq_status status =
@@ -301,9 +376,27 @@ static pq_status load_partition(join *self, int index, pq_error *err)
     if (status == PQ_OK) status = load_rows(worker, pile, wants_distinct ? &seen : NULL, err);
     pq_key_table_free(&seen);
     PQ_TRY(status);
+    worker->prober.pieces_follow = worker->build_block < pile->block_count;
     worker->build_row = worker->probe_block = 0;
+    worker->build_end = worker->index.rows.count;
     worker->phase = PROBING;
-    return pq_join_index_build(&worker->index, false, keeps_build_rows(&worker->spec), err);
+    return build_index(&worker->spec, &worker->index, false, err);
+}
+
+static pq_status read_probe_block(join_worker *worker, pq_batch *batch, pq_error *err)
+{
+    enum { BLOCK_BYTES = PQ_BATCH_ROWS / 8 };
+    pq_join_side side = pq_other_side(worker->spec.build_side);
+    const pq_pile *pile = worker->walk.piles[side];
+    pq_buffer *bits = &worker->probe_matches;
+    if (worker->prober.pieces_follow && !bits->size &&
+        pq_join_keeps(worker->spec.kind, side) != PQ_KEEP_NONE) {
+        PQ_TRY(pq_buffer_renew(bits, pile->block_count * BLOCK_BYTES, err));
+        memset(bits->data, 0, bits->size);
+    }
+    worker->prober.earlier_matches =
+        bits->size ? (uint64_t *)(bits->data + worker->probe_block * BLOCK_BYTES) : NULL;
+    return pq_pile_next(pile, &worker->probe_block, &worker->read_memory, batch, err);
 }
 
 /* Feeds the prober, or else moves on to the next phase. */
@@ -311,12 +404,8 @@ static pq_status feed(join *self, int index, pq_error *err)
 {
     join_worker *worker = pq_operator_worker(&self->base, index);
     pq_batch batch;
-    if (self->spilled) {
-        PQ_TRY(pq_pile_next(worker->walk.piles[pq_other_side(worker->spec.build_side)],
-                            &worker->probe_block, &worker->read_memory, &batch, err));
-    } else {
-        PQ_TRY(pq_stream_next(self->base.input, index, &batch, err));
-    }
+    PQ_TRY(self->spilled ? read_probe_block(worker, &batch, err)
+                         : pq_stream_next(self->base.input, index, &batch, err));
     if (batch.count) return pq_prober_feed(&worker->prober, &batch, err);
     bool is_last = self->spilled || --self->unfinished == 0;
     worker->phase = is_last && keeps_build_rows(&worker->spec) ? EMITTING_BUILD_ROWS : IDLE;
@@ -339,7 +428,7 @@ static pq_status pass_through(const join *self, int index, pq_batch *batch, pq_e
 static pq_status next_joined(join *self, int index, pq_batch *batch, pq_error *err)
 {
     join_worker *worker = pq_operator_worker(&self->base, index);
-    if (worker->phase == LOADING) PQ_TRY(load_partition(self, index, err));
+    if (worker->phase == LOADING) PQ_TRY(load_piece(self, index, err));
     while (worker->phase == PROBING) {
         PQ_TRY(pq_prober_next(&worker->prober, &worker->base.scratch, batch, err));
         if (batch->count) return PQ_OK;
@@ -347,8 +436,8 @@ static pq_status next_joined(join *self, int index, pq_batch *batch, pq_error *e
     }
     *batch = (pq_batch){0};
     if (worker->phase == IDLE) return PQ_OK;
-    return pq_prober_next_build_rows(&worker->prober, &worker->build_row, &worker->base.scratch,
-                                     batch, err);
+    return pq_prober_next_build_rows(&worker->prober, &worker->build_row, worker->build_end,
+                                     &worker->base.scratch, batch, err);
 }
 
 static pq_status next(pq_stream *stream, int index, pq_batch *batch, pq_error *err)
@@ -358,7 +447,10 @@ static pq_status next(pq_stream *stream, int index, pq_batch *batch, pq_error *e
     if (self->passes_through) return pass_through(self, index, batch, err);
     for (;; worker->phase = LOADING) {
         PQ_TRY(next_joined(self, index, batch, err));
-        if (batch->count || !pq_walk_advance(&worker->walk)) return PQ_OK;
+        if (batch->count) return PQ_OK;
+        if (worker->prober.pieces_follow) continue;
+        worker->build_block = 0;
+        if (!pq_walk_advance(&worker->walk)) return PQ_OK;
     }
 }
 
@@ -371,6 +463,7 @@ static void close_join(pq_stream *stream)
         pq_join_index_free(&worker->index);
         pq_walk_free(&worker->walk);
         pq_arena_free(&worker->read_memory);
+        pq_buffer_free(&worker->probe_matches);
     }
     pq_join_index_free(&self->index);
     pq_partitions_free(&self->partitions[PQ_LEFT]);

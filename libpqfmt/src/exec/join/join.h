@@ -2,7 +2,7 @@
  *
  * One side is collected and indexed, and the other streams past it. If the first does not fit in
  * memory, both go to hash partitions, which are then joined pair by pair, and split further where
- * need be. */
+ * need be. Rows that share one key cannot be split, so they are built a piece at a time. */
 #ifndef PQ_EXEC_JOIN_JOIN_H
 #define PQ_EXEC_JOIN_JOIN_H
 
@@ -35,7 +35,8 @@ typedef struct {
     bool null_aware;
     pq_stream *inputs[2]; /* The keys are the first columns of each. */
     pq_join_keys keys;
-    const pq_program *residual; /* May be NULL. */
+    const pq_program *residual;      /* May be NULL. */
+    pq_inequalities inequalities[2]; /* Those in the residual, if there are no keys. */
     pq_join_columns residual_columns, outputs;
     pq_join_side build_side;
     double estimates[2]; /* Rows. If the build side has far more than the other's, they swap. */

@@ -2,6 +2,7 @@
 
 #include "base/cpu.h"
 #include "exec/hashing/keys.h"
+#include "vector/mask.h"
 
 /* Rows of the two sides that come out together. A side that is absent is NULL throughout. */
 typedef struct {
@@ -26,6 +27,7 @@ pq_join_keep pq_join_keeps(pq_join_kind kind, pq_join_side side)
 void pq_prober_free(pq_prober *prober)
 {
     pq_evaluator_free(prober->residual);
+    for (size_t side = 0; side < 2; side++) pq_evaluator_free(prober->band_values[side]);
     pq_arena_free(&prober->memory);
 }
 
@@ -50,6 +52,23 @@ PQ_INLINE size_t keep_found_body(uint32_t *restrict heads, uint32_t count, uint3
 PQ_KERNEL(size_t, keep_found, (uint32_t * heads, uint32_t count, uint32_t *rows),
           (heads, count, rows))
 
+static pq_status find_heads(pq_prober *prober, const pq_batch *batch, uint32_t *heads,
+                            pq_error *err)
+{
+    const pq_join_index *index = prober->index;
+    pq_arena *memory = &prober->memory;
+    prober->band_ends = NULL;
+    if (!index->band.order)
+        return pq_join_index_find(index, batch->columns, batch->count, memory, heads, err);
+    pq_join_side side = pq_other_side(prober->spec->build_side);
+    pq_evaluator **values = &prober->band_values[side];
+    if (!*values)
+        PQ_TRY(pq_evaluator_new(memory->context, prober->spec->inequalities[side].values, values,
+                                err));
+    PQ_ARENA_ARRAY(prober->band_ends, memory, batch->count, err);
+    return pq_band_find(&index->band, *values, batch, memory, heads, prober->band_ends, err);
+}
+
 pq_status pq_prober_feed(pq_prober *prober, const pq_batch *batch, pq_error *err)
 {
     pq_arena *memory = &prober->memory;
@@ -60,7 +79,9 @@ pq_status pq_prober_feed(pq_prober *prober, const pq_batch *batch, pq_error *err
     PQ_ARENA_NEW(prober->matched, memory, batch->count, err);
     PQ_ARENA_ARRAY(walking, memory, batch->count, err);
     PQ_ARENA_ARRAY(cursors, memory, batch->count, err);
-    PQ_TRY(pq_join_index_find(prober->index, batch->columns, batch->count, memory, cursors, err));
+    PQ_TRY(find_heads(prober, batch, cursors, err));
+    if (prober->earlier_matches)
+        pq_mask_from_bits(prober->earlier_matches, batch->count, prober->matched);
     prober->batch = *batch;
     prober->walking = walking;
     prober->cursors = cursors;
@@ -76,11 +97,13 @@ static void step_chains(pq_prober *prober, size_t count, pairs *found)
     size_t kept = prober->walking_count - count;
     uint32_t *rows = memcpy(found->probe + found->count, prober->walking + kept, 4 * count);
     uint32_t *links = memcpy(found->build + found->count, prober->cursors + kept, 4 * count);
+    const uint32_t *chains = prober->index->next, *ends = prober->band_ends;
+    uint32_t *restrict walking = prober->walking, *restrict cursors = prober->cursors;
     for (size_t i = 0; i < count; i++) {
-        uint32_t next = prober->index->next[links[i]];
-        prober->walking[kept] = rows[i];
-        prober->cursors[kept] = next;
-        kept += next != PQ_NO_ROW;
+        uint32_t next = chains[links[i]];
+        walking[kept] = rows[i];
+        cursors[kept] = next;
+        kept += ends ? links[i] != ends[rows[i]] : next != PQ_NO_ROW;
     }
     prober->walking_count = kept;
     found->count += count;
@@ -90,7 +113,7 @@ static pq_status walk_chains(pq_prober *prober, pq_arena *arena, pairs *found, p
 {
     *found =
         (pairs){.whole_batch = !prober->rounds && prober->walking_count == prober->batch.count};
-    if (prober->index->unique) {
+    if (!prober->index->next) {
         *found =
             (pairs){prober->walking, prober->cursors, prober->walking_count, found->whole_batch};
         prober->walking_count = 0;
@@ -286,13 +309,16 @@ pq_status pq_prober_next(pq_prober *prober, pq_arena *arena, pq_batch *result, p
             return assemble(prober, prober->spec->outputs, &found, NULL, arena, result, err);
     }
     pq_arena_reset(arena);
-    if (prober->batch.count) PQ_TRY(emit_probe_rows(prober, arena, result, err));
+    if (prober->batch.count && !prober->pieces_follow)
+        PQ_TRY(emit_probe_rows(prober, arena, result, err));
+    else if (prober->batch.count && prober->earlier_matches)
+        pq_mask_to_bits(prober->matched, prober->batch.count, prober->earlier_matches);
     prober->batch.count = 0;
     return PQ_OK;
 }
 
-pq_status pq_prober_next_build_rows(const pq_prober *prober, size_t *first, pq_arena *arena,
-                                    pq_batch *result, pq_error *err)
+pq_status pq_prober_next_build_rows(const pq_prober *prober, size_t *first, size_t end,
+                                    pq_arena *arena, pq_batch *result, pq_error *err)
 {
     const pq_join_spec *spec = prober->spec;
     pairs rows = {0};
@@ -300,8 +326,8 @@ pq_status pq_prober_next_build_rows(const pq_prober *prober, size_t *first, pq_a
     pq_arena_reset(arena);
     PQ_ARENA_ARRAY(rows.build, arena, PQ_BATCH_ROWS, err);
     PQ_ARENA_ARRAY(matched, arena, PQ_BATCH_ROWS, err);
-    while (!rows.count && *first < prober->index->rows.count) {
-        size_t count = PQ_MIN(prober->index->rows.count - *first, (size_t)PQ_BATCH_ROWS);
+    while (!rows.count && *first < end) {
+        size_t count = PQ_MIN(end - *first, (size_t)PQ_BATCH_ROWS);
         for (size_t i = 0; i < count; i++)
             matched[i] =
                 atomic_load_explicit(&prober->index->matched[*first + i], memory_order_relaxed);

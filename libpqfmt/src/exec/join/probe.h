@@ -19,13 +19,18 @@ typedef struct {
     const pq_join_index *index;
     /* For a null-aware join, of the whole build side. */
     bool build_has_rows, build_has_null;
-    pq_evaluator *residual;
+    pq_evaluator *residual, *band_values[2];
+    /* If the build side comes in pieces: a bit for each row of the batch that has matched so far.
+     * Rows come out alone only after the last piece. */
+    uint64_t *earlier_matches;
+    bool pieces_follow;
 
     pq_arena memory; /* For the batch in hand. */
     pq_batch batch;
     uint8_t *matched;
     /* The probe rows whose chains are not yet walked, and how far each has got. */
     uint32_t *walking, *cursors;
+    uint32_t *band_ends; /* For each probe row, the last of its chain to walk; NULL for all. */
     size_t walking_count, rounds;
 } pq_prober;
 
@@ -37,8 +42,8 @@ pq_status pq_prober_feed(pq_prober *prober, const pq_batch *batch, pq_error *err
 /* The next results, or none once the batch is used up. It resets `arena`. */
 pq_status pq_prober_next(pq_prober *prober, pq_arena *arena, pq_batch *result, pq_error *err);
 
-/* After all probing: the next build rows that come out alone, from row `*first`, or none. */
-pq_status pq_prober_next_build_rows(const pq_prober *prober, size_t *first, pq_arena *arena,
-                                    pq_batch *result, pq_error *err);
+/* After all probing: the next build rows that come out alone, from `*first` to `end`, or none. */
+pq_status pq_prober_next_build_rows(const pq_prober *prober, size_t *first, size_t end,
+                                    pq_arena *arena, pq_batch *result, pq_error *err);
 
 #endif

@@ -68,6 +68,11 @@ pq_status pq_outputs_used(pq_arena *arena, const pq_plan *plan, pq_exprs exprs, 
 pq_status pq_link_filters(const pq_runtime_filter *model, size_t input,
                           const pq_filter_route *route, pq_error *err);
 
+/* Whether a join's condition is `values[0] op values[1]` or its mirror image, with one value over
+ * each side, and <, <=, > or >= between them. */
+bool pq_join_inequality_of(const pq_plan *join, const pq_expr *condition, const pq_expr *values[2],
+                           pq_op *op);
+
 /* Plans the filters of a join's node, and makes them once its build side is known. */
 pq_status pq_plan_join_filters(pq_step *node, pq_error *err);
 pq_join_observer pq_publish_join_filters;

@@ -42,6 +42,39 @@ static pq_status plan_residual(pq_arena *arena, const pq_plan *plan, pq_input_la
     return pq_compile_conjuncts(arena, plan->join.residual, both, &spec->residual, err);
 }
 
+bool pq_join_inequality_of(const pq_plan *join, const pq_expr *condition, const pq_expr *values[2],
+                           pq_op *op)
+{
+    if (condition->op < PQ_OP_LT || condition->op > PQ_OP_GE || !condition->deterministic)
+        return false;
+    bool mirrored = !pq_plan_covers(join->inputs[0], condition->args[0]);
+    values[0] = condition->args[mirrored];
+    values[1] = condition->args[!mirrored];
+    *op = mirrored ? pq_op_mirror(condition->op) : condition->op;
+    return pq_plan_covers(join->inputs[0], values[0]) && pq_plan_covers(join->inputs[1], values[1]);
+}
+
+static pq_status plan_inequalities(pq_arena *arena, const pq_plan *plan, const pq_step *input,
+                                   pq_join_side side, pq_inequalities *planned, pq_error *err)
+{
+    pq_exprs residual = plan->join.residual;
+    pq_expr_list own = {0};
+    bool *is_less;
+    PQ_ARENA_ARRAY(is_less, arena, residual.count, err);
+    for (size_t i = 0; i < residual.count; i++) {
+        const pq_expr *values[2];
+        pq_op op;
+        if (!pq_join_inequality_of(plan, residual.items[i], values, &op) ||
+            !pq_type_is_orderable(values[0]->type) ||
+            !pq_type_equal(values[0]->type, values[1]->type))
+            continue;
+        is_less[own.all.count] = (op <= PQ_OP_LE) == (side == PQ_LEFT);
+        PQ_TRY(pq_expr_list_add(arena, &own, values[side], err));
+    }
+    *planned = (pq_inequalities){.is_less = is_less, .count = own.all.count};
+    return pq_compile(arena, own.all, input->columns, &planned->values, err);
+}
+
 pq_status pq_build_join(pq_physical_plan *physical, const pq_plan *plan, pq_exprs wanted,
                         pq_step **node, pq_error *err)
 {
@@ -68,6 +101,9 @@ pq_status pq_build_join(pq_physical_plan *physical, const pq_plan *plan, pq_expr
         PQ_TRY(pq_build_input(physical, plan->inputs[side], layouts[side].list.all, &inputs[side],
                               err));
         spec.inputs[side] = &inputs[side]->stream;
+        if (!join->key_count)
+            PQ_TRY(plan_inequalities(arena, plan, inputs[side], (pq_join_side)side,
+                                     &spec.inequalities[side], err));
     }
     PQ_TRY(pq_step_new(physical, PQ_STEP_JOIN, plan, inputs, 2, wanted, node, err));
     (*node)->join.build_side = spec.build_side;

@@ -29,7 +29,7 @@ static pq_status filter_by_keys(pq_runtime_filter *link, const pq_join_index *bu
     pq_filter_column column = link->target->column;
     pq_vector keys = build->columns[link->key];
     size_t count = link->key_count = build->rows.count;
-    if (build->keys.null_safe[link->key] && pq_vector_has_null(&keys, count)) {
+    if (build->keys.null_safe[link->key]) {
         link->refusal = "a null-safe key is NULL";
         return PQ_OK;
     }
@@ -136,18 +136,15 @@ static pq_status route_filter(const pq_runtime_filter *model, const pq_expr *pro
 
 static pq_status route_inequality(pq_step *node, const pq_expr *condition, pq_error *err)
 {
-    const pq_plan *build = node->plan->inputs[node->join.build_side];
-    const pq_plan *probe = node->plan->inputs[pq_other_side(node->join.build_side)];
-    if (condition->op < PQ_OP_LT || condition->op > PQ_OP_GE || !condition->deterministic)
-        return PQ_OK;
-    bool mirrored = pq_plan_covers(build, condition->args[0]);
-    const pq_expr *tested = condition->args[mirrored], *bound = condition->args[!mirrored];
-    if (!pq_plan_covers(probe, tested) || !pq_plan_covers(build, bound)) return PQ_OK;
-    pq_op op = mirrored ? pq_op_mirror(condition->op) : condition->op;
+    const pq_expr *values[2];
+    pq_op op;
+    if (!pq_join_inequality_of(node->plan, condition, values, &op)) return PQ_OK;
+    pq_join_side built = node->join.build_side;
+    if (built == PQ_LEFT) op = pq_op_mirror(op);
     return route_filter(&(pq_runtime_filter){.source = node,
-                                             .build_value = bound,
+                                             .build_value = values[built],
                                              .comparison = (pq_comparison)(op - PQ_OP_EQ)},
-                        tested, err);
+                        values[pq_other_side(built)], err);
 }
 
 pq_status pq_plan_join_filters(pq_step *node, pq_error *err)

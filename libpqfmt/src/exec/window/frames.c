@@ -123,6 +123,26 @@ static pq_status summarize(const pq_window_rows *rows, size_t index, pq_group_ro
     return pq_summary_finish(call, results, rows->count, rows->arena, result, err);
 }
 
+/* For frames that are whole partitions, all in memory: one state serves all rows of each. */
+static pq_status summarize_partitions(const pq_window_rows *rows, size_t index,
+                                      pq_group_rows *input, pq_vector *result, pq_error *err)
+{
+    const pq_expr *call = rows->spec->calls[index].call;
+    const pq_summary *summary = pq_summary_of(call);
+    uint32_t *numbers, count = 0;
+    uint8_t *states;
+    PQ_ARENA_ARRAY(numbers, rows->arena, rows->count, err);
+    for (uint32_t i = 0; i < rows->count; i++) {
+        count += rows->partitions.starts[i] == i;
+        numbers[i] = count - 1;
+    }
+    PQ_ARENA_NEW(states, rows->arena, count * summary->size, err);
+    input->groups = numbers;
+    summary->update(states, input);
+    PQ_TRY(pq_summary_finish(call, states, count, rows->arena, result, err));
+    return pq_vector_take(result, numbers, rows->count, rows->arena, result, err);
+}
+
 static pq_status pick(const pq_window_rows *rows, const pq_expr *call, const pq_group_rows *input,
                       pq_runs frames, pq_vector *result, pq_error *err)
 {
@@ -196,6 +216,9 @@ pq_status pq_window_compute_framed(const pq_window_rows *rows, size_t index, pq_
     pq_aggregate_id id = call->call->aggregate.id;
     if (id == PQ_AGG_NTH_VALUE) return pick_nth(rows, call->call, &input, frames, result, err);
     if (id >= PQ_AGG_PERCENTILE) return collect(rows, call->call, &input, frames, result, err);
-    if (pq_summary_of(call->call)) return summarize(rows, index, &input, frames, result, err);
-    return pick(rows, call->call, &input, frames, result, err);
+    if (!pq_summary_of(call->call)) return pick(rows, call->call, &input, frames, result, err);
+    if (frames.starts == rows->partitions.starts && frames.ends == rows->partitions.ends &&
+        !rows->before.rows && !rows->after.rows)
+        return summarize_partitions(rows, index, &input, result, err);
+    return summarize(rows, index, &input, frames, result, err);
 }
