@@ -20,6 +20,8 @@ typedef struct {
      *     partition   STRUCT   Columns that have this value in every row, whatever the file holds.
      *     min, max    STRUCT   Columns' bounds, NaN aside. They need not be values that occur.
      *     null_count  STRUCT   Columns' NULLs, as BIGINT.
+     *     buckets     STRUCT   Columns that Iceberg's bucket transform divides into this many, and
+     *     bucket      STRUCT   the one that holds all the file's values. Both are BIGINT.
      *
      * The structs' fields are named for the table's columns, and are cast to their types. */
     pq_stream *files;
@@ -32,8 +34,8 @@ typedef struct {
      * `size` are used. */
     pq_stream *columns;
 
-    /* Whether a field that has an id, here and in a file, is matched by that rather than by name.
-     */
+    /* Whether `columns`, if they have ids, are matched by those rather than by name. A file
+     * without ids is then refused, unless there are `stored_names`. */
     bool match_field_ids;
 
     /* For files without ids: a schema whose fields each say "this name has this id". A field that

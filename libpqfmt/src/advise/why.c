@@ -85,6 +85,8 @@ static pq_status describe(const pq_type *table, const pq_finding *finding, pq_ar
         return pq_buffer_printf(text, err, "'s zone filter leaves %s of %s zones",
                                 pq_count_label(finding->left).text,
                                 pq_count_label(finding->total).text);
+    if (finding->skip == PQ_SKIP_PARTITION)
+        return pq_buffer_printf(text, err, " is in another bucket");
     if (finding->skip == PQ_SKIP_BLOOM) return append_probes(finding, text, err);
     if (!finding->total) return pq_buffer_printf(text, err, " has no page index");
     return pq_buffer_printf(text, err, " %s in %s of %s %s", is_page ? "may match" : "matches",

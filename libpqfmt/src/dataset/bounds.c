@@ -39,7 +39,8 @@ bool pq_dataset_listed_bounds(const pq_dataset *dataset, size_t file, size_t col
     *bounds = (pq_bounds){.may_have_null = true, .may_have_value = true, .may_have_nan = true};
     bounds->has_min = listed_value(origin->min, file, &bounds->min);
     bounds->has_max = listed_value(origin->max, file, &bounds->max);
-    if (!listed_value(origin->null_count, file, &nulls)) return bounds->has_min || bounds->has_max;
+    if (!listed_value(origin->null_count, file, &nulls))
+        return bounds->has_min || bounds->has_max || origin->bucket;
     bounds->may_have_null = nulls.integer != 0;
     bounds->may_have_value = bounds->has_min || bounds->has_max || !nulls.integer ||
                              !listed_value(dataset->listed_rows, file, &rows) ||

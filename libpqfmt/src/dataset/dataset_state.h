@@ -11,7 +11,7 @@ typedef struct {
     size_t partition; /* In the listing, or SIZE_MAX. */
     bool is_stored;   /* If so, its partition stands in only where a file lacks it. */
     /* What a manifest says of each file, or NULL. */
-    const pq_vector *min, *max, *null_count;
+    const pq_vector *min, *max, *null_count, *bucket, *buckets;
 } pq_column_origin;
 
 struct pq_dataset {

@@ -28,3 +28,19 @@ void pq_assign_field_ids(const pq_type *type, const pq_type *names, bool replace
         if (named) pq_assign_field_ids(field->type, named->type, replace);
     }
 }
+
+bool pq_complete_field_ids(const pq_type *type)
+{
+    const pq_type *parent = type->id == PQ_TYPE_MAP ? type->fields[0].type : type;
+    bool is_struct = type->id == PQ_TYPE_STRUCT, has_ids = !is_struct || !parent->field_count;
+    for (size_t i = 0; i < parent->field_count; i++) {
+        pq_field *field = (pq_field *)&parent->fields[i];
+        has_ids |= field->has_id;
+        if (is_struct && !field->has_id) {
+            field->id = NO_COLUMN;
+            field->has_id = true;
+        }
+        if (field->id != NO_COLUMN && !pq_complete_field_ids(field->type)) return false;
+    }
+    return has_ids;
+}

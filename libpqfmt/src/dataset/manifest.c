@@ -137,19 +137,23 @@ static pq_status take_schema(pq_dataset *dataset, const pq_manifest *manifest, p
     const pq_type *schema, *count_type = pq_type_of(PQ_TYPE_INT64);
     PQ_TRY(pq_type_copy(manifest->columns->schema, &dataset->arena, &schema, err));
     if (manifest->match_field_ids && schema->field_count) find_by_id(schema);
+    dataset->pool.needs_field_ids = schema->field_count && schema->fields[0].is_found_by_id;
     dataset->schema = *schema;
 
     pq_vector rows;
     if (find_column(dataset, "rows", &rows))
         PQ_TRY(convert(dataset, rows, count_type, &dataset->listed_rows, err));
-    const pq_vector **partitions, **mins, **maxes, **null_counts;
+    const pq_vector **partitions, **mins, **maxes, **null_counts, **bucket, **buckets;
     PQ_TRY(find_fields(dataset, "partition", NULL, &partitions, err));
     PQ_TRY(find_fields(dataset, "min", NULL, &mins, err));
     PQ_TRY(find_fields(dataset, "max", NULL, &maxes, err));
     PQ_TRY(find_fields(dataset, "null_count", count_type, &null_counts, err));
+    PQ_TRY(find_fields(dataset, "bucket", count_type, &bucket, err));
+    PQ_TRY(find_fields(dataset, "buckets", count_type, &buckets, err));
     PQ_ARENA_ARRAY(dataset->origins, &dataset->arena, schema->field_count, err);
     for (size_t i = 0; i < schema->field_count; i++)
-        dataset->origins[i] = (pq_column_origin){SIZE_MAX, true, mins[i], maxes[i], null_counts[i]};
+        dataset->origins[i] = (pq_column_origin){SIZE_MAX,       true,      mins[i],   maxes[i],
+                                                 null_counts[i], bucket[i], buckets[i]};
     return add_partitions(dataset, partitions, err);
 }
 

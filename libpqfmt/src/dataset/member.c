@@ -97,6 +97,21 @@ static void keep_share(const pq_member *member, pq_file_metadata *metadata)
     }
 }
 
+static pq_status settle_field_ids(pq_member *member, pq_error *err)
+{
+    const pq_member_pool *pool = member->pool;
+    const pq_type *type = member->file->schema.type;
+    if (pool->stored_names)
+        pq_assign_field_ids(type, pool->stored_names, pool->manifest.names_decide);
+    if (!pool->needs_field_ids || pq_complete_field_ids(type)) return PQ_OK;
+    pq_file_close(member->file);
+    member->file = NULL;
+    return PQ_FAIL(err, PQ_UNSUPPORTED,
+                   "%s has no field ids, and its table has no name mapping to tell which columns "
+                   "it holds",
+                   member->path);
+}
+
 static pq_status read_footer(pq_member *member, pq_error *err)
 {
     PQ_TRY(open_source(member, err));
@@ -110,9 +125,7 @@ static pq_status read_footer(pq_member *member, pq_error *err)
     member->pool->footer_bytes_read += pq_source_bytes_read(source);
     pq_source_release(source);
     if (status == PQ_OK) keep_share(member, &member->file->metadata);
-    if (status == PQ_OK && member->pool->stored_names)
-        pq_assign_field_ids(member->file->schema.type, member->pool->stored_names,
-                            member->pool->manifest.names_decide);
+    if (status == PQ_OK) status = settle_field_ids(member, err);
     if (status == PQ_OK && !member->is_known) learn(member);
     return status;
 }

@@ -15,7 +15,7 @@ typedef struct {
     pq_context *context;
     pq_manifest manifest; /* For its callbacks, if it has any, and `names_decide`. */
     const pq_type *stored_names;
-    bool keeps_descriptors;
+    bool needs_field_ids, keeps_descriptors;
     _Atomic uint64_t footer_bytes_read, footer_bytes_kept;
 } pq_member_pool;
 

@@ -128,7 +128,11 @@ static pq_status ask_leaf(const pruning *self, size_t slot, pq_test_state *state
         PQ_TRY(judge_bounds(self, leaf, &bounds, &state->verdict, err));
         /* A manifest's bounds are trusted to save a read, but the footer's can save the test. */
         if (is_stored) state->verdict = PQ_MIN(state->verdict, PQ_SOME);
-        return PQ_OK;
+        if (state->verdict != PQ_SOME ||
+            !pq_scan_misses_bucket(dataset, worker->task.file, leaf, &bounds))
+            return PQ_OK;
+        state->verdict = PQ_NONE;
+        return report(self, (pq_finding){.column = &leaf->column, .verdict = PQ_NONE}, err);
     }
     pq_field_reader *reader;
     PQ_TRY(pq_scan_reader(worker, slot, &reader, err));

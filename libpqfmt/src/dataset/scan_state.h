@@ -151,6 +151,10 @@ static inline bool pq_scan_may_skip(const pq_scan *scan, pq_skip skip)
 /* With more values than this, one is all but sure to be a Bloom filter's false positive. */
 enum { PQ_MOST_BLOOM_PROBES = 256 };
 
+/* Whether a manifest puts the file in a bucket that no value which passes the leaf falls in. */
+bool pq_scan_misses_bucket(const pq_dataset *dataset, size_t file, const pq_filter *leaf,
+                           const pq_bounds *bounds);
+
 /* The values, in the chunk's own type, to probe its Bloom filter for; SIZE_MAX if it is no use. */
 pq_status pq_scan_list_probes(pq_scan_worker *worker, const pq_filter *leaf, const pq_chunk *chunk,
                               pq_value values[PQ_MOST_BLOOM_PROBES], size_t *count, pq_error *err);

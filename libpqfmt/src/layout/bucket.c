@@ -4,40 +4,25 @@
 
 #include <math.h>
 
+#include "base/murmur.h"
+
 enum { SEED = 42 };
-
-static uint32_t rotate(uint32_t word, unsigned bits)
-{
-    return word << bits | word >> (32 - bits);
-}
-
-static uint32_t mix(uint32_t hash, uint32_t word)
-{
-    return rotate(hash ^ rotate(word * 0xCC9E2D51U, 15) * 0x1B873593U, 13) * 5 + 0xE6546B64U;
-}
 
 static inline uint32_t hash_bytes(const void *data, size_t size)
 {
     const int8_t *bytes = data;
     uint32_t hash = SEED;
     size_t done = 0;
-    for (; done + 4 <= size; done += 4) hash = mix(hash, pq_load32(bytes + done));
-    for (; done < size; done++) hash = mix(hash, (uint32_t)(int32_t)bytes[done]);
-    hash ^= (uint32_t)size;
-    hash = (hash ^ hash >> 16) * 0x85EBCA6BU;
-    hash = (hash ^ hash >> 13) * 0xC2B2AE35U;
-    return hash ^ hash >> 16;
+    for (; done + 4 <= size; done += 4) hash = pq_murmur_mix(hash, pq_load32(bytes + done));
+    for (; done < size; done++) hash = pq_murmur_mix(hash, (uint32_t)(int32_t)bytes[done]);
+    return pq_murmur_finish(hash, size);
 }
 
-/* As the fewest big-endian bytes that hold it with its sign. */
 static uint32_t hash_big_integer(pq_int128 value)
 {
-    uint8_t bytes[sizeof value];
-    for (size_t i = 0; i < sizeof bytes; i++)
-        bytes[i] = (uint8_t)(value >> 8 * (sizeof bytes - 1 - i));
-    size_t size = 1;
-    for (pq_int128 rest = value >> 7; rest != 0 && rest != -1; rest >>= 8) size++;
-    return hash_bytes(bytes + sizeof bytes - size, size);
+    uint8_t room[sizeof value];
+    pq_bytes bytes = pq_murmur_big_integer(value, room);
+    return hash_bytes(bytes.data, bytes.size);
 }
 
 static int64_t microseconds(const pq_type *type, pq_int128 value)

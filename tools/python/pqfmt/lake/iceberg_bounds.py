@@ -2,9 +2,11 @@
 
 import struct
 import uuid
+from collections import defaultdict
 from collections.abc import Callable
 from datetime import date
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import pyarrow as pa
@@ -14,7 +16,16 @@ from pyiceberg.io.pyarrow import schema_to_pyarrow
 from pyiceberg.manifest import DataFile
 from pyiceberg.schema import Schema
 from pyiceberg.table.metadata import TableMetadata
-from pyiceberg.types import DateType, IcebergType, IntegerType, LongType, NestedField, StringType
+from pyiceberg.types import (
+    BinaryType,
+    DateType,
+    DecimalType,
+    IcebergType,
+    IntegerType,
+    LongType,
+    NestedField,
+    StringType,
+)
 
 from pqfmt.errors import UnsupportedError
 from pqfmt.lake.statistics import above_prefix
@@ -36,12 +47,7 @@ def arrow_array(values: list[Any], type_: IcebergType) -> pa.Array:
 def describe_files(
     files: list[DataFile], schema: Schema, metadata: TableMetadata, stores: Stores
 ) -> dict[str, Any]:
-    structs: dict[str, dict[str, pa.Array]] = {
-        "partition": {},
-        "min": {},
-        "max": {},
-        "null_count": {},
-    }
+    structs: dict[str, dict[str, pa.Array]] = defaultdict(dict)
     specs = metadata.specs()
     for field in schema.fields:
         if not files or not field.field_type.is_primitive or str(field.field_type) == "unknown":
@@ -71,7 +77,19 @@ def describe_files(
         structs["max"][field.name] = arrow_array([it[1] for it in ranges], field.field_type)
         nulls = [_metric(it.null_value_counts, field) for it in files]
         structs["null_count"][field.name] = pa.array(nulls, pa.int64())
+        buckets = [_bucket(it, keys[it.spec_id]) for it in files]
+        if any(it != UNKNOWN for it in buckets):
+            structs["bucket"][field.name] = pa.array([it[0] for it in buckets], pa.int64())
+            structs["buckets"][field.name] = pa.array([it[1] for it in buckets], pa.int64())
     return structs
+
+
+def _bucket(file: DataFile, keys: list[tuple[int, Any]]) -> tuple[int | None, int | None]:
+    """The file's bucket, and how many there are."""
+    for place, transform in keys:
+        if isinstance(transform, transforms.BucketTransform):
+            return file.partition[place], transform.num_buckets
+    return UNKNOWN
 
 
 def _identity_place(keys: list[tuple[int, Any]]) -> int | None:
@@ -120,6 +138,14 @@ def _partition_range(transform: Any, value: Any, type_: IcebergType) -> Range:
     if isinstance(transform, transforms.TruncateTransform):
         if isinstance(type_, StringType):
             return value, above_prefix(value)
+        if isinstance(type_, BinaryType):
+            start = value.rstrip(b"\xff")
+            return value, start[:-1] + bytes([start[-1] + 1]) if start else None
+        if isinstance(type_, DecimalType):
+            least = int(Fraction(value) * 10**type_.scale)
+            ends = least, least + transform.width - 1
+            if max(map(abs, ends)) < 10**type_.precision:
+                return value, Decimal(f"{ends[1]}e-{type_.scale}")
         if isinstance(type_, IntegerType | LongType) and value + transform.width <= type_.max:
             return value, value + transform.width - 1
     return UNKNOWN
