@@ -6,6 +6,7 @@ import shutil
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
+from urllib.parse import quote
 
 import pqfmt
 import pyarrow as pa
@@ -98,6 +99,15 @@ def test_a_query_reads_the_snapshot(tmp_path):
     assert pqfmt.optimize(empty, zorder=["id"]).partitions == 0
 
 
+@pytest.mark.parametrize("name", ["a%20b", "a\\b", "a#?b"])
+def test_a_directory_may_have_any_name(tmp_path, name):
+    write_deltalake(tmp_path / "a b", sales(1000))
+    make(tmp_path / "t")
+    path = (tmp_path / "t").rename(tmp_path / name)
+    assert pqfmt.optimize(path, sort="id").version == 3
+    assert rows(pqfmt.read(path)) == contents(path.rename(tmp_path / "t")) == rows(sales(0, 900))
+
+
 def test_files_that_the_log_rules_out_are_not_opened(tmp_path):
     for file in make(tmp_path).file_uris():
         if 301 not in pq.read_table(file, partitioning=None)["id"].to_pylist():
@@ -165,6 +175,17 @@ def test_optimize_writes_statistics_that_hold(tmp_path):
     assert (lower["small"], upper["big"]) == (Decimal("1e-7"), Decimal("12345678901234567890.123"))
     assert upper["text"] == "x" * 31 + "y"
     assert contents(tmp_path) == rows(bounded)
+
+
+def test_statistics_hold_the_last_instant_and_the_tables_prefix(tmp_path):
+    data = pa.table({"id": [1], "until": [datetime.max.replace(tzinfo=UTC)], "text": ["abcdef"]})
+    write_deltalake(tmp_path, data)
+    prefix = {"delta.dataSkippingStringPrefixLength": "3"}
+    DeltaTable(tmp_path).alter.set_table_properties(prefix, raise_if_not_exists=False)
+    pqfmt.optimize(tmp_path, sort="id")
+    upper = json.loads(entry(tmp_path, 2)[-1]["add"]["stats"])["maxValues"]
+    assert upper == {"id": 1, "until": "9999-12-31T23:59:59.999999Z", "text": "abd"}
+    assert rows(pqfmt.read(tmp_path, where="until > '9999-12-31 23:59:59.9995'")) == rows(data)
 
 
 @pytest.mark.parametrize("odd", [math.nan, math.inf])
@@ -377,6 +398,10 @@ def test_column_mapping_is_applied(tmp_path, mode):
     assert files_read(pqfmt.read(tmp_path, where="id = 99")) == 0
     with pytest.raises(pqfmt.UnsupportedError, match="columnMapping"):
         pqfmt.optimize(tmp_path, sort="id")
+    if mode == "id":
+        log(tmp_path, 1, add(tmp_path, "b.parquet", pa.table({"other": [2]})))
+        with pytest.raises(NotImplementedError, match="b.parquet has no field ids"):
+            rows(pqfmt.read(tmp_path))
 
 
 def test_deletion_vectors_are_refused_where_there_are_any(tmp_path):
@@ -396,7 +421,7 @@ def test_deletion_vectors_are_refused_where_there_are_any(tmp_path):
 
 def test_other_features_are_refused_by_name(tmp_path):
     action = add(tmp_path, "a.parquet", pa.table({"id": [1]}))
-    for feature in "rowTracking", "clustering", "inCommitTimestamp", "somethingNew":
+    for feature in "rowTracking", "clustering", "somethingNew":
         log(tmp_path, 0, protocol([], ["domainMetadata", feature]), metadata([field("id")]), action)
         assert rows(pqfmt.read(tmp_path)) == [{"id": 1}]
         with pytest.raises(pqfmt.UnsupportedError, match=feature):
@@ -404,6 +429,30 @@ def test_other_features_are_refused_by_name(tmp_path):
     log(tmp_path, 0, protocol(["somethingNew"]), metadata([field("id")]), action)
     with pytest.raises(pqfmt.UnsupportedError, match="somethingNew"):
         pqfmt.read(tmp_path)
+
+
+def test_older_protocols_and_types_that_deltalake_lacks(tmp_path):
+    action = add(tmp_path, "a.parquet", pa.table({"id": [1]}))
+    unheeded = metadata([field("id")], **{"delta.columnMapping.mode": "name"})
+    log(tmp_path, 0, {"protocol": {"minReaderVersion": 1, "minWriterVersion": 8}}, unheeded, action)
+    assert rows(pqfmt.read(tmp_path)) == [{"id": 1}]
+    with pytest.raises(pqfmt.UnsupportedError, match="writer version 8"):
+        pqfmt.optimize(tmp_path, sort="id")
+    log(tmp_path, 0, protocol(), metadata([field("id"), field("v", "void")]), action)
+    with pytest.raises(pqfmt.UnsupportedError, match="void"):
+        pqfmt.read(tmp_path)
+
+
+def test_in_commit_timestamps_ascend(tmp_path, monkeypatch):
+    def at(time):
+        return {"commitInfo": {"inCommitTimestamp": time}}
+
+    future, enabled = 10**14, {"delta.enableInCommitTimestamps": "true"}
+    table = protocol([], ["inCommitTimestamp"]), metadata([field("id")], **enabled)
+    log(tmp_path, 0, at(1), *table, add(tmp_path, "a.parquet", pa.table({"id": [1]})))
+    meanwhile(monkeypatch, lambda: log(tmp_path, 1, at(future)))
+    assert pqfmt.optimize(tmp_path, sort="id").version == 2
+    assert entry(tmp_path, 2)[0]["commitInfo"]["inCommitTimestamp"] == future + 1
 
 
 def test_partition_values_keep_their_spelling(tmp_path):
@@ -430,12 +479,13 @@ def test_a_table_in_s3(s3, monkeypatch):
         "AWS_REGION": "us-east-1",
         "AWS_ALLOW_HTTP": "true",
     }
-    uri = f"s3://{s3.root}/t"
+    name = quote("my tablé#")
+    uri = f"s3://{s3.root}/{name}"
     table = make(uri, storage_options=options)
-    assert rows(pqfmt.read(table)) == rows(pqfmt.read(s3.url("t"))) == rows(sales(0, 900))
+    assert rows(pqfmt.read(table)) == rows(pqfmt.read(s3.url(name))) == rows(sales(0, 900))
     with pytest.raises(pqfmt.UnsupportedError, match="Delta"):
-        pqfmt.read(s3.url("t/*/*.parquet"))
+        pqfmt.read(s3.url(f"{name}/*/*.parquet"))
     meanwhile(monkeypatch, lambda: write_deltalake(table, sales(900), mode="append"))
-    assert pqfmt.optimize(s3.url("t"), zorder=["store", "id"], bloom=["user"]).version == 4
+    assert pqfmt.optimize(s3.url(name), zorder=["store", "id"], bloom=["user"]).version == 4
     assert contents(uri, storage_options=options) == rows(sales(0, 1200))
-    assert rows(pqfmt.read(s3.url("t"))) == rows(sales(0, 1200))
+    assert rows(pqfmt.read(s3.url(name))) == rows(sales(0, 1200))

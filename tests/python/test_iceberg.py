@@ -15,10 +15,12 @@ from support.package import files_read, rows, shell
 from support.s3 import ACCESS_KEY, HOST, SECRET_KEY
 
 pytest.importorskip("pyiceberg")
+from pqfmt.lake.iceberg import IcebergSnapshot
 from pyiceberg import manifest, transforms, types
 from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.typedef import Record
 
+NO_METRICS = {"write.metadata.metrics.default": "none"}
 START = datetime(2023, 12, 30, tzinfo=UTC)
 
 
@@ -118,6 +120,7 @@ def test_a_query_reads_the_snapshot(catalog, tmp_path, monkeypatch):
         ("day", transforms.MonthTransform()),
         ("id", transforms.TruncateTransform(2)),
         ("user", transforms.TruncateTransform(2)),
+        ("price", transforms.TruncateTransform(50)),
         ("user", transforms.IdentityTransform()),
     ],
     ids=str,
@@ -129,9 +132,8 @@ def test_hidden_partitions_rule_files_out(catalog, column, transform):
     data = pa.table(
         {"id": [-1, 0], "user": ["ab😀", "ad"], "sold": times, "day": [it.date() for it in times]}
     )
-    table = catalog.create_table(
-        "n.t", data.schema, properties={"write.metadata.metrics.default": "none"}
-    )
+    data = data.append_column("price", [[Decimal("10.49"), Decimal("10.50")]])
+    table = catalog.create_table("n.t", data.schema, properties=NO_METRICS)
     with table.update_spec() as spec:
         spec.add_field(column, transform, column if str(transform) == "identity" else "part")
     append(table, data)
@@ -142,8 +144,39 @@ def test_hidden_partitions_rule_files_out(catalog, column, transform):
     paths = [local(it.file_path) for it in data_files(table)]
     next(it for it in paths if pq.ParquetFile(it).read()["id"][0].as_py() == -1).unlink()
     value = data[column][1].as_py()
-    literal = value if column == "id" else f"'{value}'"
+    literal = value if column in ("id", "price") else f"'{value}'"
     assert rows(pqfmt.read(table, where=f"{column} >= {literal}")) == rows(data.slice(1))
+
+
+@pytest.mark.parametrize(
+    ("keys", "transform"),
+    [
+        (pa.array(range(-4, 4), pa.int32()), transforms.BucketTransform(5)),
+        (pa.array([n * 2**40 for n in range(-4, 4)]), transforms.BucketTransform(5)),
+        (pa.array(["é" * n + "a" * (n % 2) for n in range(1, 9)]), transforms.BucketTransform(5)),
+        (pa.array([b"\xff" * n for n in range(1, 9)]), transforms.BucketTransform(5)),
+        (pa.array([Decimal(64 * n) / 100 for n in range(-4, 4)]), transforms.BucketTransform(5)),
+        (pa.array([Decimal((-9) ** (5 * n)) for n in range(8)]), transforms.BucketTransform(5)),
+        (pa.array(range(-4, 4), pa.date32()), transforms.BucketTransform(5)),
+        (pa.array(range(-4, 4), pa.timestamp("us", "UTC")), transforms.BucketTransform(5)),
+        (pa.array([b"a\xff\xff", b"a\xff", b"b\0", b"c"]), transforms.TruncateTransform(2)),
+    ],
+    ids=lambda it: str(getattr(it, "type", it)),
+)
+def test_a_lookup_opens_only_the_keys_partition(catalog, keys, transform):
+    data = pa.table({"id": range(len(keys) + 1), "k": [*keys, None]})
+    table = catalog.create_table("n.t", data.schema, properties=NO_METRICS)
+    table.update_spec().add_field("k", transform, "part").commit()
+    append(table, data)
+    snapshot = IcebergSnapshot(table).manifest()
+    for place in range(len(keys)):
+        result = pqfmt.query("SELECT t.* FROM t JOIN u USING (k)", t=snapshot, u=data[place:][:1])
+        assert rows(result) == rows(data[place:][:1])
+        (scan,) = (it for it in result.profile()["scans"] if it["table"] == "t")
+        # The file of NULLs has no bucket.
+        assert scan["skipped"]["partition"]["row_groups"] == len(snapshot.files) - 2
+    assert rows(pqfmt.read(table, where="k IS NULL")) == rows(data[-1:])
+    assert rows(pqfmt.read(table, where="k IS NOT NULL")) == rows(data[:-1])
 
 
 def test_metrics_and_join_keys_rule_files_out(catalog):
@@ -187,6 +220,12 @@ def test_files_without_ids_follow_the_name_mapping(catalog, tmp_path):
             "m.value.y", "w"
         )
     assert rows(pqfmt.read(table)) == [{"id": 1, "b": 2, "l": [{"z": 3}], "m": [("k", {"w": 4})]}]
+
+    table.update_schema().rename_column("id", "a").commit()
+    table.transaction().remove_properties("schema.name-mapping.default").commit_transaction()
+    for use in lambda: pa.table(pqfmt.read(table)), lambda: pqfmt.optimize(table, sort="a"):
+        with pytest.raises(NotImplementedError, match="old.parquet has no field ids"):
+            use()
 
 
 @pytest.mark.parametrize("version", ["1", "2"])
@@ -241,6 +280,37 @@ def test_optimize_writes_ids_and_the_metrics_that_pyiceberg_does(catalog):
 
     assert pyarrow_to_schema(pq.read_schema(local(new.file_path))).fields == table.schema().fields
     assert repr(contents(table)) == repr(rows(pqfmt.read(table))) == repr(rows(data))
+
+
+def test_optimize_follows_the_sort_order_unless_given_another(catalog):
+    table = catalog.create_table("n.t", sales(0).schema)
+    table.update_sort_order().desc("id", transforms.IdentityTransform()).commit()
+    table.append(sales(0, 2))
+    table.append(sales(2, 2))
+    pqfmt.optimize(table)
+    assert table.scan().to_arrow()["id"].to_pylist() == [3, 2, 1, 0]
+    assert pqfmt.optimize(table).partitions == 0
+    assert pqfmt.optimize(table, zorder=["store", "id"]).partitions == 1
+
+
+def test_optimize_keeps_the_sequence_numbers_of_an_upgraded_table(catalog):
+    table = make(catalog, **{"format-version": "1"})
+    table.transaction().upgrade_table_version(2).commit_transaction()
+    pqfmt.optimize(table, sort="id", where="day > DATE '2023-12-31'")
+    for listed in table.current_snapshot().manifests(table.io):
+        entries = listed.fetch_manifest_entry(table.io)
+        numbers = {(it.status.name, it.sequence_number, it.file_sequence_number) for it in entries}
+        assert numbers in ({("ADDED", 1, 1)}, {("EXISTING", 0, 0)})
+        assert listed.min_sequence_number == entries[0].sequence_number
+
+
+def test_an_unknown_transform_is_read_but_not_written(catalog):
+    table = make(catalog)
+    current = local(table.metadata_location)
+    current.write_text(current.read_text().replace('"transform":"day"', '"transform":"week"'))
+    assert rows(pqfmt.read(table.refresh())) == rows(sales(0, 300))
+    with pytest.raises(pqfmt.UnsupportedError, match="unknown transform"):
+        pqfmt.optimize(table, sort="id")
 
 
 def test_files_stay_in_their_partition_spec(catalog):
@@ -310,6 +380,15 @@ def test_a_concurrent_append_is_kept(catalog, monkeypatch):
     assert contents(table) == rows(sales(0, 400)) and len(data_files(table)) == 6
 
 
+def test_a_concurrent_commit_to_another_branch_is_kept(catalog, monkeypatch):
+    table = catalog.create_table("n.t", sales(0).schema)
+    table.append(sales(0))
+    table.manage_snapshots().create_branch(table.current_snapshot().snapshot_id, "b").commit()
+    meanwhile(monkeypatch, catalog, lambda it: it.append(sales(100), branch="b"))
+    assert pqfmt.optimize(table, sort="id").version == table.current_snapshot().snapshot_id
+    assert contents(table, snapshot_id=table.refs()["b"].snapshot_id) == rows(sales(0, 200))
+
+
 def add_delete_file(table, content=manifest.DataFileContent.POSITION_DELETES):
     """pyiceberg writes no delete files, so its manifest is relabelled."""
     file = manifest.DataFile.from_args(
@@ -347,6 +426,18 @@ def test_a_concurrent_change_fails_the_commit(catalog, monkeypatch, change):
     assert not list(local(table.location()).rglob("part-*"))
 
 
+def test_an_older_delete_file_that_comes_back_fails_the_commit(catalog):
+    table = catalog.create_table("n.t", sales(0).schema)
+    table.append(sales(0))
+    add_delete_file(table)
+    clean, deleted = (it.snapshot_id for it in table.snapshots())
+    table.manage_snapshots().set_current_snapshot(clean).commit()
+    table.append(sales(100)[:0])
+    catalog.load_table("n.t").manage_snapshots().set_current_snapshot(deleted).commit()
+    with pytest.raises(pqfmt.ConflictError, match="delete files"):
+        pqfmt.optimize(table, sort="id")
+
+
 @pytest.mark.parametrize("kind", ["position", "equality"])
 def test_delete_files_are_refused_by_name(catalog, kind):
     table = catalog.create_table("n.t", sales(0).schema)
@@ -362,6 +453,18 @@ def test_default_values_are_refused_by_name(catalog):
     table.update_schema().add_column("tax", types.LongType(), default_value=7).commit()
     with pytest.raises(pqfmt.UnsupportedError, match="initial-default"):
         pqfmt.read(table)
+
+
+def test_spark_reads_and_optimizes(spark, catalog):
+    import pqfmt.spark
+
+    table = make(catalog)
+    table.update_schema().rename_column("id", "key").rename_column("store", "id").commit()
+    expected = rows(sales(0, 300).rename_columns(["key", "id", "user", "sold"]), "key")
+    found = pqfmt.spark.read(spark, table).where("key = 130").toArrow()
+    assert found.to_pylist() == expected[130:131]
+    assert pqfmt.optimize(table, zorder=["id", "key"], bloom="user", spark=spark).files_added == 3
+    assert rows(table.scan().to_arrow(), "key") == expected
 
 
 def test_a_table_in_s3(s3, tmp_path):

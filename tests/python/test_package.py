@@ -75,6 +75,7 @@ def test_other_libraries_give_and_take_rows(file, tmp_path, duck):
     pyarrow.orc.write_table(plain, tmp_path / "t.orc")
     orc = pyarrow.dataset.dataset(tmp_path / "t.orc", format="orc")
     givers = [polars.DataFrame(plain), plain.to_pandas(), duck.from_arrow(plain), orc]
+    givers.append(givers[0].lazy())
     for giver in [*givers, pyarrow.orc.read_table(tmp_path / "t.orc")]:
         pqfmt.write(giver, tmp_path / "out.parquet", mode="overwrite")
         assert rows(pq.read_table(tmp_path / "out.parquet")) == rows(plain)
@@ -95,6 +96,19 @@ def test_query_explain_and_profile(file):
     assert "<html" in result.profile_html()
     assert "HashJoin" in pqfmt.explain(sql, tables, t=file)
     assert rows(pqfmt.read(result, where="label = 'y'")) == [{"id": 4002, "label": "y"}]
+
+
+def test_one_stream_may_have_two_names():
+    once = TABLE.to_reader()
+    assert len(pa.table(pqfmt.query("SELECT 1 FROM a JOIN b USING (id)", a=once, b=once))) == COUNT
+
+
+def test_arguments_as_pandas_users_give_them(tmp_path, monkeypatch):
+    frame = pytest.importorskip("pandas").DataFrame({"id": [2, 1], "a": [1, 1]})
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert pqfmt.write(frame, "~/t", sort=frame.columns, row_group_rows=frame.a[0]).row_groups == 2
+    assert pa.table(pqfmt.read("~/t", frame.columns))["id"].to_pylist() == [1, 2]
+    assert (tmp_path / "t").exists()
 
 
 def test_text_options_and_warnings(tmp_path):
@@ -129,6 +143,8 @@ def test_errors_are_exceptions(file, tmp_path):
         (pqfmt.UsageError, "size", lambda: pqfmt.read(file, memory_limit="lots")),
         (pqfmt.UsageError, "Delta or Iceberg", lambda: pqfmt.optimize(file)),
         (TypeError, "zordr", lambda: pqfmt.write(TABLE, out, zordr=["a"])),
+        (TypeError, "this list", lambda: pqfmt.read([{"a": 1}])),
+        (TypeError, "SQL condition", lambda: pqfmt.read(file, where=[("a", "=", 1)])),
         (TypeError, "dict", lambda: pqfmt.read({"a": [1]})),
         (ValueError, "null", lambda: pqfmt.query("SELECT 1\0 garbage")),
         (ValueError, "é1", lambda: pa.table(pqfmt.query("SELECT name::INT FROM t", t=file))),

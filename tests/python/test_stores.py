@@ -2,7 +2,10 @@
 
 import itertools
 import json
+import os
 import random
+import signal
+import threading
 import traceback
 from urllib.parse import quote
 
@@ -86,6 +89,31 @@ def test_a_dropped_connection_is_retried_or_reported(s3, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.fixture
+def interruptible():
+    """A job that a shell started in the background ignores SIGINT."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_does_not_wait_for_the_store(s3, interruptible):
+    pqfmt.write(TABLE, s3.url("t.parquet"), row_group_rows=50_000)
+    result = pqfmt.read(s3.url("t.parquet").replace("s3:", "s3a:"))
+    gets, released, answered = itertools.count(), threading.Event(), []
+
+    def stall(method, path):
+        if not next(gets):
+            os.kill(os.getpid(), signal.SIGINT)
+        answered.append(released.wait(20))
+
+    s3.drops = stall
+    with pytest.raises(KeyboardInterrupt):
+        pa.table(result)
+    assert not answered
+    released.set()
+
+
 def test_a_login_in_another_librarys_message_is_hidden():
     from pqfmt.stores.store import reporting
 
@@ -102,3 +130,8 @@ def test_failures_show_no_credentials(s3):
             pqfmt.read(url)
         assert_no_credentials("".join(traceback.format_exception(raised.value)))
     assert_no_credentials(shell("inspect", wrong, code=4) + repr(pqfmt.Files(wrong)))
+    assert_no_credentials(shell("optimize", "t", wrong, code=2))
+    assert_no_credentials(shell("query", "SELECT 1", "--profile", wrong, code=2))
+    for source, options in (pqfmt.Files(__file__, rejects=wrong), {}), (SMALL, {"temp_dir": wrong}):
+        with pytest.raises(pqfmt.UsageError, match="must be a local path, not a URL$"):
+            pqfmt.read(source, **options)

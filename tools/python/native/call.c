@@ -2,12 +2,11 @@
 
 #include <sched.h>
 #include <signal.h>
-#include <stdatomic.h>
 
 /* Python acts on a signal only between bytecodes. So while the library runs, a handler in front of
  * Python's cancels the running jobs. Only the handler touches these without the GIL. */
 enum { SLOT_COUNT = 64, NO_SLOT = -1 };
-static _Atomic(pq_context *) running[SLOT_COUNT];
+static _Atomic(job *) running[SLOT_COUNT];
 static atomic_int active_handlers;
 static int running_count;
 static struct sigaction next_action;
@@ -17,8 +16,10 @@ static void on_interrupt(int number)
     next_action.sa_handler(number);
     active_handlers++;
     for (int i = 0; i < SLOT_COUNT; i++) {
-        pq_context *context = running[i];
-        if (context) pq_context_cancel(context);
+        job *owner = running[i];
+        if (!owner) continue;
+        pq_context_cancel(owner->context);
+        owner->is_interrupted = true;
     }
     active_handlers--;
 }
@@ -43,7 +44,7 @@ void call_begin(library_call *call, job *owner)
     call->slot = NO_SLOT;
     if (owner->stops_on_interrupt && running_count < SLOT_COUNT) {
         for (call->slot = 0; running[call->slot];) call->slot++;
-        running[call->slot] = owner->context;
+        running[call->slot] = owner;
         if (!running_count++) set_handler(true);
     }
     call->thread = PyEval_SaveThread();
@@ -55,7 +56,13 @@ void call_end(library_call *call)
     if (call->slot == NO_SLOT) return;
     running[call->slot] = NULL;
     if (!--running_count) set_handler(false);
-    while (active_handlers) sched_yield(); /* One on another thread may still hold the context. */
+    while (active_handlers) sched_yield(); /* One on another thread may still hold the job. */
+}
+
+PyObject *native_is_interrupted(PyObject *Py_UNUSED(module), PyObject *capsule)
+{
+    job *owner;
+    return to_job(capsule, &owner) ? PyBool_FromLong(owner->is_interrupted) : NULL;
 }
 
 PyObject *raise_error(const pq_error *err)

@@ -5,7 +5,7 @@ static pq_context *batch_keeper;
 
 static PyObject *native_job(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    job draft;
+    job draft = {0};
     pq_context_options options = {0};
     unsigned long long memory_limit;
     if (!PyArg_ParseTuple(arguments, "iKypO!", &options.threads, &memory_limit, &options.temp_dir,
@@ -67,6 +67,7 @@ static PyObject *native_inspect(PyObject *Py_UNUSED(module), PyObject *arguments
 }
 
 static PyMethodDef FUNCTIONS[] = {{"job", native_job, METH_VARARGS, NULL},
+                                  {"is_interrupted", native_is_interrupted, METH_O, NULL},
                                   {"strings", native_strings, METH_O, NULL},
                                   {"input", native_input, METH_VARARGS, NULL},
                                   {"manifest", native_manifest, METH_VARARGS, NULL},

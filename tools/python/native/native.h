@@ -4,6 +4,7 @@
 
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +15,7 @@
 typedef struct {
     pq_context *context;
     int stops_on_interrupt;
+    atomic_bool is_interrupted;
     PyObject *notes; /* A list that takes the library's warnings. */
 } job;
 
@@ -58,6 +60,7 @@ void call_end(library_call *call);
 /* As call_end. If the status is a failure, raises it and returns false. */
 bool call_succeeded(library_call *call, pq_status status);
 PyObject *raise_error(const pq_error *err);
+PyObject *native_is_interrupted(PyObject *module, PyObject *capsule);
 
 /* These take the GIL themselves, on any thread. */
 void add_note(void *notes, const char *message);

@@ -2,14 +2,15 @@
 
 import argparse
 import json
+import re
 import signal
 import sys
 import warnings
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, NoReturn, get_args
 
 import pqfmt
-from pqfmt._job import Format, Job
+from pqfmt._job import Format, Job, local_path
 from pqfmt.inspecting import Report, write_report
 from pqfmt.layout import Bloom
 from pqfmt.querying import explanation
@@ -21,6 +22,15 @@ EXAMPLES = """examples:
   python -m pqfmt query -t sales=s3://lake/sales 'SELECT count(*) FROM sales'
   python -m pqfmt inspect stats s3://lake/events.parquet -c user_id
   python -m pqfmt optimize warehouse/sales --zorder store_id,product_id --bloom user_id"""
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(re.sub(r"://[^\s']+", "://...", message))  # A URL may hold credentials.
+
+
+def file(text: str) -> Path:
+    return Path(local_path("the file", text))
 
 
 def columns(text: str) -> list[str]:
@@ -70,14 +80,14 @@ def layout_of(given: argparse.Namespace) -> dict[str, Any]:
 
 
 def make_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         "python -m pqfmt",
         description="Query, inspect and optimize Parquet, Delta and Iceberg, here or in a store.",
         epilog=EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"pqfmt {pqfmt.__version__}")
-    shared = argparse.ArgumentParser(add_help=False)
+    shared = Parser(add_help=False)
     shared.add_argument("--threads", type=int, metavar="N")
     shared.add_argument("--memory-limit", metavar="SIZE")
     shared.add_argument("--temp-dir", metavar="DIR")
@@ -93,7 +103,9 @@ def make_parser() -> argparse.ArgumentParser:
     query.add_argument("-o", "--output", metavar="PATH", help="write Parquet to a path or a URL")
     query.add_argument("--overwrite", action="store_true", help="replace an output that exists")
     query.add_argument("--partition-by", type=columns, action="extend", metavar="COLS")
-    query.add_argument("--profile", metavar="FILE", help="save a profile: HTML if .html, else JSON")
+    query.add_argument(
+        "--profile", type=file, metavar="FILE", help="save a profile: HTML if .html, else JSON"
+    )
     query.add_argument("--no-prune", metavar="WAYS", help="as for pqquery")
     add_layout_options(query)
 
@@ -105,7 +117,7 @@ def make_parser() -> argparse.ArgumentParser:
     inspect.add_argument("-r", "--row-group", type=int, metavar="N")
     inspect.add_argument("--value", action="append", help="for bloom: a value to probe for")
     inspect.add_argument("--where", metavar="EXPR", help="for why: an SQL condition")
-    inspect.add_argument("--workload", type=Path, metavar="FILE.sql", help="for advise")
+    inspect.add_argument("--workload", type=file, metavar="FILE.sql", help="for advise")
 
     optimize = commands.add_parser("optimize", parents=[shared], help="rewrite a table's files")
     optimize.set_defaults(run=run_optimize)
@@ -134,9 +146,9 @@ def run_query(given: argparse.Namespace) -> int:
     else:
         result.print(given.format or ("table" if sys.stdout.isatty() else "csv"))
     if given.profile:
-        is_page = given.profile.endswith(".html")
+        is_page = given.profile.suffix == ".html"
         profile = result.profile_html() if is_page else json.dumps(result.profile(), indent=2)
-        Path(given.profile).write_text(profile, encoding="utf-8")
+        given.profile.write_text(profile, encoding="utf-8")
     return 0
 
 

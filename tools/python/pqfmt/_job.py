@@ -36,7 +36,7 @@ class Job:
         memory_limit: Size | None = None,
         temp_dir: PathLike | None = None,
     ) -> None:
-        self._temp_dir = temp_dir
+        self.resources = Resources(threads=threads, memory_limit=memory_limit, temp_dir=temp_dir)
         self._notes: list[bytes] = []
         stops_on_interrupt = (
             threading.current_thread() is threading.main_thread()
@@ -45,14 +45,14 @@ class Job:
         self.handle = _native.job(
             count("threads", threads),
             byte_count("memory_limit", memory_limit),
-            os.fsencode(temp_dir or ""),
+            os.fsencode(local_path("temp_dir", temp_dir or "")),
             stops_on_interrupt,
             self._notes,
         )
 
     def scratch(self) -> tempfile.TemporaryDirectory[str]:
         """A directory beside the library's temporary files. Not /tmp, which is often memory."""
-        parent = self._temp_dir or os.environ.get("TMPDIR") or "/var/tmp"
+        parent = self.resources["temp_dir"] or os.environ.get("TMPDIR") or "/var/tmp"
         return tempfile.TemporaryDirectory(prefix="pqfmt-", dir=parent)
 
     def warn(self) -> None:
@@ -71,11 +71,21 @@ def needing(extra: str) -> Iterator[None]:
         ) from None
 
 
+def is_url(path: str) -> bool:
+    return re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", path) is not None
+
+
+def local_path(option: str, path: PathLike) -> str:
+    if is_url(text := os.fspath(path)):  # It is not repeated, as it may hold credentials.
+        raise UsageError(f"{option} must be a local path, not a URL")
+    return text
+
+
 def count(option: str, value: int | None) -> int:
     """A positive number, or 0, which asks the library for its default."""
-    if value is not None and not (isinstance(value, int) and 0 < value < 2**63):
+    if value is not None and not (hasattr(value, "__index__") and 0 < value < 2**63):
         raise UsageError(f"{option} must be a whole number above 0, not {value!r}")
-    return value or 0
+    return int(value or 0)
 
 
 def byte_count(option: str, size: Size | None) -> int:
@@ -88,7 +98,7 @@ def byte_count(option: str, size: Size | None) -> int:
 
 
 def names(given: Names | None) -> list[str]:
-    return [given] if isinstance(given, str) else list(given or ())
+    return [] if given is None else [given] if isinstance(given, str) else list(given)
 
 
 def choice(option: str, value: str, choices: object) -> int:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict, cast
 
 from pqfmt._job import Names, Size, byte_count, count, names
 from pqfmt.errors import UsageError
@@ -57,9 +57,9 @@ def blooms(layout: FileLayout) -> dict[str, Bloom]:
 
 def sort_keys(layout: FileLayout) -> list[tuple[str, bool]]:
     """Each key's column, and whether it descends."""
-    given = layout.get("sort") or ()
+    given: Any = layout.get("sort")
     keys = []
-    for key in [given] if isinstance(given, str) else given:
+    for key in cast(list[Any], names(given)):
         if isinstance(key, str):
             column, _, direction = key.rpartition(":")
             key = (column, direction) if direction.lower() in ("asc", "desc") else (key, "asc")

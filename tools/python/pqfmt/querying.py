@@ -69,7 +69,13 @@ def _print_bytes(text: bytes) -> None:
 def _session(
     job: Job, tables: Mapping[str, Source], filesystem: Any, no_prune: Names | None
 ) -> _native.Session:
-    opened = tuple((name, open_source(job, resolve(it, filesystem))) for name, it in tables.items())
+    sources: dict[int, Any] = {}
+    for source in tables.values():
+        if id(source) not in sources:
+            sources[id(source)] = resolve(source, filesystem)
+        elif hasattr(sources[id(source)], "__arrow_c_stream__"):  # It may yield its rows only once.
+            sources[id(source)] = read(sources[id(source)], **job.resources)
+    opened = tuple((name, open_source(job, sources[id(it)])) for name, it in tables.items())
     return _native.session(job.handle, opened, ",".join(names(no_prune)) or None, None, True)
 
 
@@ -103,6 +109,8 @@ def read(
     **resources: Unpack[Resources],
 ) -> Result:
     """The rows for which the SQL condition `where` holds. Column names are taken as they are."""
+    if not isinstance(where, str | None):
+        raise TypeError(f'`where` is an SQL condition, such as "id = 7", not {where!r}')
     job = Job(**resources)
     session = _session(job, {"t": source}, filesystem, no_prune)
     wanted = strings(None if columns is None else names(columns))

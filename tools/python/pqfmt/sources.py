@@ -7,12 +7,13 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from glob import escape, glob
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 from urllib.parse import unquote
 
 from pqfmt import _native
-from pqfmt._job import Job, Names, PathLike, names, needing, strings
+from pqfmt._job import Job, Names, PathLike, is_url, local_path, names, needing, strings
 from pqfmt.errors import NotFoundError, UsageError
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ class Files:
     encoding: str | None = None
     rejects: PathLike | None = None
 
-    @property
+    @cached_property
     def paths(self) -> list[str]:
         given = [self.path] if isinstance(self.path, str | os.PathLike) else self.path
         if not given:
@@ -67,7 +68,7 @@ class Files:
             strings(None if self.nulls is None else names(self.nulls)),
             self.date_format,
             self.encoding,
-            self.rejects and os.fspath(self.rejects),
+            self.rejects and local_path("rejects", self.rejects),
         )
 
     def check(self) -> None:
@@ -86,13 +87,12 @@ Source: TypeAlias = PathLike | Sequence[PathLike] | Files | ArrowStream | Any
 
 
 def plain_path(path: PathLike) -> str:
-    """A file:// URL becomes the path that it stands for."""
+    """A file: URL, or a path from "~/", becomes the path that it stands for."""
     text = os.fspath(path)
-    return unquote(text.removeprefix("file://")) if text.startswith("file:///") else text
-
-
-def is_url(path: str) -> bool:
-    return re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", path) is not None
+    if text.startswith("~/"):
+        return os.path.expanduser(text)
+    scheme = re.match(r"file:(//)?(?=/(?!/))", text)  # Hadoop leaves the two slashes out.
+    return unquote(text[scheme.end() :]) if scheme else text
 
 
 def _is_instance(value: object, module: str, *classes: str) -> bool:
@@ -124,11 +124,16 @@ def _find(files: Files) -> Any:
         with needing("stores"):
             from pqfmt.stores.listing import find
         return find(files)
-    if path and os.path.isdir(os.path.join(path, "_delta_log")):
+    is_directory = os.path.isdir(path)
+    if is_directory and os.path.isdir(f"{path}/_delta_log"):
         with needing("delta"):
             from pqfmt.lake import delta
-        return delta.load(os.path.abspath(path))
-    if path.endswith(".metadata.json") or path and glob(f"{escape(path)}/metadata/*.metadata.json"):
+        return delta.load(path)
+    if (
+        path.endswith(".metadata.json")
+        or is_directory
+        and glob(f"{escape(path)}/metadata/*.metadata.json")
+    ):
         with needing("iceberg"):
             from pqfmt.lake import iceberg
         return iceberg.load(os.path.abspath(path))
@@ -137,7 +142,8 @@ def _find(files: Files) -> Any:
 
 def resolve(source: Any, filesystem: Any = None) -> Any:
     """An ArrowStream, or something that has `open(job)`, such as Files or a Snapshot."""
-    if isinstance(source, str | os.PathLike | list | tuple):
+    paths = source if isinstance(source, list | tuple) else [source]
+    if all(isinstance(it, str | os.PathLike) for it in paths):
         source = Files(source, filesystem=filesystem)
     if isinstance(source, Files):
         found = _find(source)
@@ -148,12 +154,14 @@ def resolve(source: Any, filesystem: Any = None) -> Any:
         return source
     if _is_instance(source, "pqfmt.stores.manifest", "Manifest"):
         return source
+    if _is_instance(source, "polars", "LazyFrame"):
+        return source.collect_batches()
     if _is_instance(source, "pyarrow.dataset", "Dataset"):
         source = source.scanner()
     if _is_instance(source, "pyarrow.dataset", "Scanner"):
         return source.to_reader()
     raise TypeError(
-        f"cannot read a {type(source).__name__}: give a path, a URL, a Delta or Iceberg table, "
+        f"cannot read this {type(source).__name__}: give paths, a URL, a Delta or Iceberg table, "
         "or an object with __arrow_c_stream__"
     )
 

@@ -4,10 +4,10 @@ import os
 from typing import Any, Literal, NamedTuple, TypeAlias, Unpack
 
 from pqfmt import _native
-from pqfmt._job import Job, PathLike, Size, choice, needing
+from pqfmt._job import Job, PathLike, Size, choice, is_url, needing
 from pqfmt.layout import Layout, Setting, settings
 from pqfmt.querying import Result
-from pqfmt.sources import Files, Source, is_url, open_source, plain_path, resolve
+from pqfmt.sources import Files, Source, open_source, plain_path, resolve
 
 Mode: TypeAlias = Literal["create", "overwrite", "append", "overwrite_partitions"]  # pq_write_mode
 KEEP_BLOOMS, KEEP_ORDER = 1, 2

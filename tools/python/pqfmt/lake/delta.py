@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import os
 import posixpath
+import tempfile
 from collections import defaultdict
 from functools import cached_property, partial
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 import pyarrow as pa
 import pyarrow.fs
@@ -16,13 +18,12 @@ from deltalake.exceptions import DeltaError, DeltaProtocolError
 from deltalake.fs import DeltaStorageHandler
 
 from pqfmt import _native
-from pqfmt._job import Job, byte_count
+from pqfmt._job import Job, byte_count, is_url
 from pqfmt.errors import UnsupportedError, UsageError
 from pqfmt.lake import delta_statistics
 from pqfmt.lake.delta_log import DeltaLog
 from pqfmt.lake.table import Partition, Replacements
 from pqfmt.layout import Bloom, FileLayout
-from pqfmt.sources import is_url
 from pqfmt.stores.manifest import FIELD_ID, Manifest, file_table, stored_name
 from pqfmt.stores.store import LOCAL, Store, reporting, secrets_among
 
@@ -45,24 +46,43 @@ WRITABLE = READABLE | {
     "domainMetadata",
     "generatedColumns",
     "identityColumns",
+    "inCommitTimestamp",
     "invariants",
 }
+NEWEST_WRITER_VERSION = 7
 MAPPED_ID, PHYSICAL_NAME = b"delta.columnMapping.id", b"delta.columnMapping.physicalName"
 DEFAULT_FILE_SIZE = "256MB"
 
 
-def load(name: str, store: Store = LOCAL) -> DeltaTable:
+def load(name: str, store: Store = LOCAL) -> DeltaSnapshot:
     if not store.is_local and not is_url(name) and store.filesystem.type_name != "s3":
         raise UsageError(f"{name} is a Delta table: open it as a deltalake.DeltaTable, and pass it")
     with reporting(name, store.secrets):
         try:
+            if store.is_local:
+                return _load_local(name)
             if store.filesystem.type_name != "s3":
-                return DeltaTable(name)
-            return DeltaTable(f"s3://{store.path(name)}", storage_options=_s3_options(store))
+                return DeltaSnapshot(DeltaTable(name))
+            uri = f"s3://{quote(store.path(name), safe='/=+')}"
+            return DeltaSnapshot(DeltaTable(uri, storage_options=_s3_options(store)))
         except DeltaError as error:
+            if "untagged enum DataType" in str(error):
+                raise UnsupportedError(
+                    f"{name} has a column type that deltalake cannot read, such as void"
+                ) from None
             if not isinstance(error, DeltaProtocolError) and "Unsupported" not in str(error):
                 raise
             raise UnsupportedError(f"{name}: {error}") from None
+
+
+def _load_local(name: str) -> DeltaSnapshot:
+    name = os.path.realpath(name)
+    if unquote(name) == name and "\\" not in name:
+        return DeltaSnapshot(DeltaTable(name))
+    # deltalake would take "a%20b" for "a b", so it is shown the log under another name.
+    with tempfile.TemporaryDirectory(prefix="pqfmt-") as alias:
+        os.symlink(f"{name}/_delta_log", f"{alias}/_delta_log")
+        return DeltaSnapshot(DeltaTable(alias), name)
 
 
 def _s3_options(store: Store) -> dict[str, str]:
@@ -80,20 +100,24 @@ def _s3_options(store: Store) -> dict[str, str]:
 
 
 class DeltaSnapshot:
-    def __init__(self, table: DeltaTable) -> None:
+    def __init__(self, table: DeltaTable, directory: str | None = None) -> None:
+        """`directory` is the table's own, if deltalake saw it under an alias."""
         # Its owner may move the table object on at any time, so all of it is read now. The version
         # comes first: whatever is committed after that is checked as a conflict.
-        self._table = table
+        self._table, self._has_alias = table, directory is not None
         self._version: int = table.version()
         self.version: int | None = self._version
         self._protocol, metadata = table.protocol(), table.metadata()
         self._options: dict[str, str] = table._storage_options or {}
         self._properties = metadata.configuration
         self._partition_columns = metadata.partition_columns
-        self._mapping = self._properties.get("delta.columnMapping.mode", "none").lower()
+        self._mapping = "none"  # The property counts only if the protocol has the feature.
+        features = self._protocol.reader_features or ()
+        if self._protocol.min_reader_version == 2 or "columnMapping" in features:
+            self._mapping = self._properties.get("delta.columnMapping.mode", "none").lower()
         uri = table.table_uri.rstrip("/")
         is_local = uri.startswith("file://")
-        self.name = unquote(uri.removeprefix("file://")) if is_local else uri
+        self.name = directory or unquote(uri.removeprefix("file://"))
         self._refuse_features(self._protocol.reader_features, READABLE, "read")
         secrets = secrets_among(self._options.items())
         with reporting(self.name, secrets):
@@ -160,7 +184,7 @@ class DeltaSnapshot:
         missing = set(self._partition_columns) - set(partition)
         if missing and self._adds.num_rows:
             raise UnsupportedError(f"{self.name}: deltalake gives no values for {missing}")
-        prefix = int(self._properties.get("delta.dataSkippingStringPrefixLength", 32))
+        prefix = delta_statistics.string_prefix(self._properties)
         is_widened = any("typeWidening" in it for it in self._protocol.reader_features or ())
         bounds = delta_statistics.true_bounds(
             self._struct("min"), self._struct("max"), prefix, is_widened
@@ -174,10 +198,10 @@ class DeltaSnapshot:
             **bounds,
         )
         columns = pa.schema(_with_id(it, self._mapping != "none") for it in self._schema)
-        if self._mapping == "none":
+        if self._mapping != "name":
             return Manifest(self.name, self._store, files, columns)
         names = pa.schema(map(_stored_name, self._schema))
-        return Manifest(self.name, self._store, files, columns, names, self._mapping == "name")
+        return Manifest(self.name, self._store, files, columns, names, names_decide=True)
 
     def open(self, job: Job) -> _native.Input:
         return self.manifest().open(job)
@@ -190,6 +214,8 @@ class DeltaSnapshot:
         self._refuse_features(self._protocol.writer_features, WRITABLE, "optimize")
         if self._mapping != "none":
             self._refuse_features(["columnMapping"], set(), "optimize")
+        if (version := self._protocol.min_writer_version) > NEWEST_WRITER_VERSION:
+            self._refuse_features([f"writer version {version}"], set(), "optimize")
         self._log.check_writable()
         whole, values = self.manifest(), self._struct("partition")
         stored = pa.schema(_with_id(it, False) for it in self._schema if it.name not in values)
@@ -229,8 +255,9 @@ class DeltaSnapshot:
 
     def commit(self, replacements: Replacements, layout: FileLayout) -> int:
         version = self._log.commit(replacements, layout, self._properties)
-        with reporting(self.name, self._store.secrets):
-            self._table.update_incremental()
+        if not self._has_alias:
+            with reporting(self.name, self._store.secrets):
+                self._table.update_incremental()
         return version
 
 

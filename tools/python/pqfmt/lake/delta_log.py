@@ -27,6 +27,10 @@ from pqfmt.stores.store import Store, flush, reporting
 Action = dict[str, Any]
 
 
+def _now() -> int:
+    return time.time_ns() // 1_000_000
+
+
 class DeltaLog:
     def __init__(self, store: Store, root: str, options: Mapping[str, str], base: int) -> None:
         """`base` is the version whose files are rewritten."""
@@ -93,7 +97,6 @@ class DeltaLog:
     ) -> int:
         base = self._base
         actions = list(self._describe(base, replacements, layout, properties))
-        text = "".join(json.dumps(it) + "\n" for it in actions).encode()
         removed = {unquote(it["remove"]["path"]) for it in actions if "remove" in it}
         version = base + 1
         if self._base_entry is None or self._read_base() != self._base_entry:
@@ -107,12 +110,20 @@ class DeltaLog:
                     return version
                 self._check_conflict(version, others, removed)
                 version += 1
+            if properties.get("delta.enableInCommitTimestamps", "").lower() == "true":
+                actions[0]["commitInfo"]["inCommitTimestamp"] = self._time_after(version - 1)
+            text = "".join(json.dumps(it) + "\n" for it in actions).encode()
             if self._create(self._entry(version), text):
                 return version
         raise StorageError(f"{self._root}: other writers kept committing first; try again")
 
     def _entry(self, version: int) -> str:
         return f"{self._directory}/{version:020}.json"
+
+    def _time_after(self, version: int) -> int:
+        """In-commit timestamps must ascend, whatever the writers' clocks say."""
+        first = self._actions(self._entry(version))[0]
+        return max(_now(), int(first.get("commitInfo", {}).get("inCommitTimestamp", 0)) + 1)
 
     def _check_conflict(self, version: int, actions: list[Action], removed: set[str]) -> None:
         for action in actions:
@@ -132,7 +143,7 @@ class DeltaLog:
         layout: FileLayout,
         properties: Mapping[str, str],
     ) -> Iterator[Action]:
-        now = time.time_ns() // 1_000_000
+        now = _now()
         yield {
             "commitInfo": {
                 "timestamp": now,

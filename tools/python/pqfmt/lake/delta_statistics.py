@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -13,7 +13,12 @@ import pyarrow.compute as pc
 from pqfmt.lake.statistics import ColumnStatistics, FileStatistics, above_prefix
 
 EXACT_DIGITS = 15  # deltalake writes a decimal's bounds as doubles.
-STRING_PREFIX = 32
+EPOCH = datetime(1970, 1, 1)
+LAST_MICROSECOND = (datetime.max - EPOCH) // timedelta(microseconds=1)
+
+
+def string_prefix(properties: Mapping[str, str]) -> int:
+    return int(properties.get("delta.dataSkippingStringPrefixLength", 32))
 
 
 def true_bounds(
@@ -52,7 +57,7 @@ def to_json(file: FileStatistics, properties: Mapping[str, str]) -> str:
         "nullCount": {},
     }
     for column in _indexed(file.columns, properties):
-        lower, upper = _bounds(column)
+        lower, upper = _bounds(column, string_prefix(properties))
         is_wanted = column.nulls != column.values and not pa.types.is_binary(column.leaf.field.type)
         if is_wanted and None in (lower, upper):
             # deltalake's pyarrow reader takes a bound that is missing among others for NULL, and
@@ -82,7 +87,7 @@ def _indexed(
     return flat if count < 0 else flat[:count]
 
 
-def _bounds(column: ColumnStatistics) -> tuple[Any, Any]:
+def _bounds(column: ColumnStatistics, prefix: int) -> tuple[Any, Any]:
     type_, lower, upper = column.leaf.field.type, column.lower, column.upper
     if lower is None or pa.types.is_binary(type_):
         return None, None
@@ -94,22 +99,22 @@ def _bounds(column: ColumnStatistics) -> tuple[Any, Any]:
     try:
         if pa.types.is_string(type_):
             lower, upper = lower.decode(), upper.decode()
-            is_cut = len(upper) > STRING_PREFIX
-            return lower[:STRING_PREFIX], above_prefix(upper[:STRING_PREFIX]) if is_cut else upper
+            is_cut = len(upper) > prefix
+            return lower[:prefix], above_prefix(upper[:prefix]) if is_cut else upper
         if pa.types.is_date(type_):
-            return str(date(1970, 1, 1) + timedelta(lower)), str(
-                date(1970, 1, 1) + timedelta(upper)
-            )
+            return str(EPOCH.date() + timedelta(lower)), str(EPOCH.date() + timedelta(upper))
         if pa.types.is_timestamp(type_):
-            return _time(lower // 1000, type_), _time(-(-upper // 1000), type_)
+            # Rounded outwards to milliseconds, unless that passes the usual mark for "never".
+            last = max(upper, min(upper + -upper % 1000, LAST_MICROSECOND))
+            return _time(lower - lower % 1000, type_), _time(last, type_)
     except (OverflowError, UnicodeDecodeError):
         return None, None
     return lower, upper
 
 
-def _time(milliseconds: int, type_: pa.TimestampType) -> str:
-    time = datetime(1970, 1, 1) + timedelta(milliseconds=milliseconds)
-    return time.isoformat(timespec="milliseconds") + ("Z" if type_.tz else "")
+def _time(microseconds: int, type_: pa.TimestampType) -> str:
+    time = EPOCH + timedelta(microseconds=microseconds)
+    return time.isoformat(timespec="microseconds").removesuffix("000") + ("Z" if type_.tz else "")
 
 
 def _dumps(value: Any) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -15,6 +16,8 @@ from pyiceberg.io.pyarrow import PyArrowFileIO, schema_to_pyarrow
 from pyiceberg.manifest import DataFile, FileFormat
 from pyiceberg.schema import index_by_id
 from pyiceberg.table import DataScan, StaticTable, Table
+from pyiceberg.table.sorting import SortDirection
+from pyiceberg.transforms import IdentityTransform, UnknownTransform
 from pyiceberg.types import NestedField
 
 from pqfmt import _native
@@ -179,6 +182,9 @@ class IcebergSnapshot:
 
     def _partition(self, files: list[DataFile]) -> Partition:
         spec, record = self._metadata.specs()[files[0].spec_id], files[0].partition
+        for key in spec.fields:
+            if isinstance(key.transform, UnknownTransform):
+                raise self._refusal(f"an unknown transform for the partition field {key.name}")
         known = index_by_id(self._schema)  # An old spec may outlive its columns.
         fields = spec.partition_type(self._schema).fields
         values = {
@@ -213,9 +219,19 @@ class IcebergSnapshot:
                 },
                 "file_size": int(get("write.target-file-size-bytes", DEFAULT_FILE_SIZE)),
                 "compression": f"{codec}:{level}" if level else codec,
+                "sort": list(self._sort_keys()),
             }
         except ValueError as error:
             raise UsageError(f"{self.name}: a write property is wrong: {error}") from None
+
+    def _sort_keys(self) -> Iterator[tuple[str, str]]:
+        """The table's sort order, as far as it is by plain columns."""
+        order = self._metadata.sort_order_by_id(self._metadata.default_sort_order_id)
+        for key in order.fields if order else ():
+            name = self._schema.find_column_name(key.source_id)
+            if name is None or not isinstance(key.transform, IdentityTransform):
+                return
+            yield name, "desc" if key.direction == SortDirection.DESC else "asc"
 
     def commit(self, replacements: Replacements, layout: FileLayout) -> int:
         # New files are spelled as the table's location is, with or without "file://".

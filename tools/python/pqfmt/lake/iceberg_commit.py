@@ -12,7 +12,7 @@ from decimal import Decimal
 from typing import Any
 
 from pyiceberg.conversions import to_bytes
-from pyiceberg.exceptions import CommitFailedException
+from pyiceberg.exceptions import BadRequestError, CommitFailedException
 from pyiceberg.io.pyarrow import MetricModeTypes, compute_statistics_plan
 from pyiceberg.manifest import (
     DataFile,
@@ -45,6 +45,7 @@ from pyiceberg.table.update import (
 from pyiceberg.types import DecimalType, StringType
 from pyiceberg.utils.truncate import truncate_upper_bound_binary_string
 
+from pqfmt import _native
 from pqfmt.errors import ConflictError, StorageError, UnsupportedError
 from pqfmt.lake.statistics import ColumnStatistics, FileStatistics, above_prefix
 from pqfmt.lake.table import COMMIT_ATTEMPTS
@@ -120,6 +121,11 @@ def replace_files(
     raise StorageError(f"{base.location}: other writers kept committing first; try again")
 
 
+def _delete_files(snapshot: Snapshot, io: Any) -> set[str]:
+    manifests = (it for it in snapshot.manifests(io) if it.content == ManifestContent.DELETES)
+    return {entry.data_file.file_path for it in manifests for entry in it.fetch_manifest_entry(io)}
+
+
 class _Attempt:
     """One try at committing on top of the table's current snapshot."""
 
@@ -153,12 +159,9 @@ class _Attempt:
         current = [(it, it.fetch_manifest_entry(io)) for it in self._parent.manifests(io)]
         if gone := removed - {it.data_file.file_path for _, entries in current for it in entries}:
             raise self._conflict(f"deleted or changed rows in {min(gone)}")
-        read_at = self._base.current_snapshot().sequence_number or 0
-        for manifest, entries in current:
-            if manifest.content == ManifestContent.DELETES and any(
-                (it.file_sequence_number or it.sequence_number) > read_at for it in entries
-            ):
-                raise self._conflict("added delete files")
+        # Not by sequence number: setting the current snapshot can bring back older ones.
+        if _delete_files(self._parent, io) - _delete_files(self._base.current_snapshot(), io):
+            raise self._conflict("added delete files")
         return current
 
     def _manifests(self, removed: set[str], added: list[DataFile]) -> Iterator[ManifestFile]:
@@ -180,7 +183,11 @@ class _Attempt:
                     (writer.delete if entry.data_file.file_path in removed else writer.existing)(
                         entry
                     )
-            yield writer.to_manifest_file()
+            rewritten = writer.to_manifest_file()
+            kept = [it for it in entries if it.data_file.file_path not in removed]
+            if any(not it.sequence_number for it in kept):  # pyiceberg takes 0 for none.
+                rewritten.min_sequence_number = 0
+            yield rewritten
 
     def _schema_for(self, spec_id: int) -> Any:
         """The newest that has the spec's columns, which may have been dropped since."""
@@ -211,8 +218,10 @@ class _Attempt:
                 collect(file, schemas[file.spec_id], specs[file.spec_id])
         # pyiceberg adds up the totals only for the operations that it performs.
         draft = Summary(Operation.OVERWRITE, **collector.build())
-        totals = update_snapshot_summaries(draft, self._parent.summary).additional_properties
-        return Summary(Operation.REPLACE, **totals)
+        if self._parent.summary:  # Version 1 may have none, which does not mean totals of zero.
+            draft = update_snapshot_summaries(draft, self._parent.summary)
+        engine = {"engine-name": "pqfmt", "engine-version": _native.version}
+        return Summary(Operation.REPLACE, **draft.additional_properties, **engine)
 
     def write_snapshot(self, removed: list[DataFile], added: list[DataFile]) -> Snapshot:
         manifests = list(self._manifests({it.file_path for it in removed}, added))
@@ -238,14 +247,17 @@ class _Attempt:
 
     def commit(self, snapshot: Snapshot) -> None:
         branch = self._metadata.refs[MAIN_BRANCH].model_dump() | {"snapshot-id": self.snapshot_id}
-        self._table.catalog.commit_table(
-            self._table,
-            (
-                AssertTableUUID(uuid=self._metadata.table_uuid),
-                AssertRefSnapshotId(ref=MAIN_BRANCH, snapshot_id=self._parent.snapshot_id),
-            ),
-            (
-                AddSnapshotUpdate(snapshot=snapshot),
-                SetSnapshotRefUpdate(ref_name=MAIN_BRANCH, **branch),
-            ),
+        requirements = (
+            AssertTableUUID(uuid=self._metadata.table_uuid),
+            AssertRefSnapshotId(ref=MAIN_BRANCH, snapshot_id=self._parent.snapshot_id),
         )
+        updates = (
+            AddSnapshotUpdate(snapshot=snapshot),
+            SetSnapshotRefUpdate(ref_name=MAIN_BRANCH, **branch),
+        )
+        try:
+            self._table.catalog.commit_table(self._table, requirements, updates)
+        except (ValueError, BadRequestError) as error:
+            if "sequence number" not in str(error):
+                raise
+            raise CommitFailedException(error) from None  # A commit to another branch took it.

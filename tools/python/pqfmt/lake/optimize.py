@@ -90,7 +90,7 @@ def optimize_table(
 ) -> Optimized:
     partitions = _matching(snapshot.partitions(), where)
     layout = _settle(given, snapshot.wanted_layout(), partitions[0]) if partitions else given
-    if not _order_columns(layout) and not blooms(layout):
+    if not _order_columns(given) and not blooms(layout):
         partitions = [it for it in partitions if _needs_resizing(it, layout)]
     if not partitions:
         return Optimized(version=snapshot.version)
@@ -164,6 +164,8 @@ def _settle(given: FileLayout, wanted: FileLayout, partition: Partition) -> File
         if isinstance(given["bloom"], dict) or name.lower() not in filters:
             filters[name.lower()] = name, bloom
     chosen = cast(FileLayout, {name: it for name, it in given.items() if it is not None})
+    if _order_columns(given):
+        wanted = {**wanted, "sort": None}
     return {**wanted, **chosen, "bloom": dict(filters.values())}
 
 

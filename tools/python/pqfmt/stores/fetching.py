@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import lru_cache, partial
+from typing import Any
 
 import pyarrow.fs
 
 from pqfmt import _native
+from pqfmt._job import Job
 from pqfmt.errors import StorageError
 from pqfmt.stores.store import Store, reporting
 
 CONCURRENT_REQUESTS = 32
 LARGEST_REQUEST = 8 << 20  # One connection is slower than several.
 OPEN_FILES = 256
+SECONDS_BETWEEN_CHECKS = 0.1  # For Ctrl-C, which does not wake the library's threads.
 
 
 class Fetcher:
@@ -30,31 +34,45 @@ class Fetcher:
         """None unless it is a file. Finding out also opens it."""
         with reporting(name, self._store.secrets):
             try:
-                return int(self._open(self._store.path(name)).size())
+                return int(self._pool.submit(self._open, self._store.path(name)).result().size())
             except OSError:
                 if self._store.info(name).is_file:
                     raise
                 return None
 
-    def __call__(self, name: str, size: int) -> _native.Reader:
-        return partial(self._fill, name)
+    def opener(self, job: Job) -> _native.Opener:
+        return lambda name, size: partial(self._fill, job, name)
 
-    def _fill(self, name: str, requests: list[tuple[int, memoryview]]) -> None:
+    def _fill(self, job: Job, name: str, requests: list[tuple[int, memoryview]]) -> None:
         pieces = [
             (offset + start, into[start : start + LARGEST_REQUEST])
             for offset, into in requests
             for start in range(0, len(into), LARGEST_REQUEST)
         ]
-        path, ranges = self._store.path(name), [(len(into), offset) for offset, into in pieces]
+        path = self._store.path(name)
         with reporting(name, self._store.secrets):
-            file = self._open(path) if self._is_shared else None
+            file = _await(job, self._pool.submit(self._open, path)) if self._is_shared else None
 
-            def fetch(where: tuple[int, int]) -> bytes:
-                return bytes((file or self._open(path)).read_at(*where))
+            def fetch(size: int, offset: int) -> bytes:
+                return bytes((file or self._open(path)).read_at(size, offset))
 
             # Only this thread writes to the library's memory: the others may outlast a failure.
-            fetched = self._pool.map(fetch, ranges) if len(ranges) > 1 else map(fetch, ranges)
-            for (offset, into), data in zip(pieces, fetched, strict=True):
-                if len(data) != len(into):
-                    raise StorageError(f"{name}: got {len(data)} of {len(into)} bytes at {offset}")
-                into[:] = data
+            pending = deque(self._pool.submit(fetch, len(into), at) for at, into in pieces)
+            try:
+                for offset, into in pieces:
+                    data = _await(job, pending.popleft())
+                    if len(data) != len(into):
+                        raise StorageError(
+                            f"{name}: got {len(data)} of {len(into)} bytes at {offset}"
+                        )
+                    into[:] = data
+            finally:
+                for request in pending:
+                    request.cancel()
+
+
+def _await(job: Job, request: Future[Any]) -> Any:
+    while wait([request], SECONDS_BETWEEN_CHECKS).not_done:
+        if _native.is_interrupted(job.handle):
+            raise KeyboardInterrupt
+    return request.result()

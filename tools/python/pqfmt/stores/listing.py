@@ -29,11 +29,12 @@ class RemoteFile:
 
     def open(self, job: Job) -> _native.Input:
         text = self.options.text_options()
-        return _native.input(job.handle, strings([self.name]), text, self.fetcher, self.size)
+        opener = self.fetcher.opener(job)
+        return _native.input(job.handle, strings([self.name]), text, opener, self.size)
 
 
 def find(files: Files) -> object:
-    """A RemoteFile, a Manifest, or a table of deltalake or pyiceberg."""
+    """A RemoteFile, a Manifest, a Delta snapshot or a table of pyiceberg."""
     located = [Store.locate(path, files.filesystem) for path in files.paths]
     store, name = located[0]
     if not all(it.filesystem.equals(store.filesystem) for it, _ in located):

@@ -34,7 +34,7 @@ class Manifest:
             _without_rows(self.columns),
             _without_rows(self.stored_names),
             self.names_decide,
-            None if self.store.is_local else Fetcher(self.store),
+            None if self.store.is_local else Fetcher(self.store).opener(job),
         )
 
 

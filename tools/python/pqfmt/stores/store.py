@@ -14,8 +14,8 @@ from urllib.parse import quote, unquote
 
 import pyarrow.fs
 
+from pqfmt._job import is_url
 from pqfmt.errors import Error, NotFoundError, StorageError, UsageError
-from pqfmt.sources import is_url
 
 SECRET_OPTION = re.compile(r"key|secret|token|password|credential|sig|sas", re.IGNORECASE)
 
@@ -49,6 +49,7 @@ def reporting(name: str, secrets: frozenset[str]) -> Iterator[None]:
         raise
     except Exception as error:
         message = re.sub(r"\x1b\[\d+m", "", str(error)) or type(error).__name__  # No colours.
+        message = re.split(r"\n +0: ", message)[0]  # Nor a backtrace of Rust's.
         for secret in sorted(secrets | secrets_among(_cloud_variables()), key=len, reverse=True):
             message = message.replace(secret, "***")
         message = re.sub(r"://[^/\s]*:[^/\s]*@", "://***@", message)  # As in a catalog's URI.
@@ -78,7 +79,9 @@ class Store:
             raise UsageError("give credentials in the URL or in the file system, not in both")
         if filesystem is None:
             with reporting("cannot open the URL", secrets):
-                filesystem, path = pyarrow.fs.FileSystem.from_uri(location)
+                filesystem, path = pyarrow.fs.FileSystem.from_uri(
+                    re.sub("^s3[an]:", "s3:", location)
+                )
         elif not isinstance(filesystem, pyarrow.fs.FileSystem):
             filesystem = pyarrow.fs.PyFileSystem(pyarrow.fs.FSSpecHandler(filesystem))
         secrets |= secrets_among(_options_of(filesystem).items())
