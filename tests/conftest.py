@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from support import tools
+from support.spark import start_spark
 
 HAVE_PEERS = all(map(find_spec, ["duckdb", "polars", "pyarrow", "pyspark"]))
 collect_ignore = [] if HAVE_PEERS else ["interop"]
@@ -44,7 +45,8 @@ def duck():
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     """One Spark session for the whole run, on loopback only."""
-    session = peers().start_spark(tmp_path_factory.mktemp("spark"))
+    pytest.importorskip("pyspark", reason="needs `tools/setup peers`")
+    session = start_spark(tmp_path_factory.mktemp("spark"))
     yield session
     session.stop()
 

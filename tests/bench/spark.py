@@ -15,7 +15,7 @@ from bench.queries import STARS
 from bench.race import Command, Judge, Race, bytes_scanned, size_of
 from bench.report import duration, markdown_table, size, times
 from bench.writing import KEYS, check_written
-from support.peers import start_spark
+from support.spark import start_spark
 from support.tools import BUILD
 
 SETTINGS = {

@@ -11,7 +11,8 @@ from bench.data import SALES, Data, File, foreign
 from bench.queries import STARS, sql_race
 from bench.race import Group, Race
 from bench.writing import Job
-from support.peers import sql_string, start_spark
+from support.peers import sql_string
+from support.spark import start_spark
 
 
 def generated(table: str, data: Data) -> Path:

@@ -14,7 +14,7 @@ import pytest
 from pqfmt.spark import shuffle, writing
 from pyspark import SparkFiles, TaskContext
 
-from support.peers import start_spark
+from support.spark import start_spark
 
 SCRATCH = Path(sys.argv[1])
 MARKS, OUTPUT = SCRATCH / "marks", SCRATCH / "data/out"
@@ -75,7 +75,7 @@ def check_failed_job(session):
 
 
 def check_reading(session):
-    rows = pqfmt.spark.read(session, OUTPUT, split_size="10KB", push_filters=True).where("x = 5")
+    rows = pqfmt.spark.read(session, OUTPUT, split_size="10KB").where("x = 5")
     assert sorted(rows.toArrow()["id"].to_pylist()) == list(range(5, ROWS, 97))
 
 

@@ -3,7 +3,8 @@
 import os
 import subprocess
 import sys
-from datetime import datetime
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
 
@@ -162,20 +163,50 @@ def test_filters_keep_sparks_meaning(spark, by_spark):
     marks = theirs.selectExpr("id", *FILTERS).toArrow().sort_by("id")
     for condition, passes in zip(FILTERS, marks.columns[1:], strict=True):
         wanted = marks["id"].filter(passes).to_pylist()
-        rows = pqfmt.spark.read(spark, by_spark, push_filters=True).where(condition).select("id")
+        rows = pqfmt.spark.read(spark, by_spark).where(condition).select("id")
         assert wanted and scanned(rows) == (wanted, len(wanted)), condition
 
 
-def test_a_filter_does_not_leak_into_other_scans_of_a_dataframe(spark, by_spark):
-    rows = pqfmt.spark.read(spark, by_spark, "id", push_filters=True)
-    assert ids(rows.where("id = 1")) == [1]
+@pytest.mark.parametrize("by_name", [False, True])
+def test_each_scan_of_a_dataframe_has_its_own_filters(spark, by_spark, by_name):
+    pqfmt.spark.register(spark)
+    rows = (
+        spark.read.format("pqfmt").load(by_spark) if by_name else pqfmt.spark.read(spark, by_spark)
+    )
+    planned_first = rows.where("id = 0")
+    planned_first._jdf.queryExecution().optimizedPlan()
+    assert scanned(rows.where("id = 1")) == ([1], 1)
     assert ids(rows.where("id = 2").union(rows.where("id = 3"))) == [2, 3]
     assert rows.count() == 300
+    assert scanned(planned_first) == ([0], 1)
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(lambda n: ids(rows.where(rows.id == n)), range(3))) == [[0], [1], [2]]
 
 
-def test_by_default_the_shared_reader_depends_on_no_query(spark, by_spark):
-    rows = pqfmt.spark.read(spark, by_spark, "id", "id < 10")
-    assert scanned(rows.where("id = 1")) == ([1], 10)
+def test_filters_that_cannot_be_pushed_are_left_to_spark(spark, tmp_path):
+    days = [date(1582, 10, 10), date(2024, 1, 1)]
+    pq.write_table(pa.table({"id": [9, 10], "day": days, "n": [9, 10]}), tmp_path / "t")
+    pqfmt.spark.register(spark)
+    rows = spark.read.format("pqfmt").schema("id long, day date, N string").load(f"{tmp_path}/t")
+    assert ids(rows.where("day = '1582-10-10' AND n > '5'")) == [9]
+    assert ids(rows.where("n < '5' AND id > 0")) == [10]
+    assert ids(rows.where("day < DATE '+10000-01-01'")) == [9, 10]
+
+
+def test_a_query_reads_only_its_columns(spark, tmp_path):
+    pq.write_table(pa.table({"text": ["a", "b"], "id": [1, 2]}), tmp_path / "t")
+    with (tmp_path / "t").open("r+b") as file:
+        file.write(b"PAR1" + bytes(10))
+    pqfmt.spark.register(spark)
+    spark = spark.newSession()
+    pqfmt.spark.register(spark)
+    spark.sql(f"CREATE TABLE damaged USING pqfmt OPTIONS (path '{tmp_path}/t')")
+    assert scanned(spark.sql("SELECT id FROM damaged WHERE id > 1")) == ([2], 1)
+    assert spark.table("damaged").count() == 2
+    spark.sql("DROP TABLE damaged")
+    assert (tmp_path / "t").exists()
+    with pytest.raises(Exception, match="pqfmt.spark.write"):
+        spark.range(1).write.format("pqfmt").mode("append").save(f"{tmp_path}/out")
 
 
 def test_keys_and_filters_skip_what_cannot_match(spark, tmp_path):
@@ -187,10 +218,10 @@ def test_keys_and_filters_skip_what_cannot_match(spark, tmp_path):
     wanted = spark.createDataFrame(pa.table({"key": [5, 5, None, 2500, 4500]}))
     matching = pqfmt.spark.read(spark, tmp_path / "t", keys={"id": wanted, "day": [0, 1, 3]})
     assert ids(matching) == [5, 2500]
-    assert ids(pqfmt.spark.read(spark, tmp_path / "t", push_filters=True).where("day = 7")) == []
+    assert ids(pqfmt.spark.read(spark, tmp_path / "t").where("day = 7")) == []
     assert ids(pqfmt.spark.read(spark, tmp_path / "t", where="id = 7")) == [7]
     with pytest.raises(Exception, match="row group 0"):
-        pqfmt.spark.read(spark, tmp_path / "t").count()
+        pqfmt.spark.read(spark, tmp_path / "t").collect()
 
 
 def test_types_that_spark_lacks(spark, tmp_path):

@@ -1,14 +1,13 @@
 """The filters that Spark pushes, as conditions that are safe to skip rows by."""
 
-import json
 from datetime import UTC, date, datetime
 from decimal import Decimal
-from pathlib import Path
 
 from pyspark.sql import datasource as spark
 
 from pqfmt._job import quoted
 
+CALENDAR_REFORM = 1582  # Filters pass through a calendar that lacks some of its days.
 TEMPLATES = {
     spark.EqualTo: "{} = {}",
     spark.EqualNullSafe: "{} <=> {}",
@@ -56,6 +55,8 @@ def _literal(value: object) -> str | None:
             )
         case bytes() | bytearray():
             return f"X'{value.hex()}'"
+        case date(year=year) if year <= CALENDAR_REFORM:
+            return None
         case datetime(tzinfo=None):
             return f"TIMESTAMP_NTZ '{value}'"
         case datetime():
@@ -63,24 +64,3 @@ def _literal(value: object) -> str | None:
         case date():
             return f"DATE '{value}'"
     return None
-
-
-def remember(history: Path, conditions: list[str]) -> list[list[str]]:
-    """Adds one scan's conditions to those of all scans of the DataFrame, and returns them all.
-
-    Spark 4.1 keeps one reader for a DataFrame, the last that was given filters, and uses it for
-    every scan: in later queries, and on both sides of a union or a join. So a reader must yield the
-    rows that any scan so far wants. Spark then applies each scan's filters itself.
-
-    That is sound only while queries are planned one at a time: a reader that knows fewer scans must
-    not reach Spark after this one, and nothing here can tell when it has.
-    """
-    if conditions not in _recall(history):
-        with history.open("ab", buffering=0) as file:
-            file.write(json.dumps(conditions).encode() + b"\n")
-    return _recall(history)
-
-
-def _recall(history: Path) -> list[list[str]]:
-    whole_lines = history.read_bytes().split(b"\n")[:-1] if history.exists() else []
-    return [json.loads(line) for line in whole_lines]

@@ -74,8 +74,7 @@ class Scan:
     keys: list[pa.Table]  # A row must match a row of each, in the columns that that has.
     no_prune: Names | None = None
     resources: Resources = field(default_factory=Resources)
-    # A row must also pass all the conditions in one of these.
-    alternatives: Sequence[Sequence[str]] = ((),)
+    pushed: Sequence[str] = ()  # More conditions, from Spark.
 
     @staticmethod
     def plan(table: Manifest, columns: Names | None, where: str | None, **rest: Any) -> Scan:
@@ -86,6 +85,11 @@ class Scan:
         scan._query(table, schema.names, scan._conditions(), {})
         return scan
 
+    def select(self, columns: list[str]) -> Scan:
+        if set(columns) <= set(self.schema.names):
+            return replace(self, schema=pa.schema(map(self.schema.field, columns)))
+        return replace(self, schema=_schema_of(querying.read(self.table, columns)))
+
     def _key_conditions(self) -> Iterator[str]:
         for number, keys in enumerate(self.keys):
             pairs = " AND ".join(f"k.{it} = t.{it}" for it in map(quoted, keys.column_names))
@@ -93,7 +97,7 @@ class Scan:
 
     def _conditions(self) -> list[str]:
         own = [f"{self.where}\n"] if self.where else []  # It may end in a comment.
-        return [*own, _any_of(self.alternatives), *self._key_conditions()]
+        return [*own, *self.pushed, *self._key_conditions()]
 
     def _query(
         self, table: Source, columns: list[str], conditions: Sequence[str], resources: Resources
@@ -122,8 +126,7 @@ class Scan:
         except pa.ArrowException:  # It reads fewer spellings than the library does.
             return list(range(len(files)))
         values = values.append_column(FILE_NUMBER, pa.array(range(len(files)), pa.int64()))
-        conditions = self.answerable(list(self._key_conditions()), values)
-        conditions.append(_any_of([self.answerable(it, values) for it in self.alternatives]))
+        conditions = self.answerable([*self.pushed, *self._key_conditions()], values)
         return sorted(pa.table(self._query(values, [FILE_NUMBER], conditions, {}))[0].to_pylist())
 
     def splits(self, cores: int, size: int) -> list[list[Share]]:
@@ -156,7 +159,3 @@ class Scan:
 
 def _all_of(conditions: Sequence[str]) -> str:
     return " AND ".join(f"({it})" for it in conditions) or "true"
-
-
-def _any_of(alternatives: Sequence[Sequence[str]]) -> str:
-    return " OR ".join(map(_all_of, alternatives))

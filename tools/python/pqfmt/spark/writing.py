@@ -20,10 +20,10 @@ from pyspark.sql.datasource import DataSource, DataSourceArrowWriter, WriterComm
 from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
-from pqfmt._job import Job, PathLike, Resources, Size, choice, count
+from pqfmt._job import Job, PathLike, Resources, Size, choice, count, is_url
 from pqfmt.errors import DataWarning
 from pqfmt.layout import Layout
-from pqfmt.sources import is_url, plain_path
+from pqfmt.sources import plain_path
 from pqfmt.spark import shuffle
 from pqfmt.spark.outputs import LocalOutput, Staging, StoreOutput
 from pqfmt.spark.tasks import own_errors, register_with, task_resources
