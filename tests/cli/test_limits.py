@@ -1,147 +1,122 @@
-"""Huge claims are refused, and wide or long files read, under a cap on memory and CPU time."""
+"""Input just past each limit of docs/limits.md is refused.
 
-import io
-import resource
+The rest are in tests/unit/test_limits.c and tests/sql/test_sizes.py.
+"""
+
+import gzip
 import struct
 
 import pytest
 
-from support.footers import STRUCT, decode, edit_footer, encode
-from support.tools import BAD_DATA, RESOURCE, is_sanitized, pqinspect, pqquery, pqwrite, query
-
-MOST = 2**31 - 1
-CODECS = ["zstd", "snappy", "lz4", "gzip", "brotli"]
+from support.caps import all_refuse, capped, refuses
+from support.footers import BINARY, I32, STRUCT, edit_footer
+from support.tools import RESOURCE, USAGE, pqquery, pqwrite
 
 
-def cap():
-    resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
-    if not is_sanitized():
-        resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+def listed(template, count, between=", "):
+    return between.join(template.format(i) for i in range(count))
 
 
-def refused(code, path, saying):
-    """A claim that was believed would run into the memory limit, and say so."""
-    options = ["--memory-limit", "64MB", "--threads", 1]
-    for tool, *args in [
-        (pqinspect, "cat", path),
-        (pqquery, f"SELECT count(DISTINCT v) FROM '{path}'"),
-        (pqwrite, path, "-o", path.with_name("out.parquet")),
-    ]:
-        assert "memory" not in tool.fails(code, *args, *options, saying=saying, preexec_fn=cap).err
-
-
-def small_file(tmp_path, *options):
+@pytest.fixture
+def small(tmp_path):
     path = tmp_path / "in.parquet"
-    rows = "".join(f"{i * 7919 % 10007}\n" for i in range(500))
-    pqwrite("-", "-o", path, *options, stdin="v\n" + rows)
+    pqquery("SELECT 'a' AS v", "-o", path)
     return path
 
 
-def row_group(footer):
-    return footer[4][1][1][0]
-
-
-def chunk(footer):
-    return row_group(footer)[1][1][1][0][3][1]
-
-
-def edit_first_header(path, edit):
-    """Keeps the footer's sizes true, and drops the checksum and indexes that would tell."""
-    data = path.read_bytes()
-    stream = io.BytesIO(data[4:])
-    header = decode(stream, STRUCT)
-    del header[4]
-    edit(header)
-    encoded = encode(STRUCT, header)
-    path.write_bytes(data[:4] + encoded + data[4 + stream.tell() :])
-
-    def resize(footer):
-        chunk(footer)[7][1] += len(encoded) - stream.tell()
-        for index_field in range(4, 8):
-            del row_group(footer)[1][1][1][0][index_field]
-
-    edit_footer(path, path, resize)
-
-
-def put(field, value):
-    field[1] = value
-
-
-@pytest.mark.parametrize("codec", CODECS)
-def test_a_page_that_claims_to_expand_hugely(tmp_path, codec):
-    path = small_file(tmp_path, "--compression", codec, "--column-encoding", "v=plain")
-    edit_first_header(path, lambda header: put(header[2], MOST))
-    refused(BAD_DATA, path, "page at offset 4")
-
-
-def test_a_page_that_does_expand_hugely(tmp_path):
-    path, size = tmp_path / "t.parquet", 20_000_000
-    pqquery(f"SELECT repeat('a', {size}) AS v", "-o", path, "--compression", "brotli:5")
-    assert query("SELECT length(v) AS n FROM t", t=path) == [{"n": size}]
-
-
-@pytest.mark.parametrize(
-    ("encoding", "edit"),
-    [
-        ("plain", lambda header: put(header[3], MOST)),
-        ("plain", lambda header: put(header[5][1][1], MOST)),
-        ("dictionary", lambda header: put(header[7][1][1], MOST)),
-    ],
-    ids=["stored size", "values", "dictionary entries"],
-)
-def test_a_page_that_claims_too_much(tmp_path, encoding, edit):
-    path = small_file(tmp_path, "--column-encoding", f"v={encoding}")
-    edit_first_header(path, edit)
-    refused(BAD_DATA, path, "column 'v'")
-
-
-@pytest.mark.parametrize("rows", [MOST, 2**40, 2**62])
-def test_a_footer_that_claims_too_many_rows(tmp_path, rows):
-    def claim(footer):
-        footer[3][1] = row_group(footer)[3][1] = chunk(footer)[5][1] = rows
-
-    path = small_file(tmp_path)
-    refused(BAD_DATA, edit_footer(path, path, claim), "rows")
-
-
-def test_a_footer_that_claims_a_huge_list(tmp_path):
-    footer = b"\x15\x02\x19\xfc\xff\xff\xff\xff\x07\x00"  # A version, then 2^31 - 1 columns.
-    path = tmp_path / "in.parquet"
-    path.write_bytes(b"PAR1" + footer + struct.pack("<I", len(footer)) + b"PAR1")
-    refused(BAD_DATA, path, "footer")
-
-
-def test_a_footer_past_the_limit(tmp_path):
-    path, size = tmp_path / "in.parquet", 2**30 + 1
-    with path.open("wb") as sparse:
-        sparse.write(b"PAR1")
+def test_footer(small):
+    size = 2**30 + 1
+    with small.open("r+b") as sparse:
         sparse.seek(4 + size)
         sparse.write(struct.pack("<I", size) + b"PAR1")
-    refused(RESOURCE, path, "limit")
+    all_refuse(RESOURCE, small, "past the limit of 1073741824")
 
 
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("deep.jsonl", '{"v":' + "[" * 100_000),
-        ("wide.csv", ",".join(f"c{i}" for i in range(100_001)) + "\n" + "1," * 100_000 + "1\n"),
-    ],
-    ids=["nesting", "columns"],
-)
-def test_text_past_a_limit(tmp_path, name, text):
+def test_nesting_of_a_schema(small):
+    def nest(footer):
+        group = {3: [I32, 1], 4: [BINARY, b"v"], 5: [I32, 1]}  # Optional, with one child.
+        assert footer[2][1][0] == STRUCT
+        footer[2][1][1][1:1] = [group] * 201
+
+    all_refuse(RESOURCE, edit_footer(small, small, nest), "limit of 200 levels")
+
+
+def test_digits_of_a_decimal(small):
+    def widen(footer):
+        column = footer[2][1][1][1]
+        del column[10]
+        column.update({6: [I32, 5], 7: [I32, 0], 8: [I32, 1001]})  # DECIMAL(1001, 0)
+
+    all_refuse(RESOURCE, edit_footer(small, small, widen), "limit of 1000")
+
+
+TEXTS = {
+    "deep.jsonl": ('{"v":' + "[" * 65 + "]" * 65 + "}", "more than 64 deep"),
+    "deeper.jsonl": ('{"v":' + '{"v":[' * 100_000, "more than 64 deep"),
+    "wide.csv": (f"{listed('c{}', 100_001, ',')}\n{listed('{}', 100_001, ',')}", "100000 columns"),
+    "wide.jsonl": (listed('{{"c{}": 1}}', 100_001, "\n"), "100000 columns"),
+}
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_text(tmp_path, name):
+    text, saying = TEXTS[name]
     (tmp_path / name).write_text(text)
-    pqwrite.fails(RESOURCE, tmp_path / name, "-o", tmp_path / "o", saying=name, preexec_fn=cap)
+    refuses(RESOURCE, pqwrite, name, "-o", "out.parquet", saying=saying, cwd=tmp_path)
+    refuses(RESOURCE, pqquery, f"SELECT * FROM '{name}'", saying=saying, cwd=tmp_path)
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize(("columns", "groups"), [(10_000, 2), (1, 100_000)])
-def test_many_columns_or_row_groups(tmp_path, columns, groups):
-    path, capped = tmp_path / "t.parquet", {"preexec_fn": cap}
-    text = ",".join(f"c{i}" for i in range(columns)) + "\n"
-    text += "".join(",".join([str(row)] * columns) + "\n" for row in range(groups))
-    pqwrite("-", "-o", path, "--row-group-rows", 1, "--threads", 2, stdin=text, **capped)
-    pqinspect("verify", path, "--threads", 2, **capped)
-    assert f"c{columns - 1}" in pqinspect("stats", path, "--threads", 2, **capped).out
-    sql = f"SELECT * FROM '{path}' WHERE c0 % {groups} = 1"
-    found = pqquery(sql, "--format", "csv", "--threads", 2, **capped).csv()
-    assert found[1:] == [["1"] * columns]
+@pytest.mark.parametrize("start", ['a,b\n1,2\n3,"', '{"a": 1}\n{"a": "'], ids=["csv", "json"])
+def test_a_row_of_text(tmp_path, start):
+    """Its quote stays open for 257 MiB, which are compressed to take no room."""
+    mebibyte = gzip.compress(b"x" * 2**20)
+    (tmp_path / "t.gz").write_bytes(gzip.compress(start.encode()) + 257 * mebibyte)
+    refuses(RESOURCE, pqwrite, "t.gz", "-o", "o", saying="longer than 256 MiB", cwd=tmp_path)
+
+
+def aliased(count, definition):
+    items = ", ".join(f"{definition.format(f'a{i}')} AS a{i + 1}" for i in range(count))
+    return f"SELECT id AS a0, {items} FROM range(1)"
+
+
+QUERIES = {
+    "type": ("SELECT CAST(NULL AS " + "ARRAY<" * 65 + "INT" + " >" * 65 + ")", "more than 64 deep"),
+    "depth of an expression": (aliased(1001, "{0} + 1"), "nested more than 1000"),
+    "terms": (aliased(22, "{0} + {0}"), "more than 4000000 terms"),
+    "depth of a plan": (f"SELECT 1 FROM {listed('range(1) t{}', 1001)}", "more than 1000"),
+    "their keys": (f"SELECT 1 FROM range(1) GROUP BY ROLLUP ({listed('id + {}', 64)})", "63 keys"),
+    "string": (f"SELECT repeat('a', {2**30 + 1})", "longer than 1024 MiB"),
+    "sequence": (f"SELECT sequence(1, {2**31})", "more than 2147483647 elements"),
+}
+
+
+@pytest.mark.parametrize("name", QUERIES)
+def test_sql(name):
+    sql, saying = QUERIES[name]
+    refuses(RESOURCE, pqquery, stdin=sql, saying=saying)
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "saying"),
+    [
+        (["--partition-by", "id"], RESOURCE, "--max-partitions"),
+        (["--partition-by", "name"], RESOURCE, "256 bytes"),
+        (["--bucket-by", "id:100001"], USAGE, "100000"),
+        (["--zorder", listed("c{}", 9, ",")], USAGE, "8"),
+    ],
+    ids=["partitions", "directory name", "buckets", "curve keys"],
+)
+def test_layout(tmp_path, options, code, saying):
+    sql = f"SELECT id, repeat('a', 251) AS name, {listed('id AS c{}', 9)} FROM range(10001)"
+    refuses(code, pqquery, sql, "-o", tmp_path / "out", *options, saying=saying)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_partition_columns(small, tmp_path):
+    folder = tmp_path / "t" / listed("k{}=1", 64, "/")
+    (folder / "last=1").mkdir(parents=True)
+    path = small.rename(folder / small.name)
+    assert len(capped(pqquery, f"SELECT * FROM '{tmp_path}/t'").csv()[0]) == 65
+    path.rename(folder / "last=1" / small.name)
+    all_refuse(RESOURCE, tmp_path / "t", "over 64 partition columns")

@@ -14,8 +14,8 @@ static const char *const names[TABLES] = {"t", "u", "n"};
 static const char *const columns[TABLES] = {
     "id INT, k INT, g STRING, v INT, price DECIMAL(9,2), day DATE",
     "id INT, k BIGINT, x INT, s STRING",
-    "id INT, s STRUCT<a: INT, b: STRING, deep: STRUCT<c: INT, d: INT>>, "
-    "items ARRAY<STRUCT<name: STRING, qty: INT>>"};
+    ("id INT, s STRUCT<a: INT, b: STRING, deep: STRUCT<c: INT, d: INT>>, "
+     "items ARRAY<STRUCT<name: STRING, qty: INT>>")};
 
 static pq_status find(void *self, const char *name, const pq_catalog_table **table, pq_error *err)
 {

@@ -3,6 +3,7 @@
 import pytest
 
 from sql.files import run
+from support.caps import refuses
 from support.tools import RESOURCE, pqquery
 
 
@@ -72,4 +73,4 @@ def test_rules_do_not_take_a_plan_past_the_limit():
     ids=["parentheses", "sum", "with", "doubling", "cube"],
 )
 def test_limit(sql, saying):
-    pqquery.fails(RESOURCE, stdin=sql, saying=saying)
+    refuses(RESOURCE, pqquery, stdin=sql, saying=saying)

@@ -217,6 +217,14 @@ static pq_status make_final(const draft *self, pq_text_purpose purpose, pq_error
     return PQ_OK;
 }
 
+/* JSON with this many keys likely has data for keys, so the rest has more, perhaps past the limit.
+ * Writing a guess would cost rows times columns before that came out. */
+static bool has_endless_keys(const draft *sample)
+{
+    enum { MANY_KEYS = 2000 };
+    return sample->plan->is_json && sample->root->member_count > MANY_KEYS;
+}
+
 static pq_status take_sample(pq_text_table *table, pq_text_purpose purpose, pq_error *err)
 {
     draft sample;
@@ -227,10 +235,10 @@ static pq_status take_sample(pq_text_table *table, pq_text_purpose purpose, pq_e
     const pq_shape_findings *findings = &sample.findings;
     table->sample = sample.plan;
     /* A sample that calls for a note, or has rows that were then rejected, is no guide. */
-    table->sample->is_guess = sample.root->member_count && !findings->fragile &&
-                              !findings->short_years && !findings->stand_in &&
-                              !sample.unknown_typed && !table->rejected.size &&
-                              (!table->options.date_format || findings->fits_format);
+    table->sample->is_guess =
+        sample.root->member_count && !findings->fragile && !findings->short_years &&
+        !findings->stand_in && !sample.unknown_typed && !table->rejected.size &&
+        !has_endless_keys(&sample) && (!table->options.date_format || findings->fits_format);
     return PQ_OK;
 }
 
