@@ -37,7 +37,7 @@ class Data:
         path = self.folder / name
         if not path.exists() or not (keep or name in self.made):
             print(f"writing {path}", file=sys.stderr)
-            draft = self.folder / f"draft-{os.getpid()}-{name}"
+            draft = path.with_name(f"draft-{os.getpid()}-{path.name}")
             write(draft)
             remove(path)
             draft.rename(path)
@@ -59,9 +59,9 @@ class Data:
         return self.copy(f"{table}.parquet", queries[table])
 
     def text(self, source: Path, suffix: str) -> Path:
-        """A Parquet file's rows as csv, jsonl or json, which is one array."""
+        """A Parquet file's rows as csv, jsonl or json, which is one array, beside it."""
         options = "(ARRAY true)" if suffix == "json" else ""
-        return self.copy(f"{source.stem}.{suffix}", f"FROM {sql_string(source)}", options)
+        return self.copy(str(source.with_suffix(f".{suffix}")), f"FROM {sql_string(source)}", options)
 
     def ours(self, name: str, table: str, *layout: str) -> Path:
         """Written anew in each race, since the writer is part of what is measured."""

@@ -5,7 +5,7 @@
 #include <time.h>
 
 #include "support.h"
-#include "text/byte_masks.h"
+#include "base/byte_masks.h"
 #include "text/json_writer.h"
 #include "text/plain_lanes.h"
 #include "text/plain_values.h"

@@ -139,30 +139,13 @@ pq_string_extent pq_measure_strings(const pq_string *strings, size_t count, bool
     return (pq_string_extent){(size_t)(last->data + last->size - strings->data), true};
 }
 
-/* Of more than 12 bytes, without a call for the short ones. */
-PQ_INLINE void copy_long_string(uint8_t *to, const uint8_t *from, size_t size)
-{
-    if (size > 64) {
-        memcpy(to, from, size);
-    } else if (size > 32) {
-        memcpy(to, from, 32);
-        memcpy(to + size - 32, from + size - 32, 32);
-    } else if (size > 16) {
-        memcpy(to, from, 16);
-        memcpy(to + size - 16, from + size - 16, 16);
-    } else {
-        memcpy(to, from, 8);
-        memcpy(to + size - 8, from + size - 8, 8);
-    }
-}
-
 PQ_INLINE void put_views_body(const pq_string *strings, size_t count, uint8_t *bytes, size_t offset,
                               pq_string *views)
 {
     for (size_t i = 0; i < count; i++) {
         word_pair view = load_pair(&strings[i]);
         if (strings[i].size > PQ_STRING_INLINE) {
-            copy_long_string(bytes + offset, strings[i].data, strings[i].size);
+            pq_copy_long_string(bytes + offset, strings[i].data, strings[i].size);
             view[1] = (uint64_t)offset << 32;
             offset += strings[i].size;
         }
@@ -198,7 +181,7 @@ PQ_INLINE void put_offsets_body(const pq_string *strings, size_t count, uint8_t 
         if (strings[i].size <= PQ_STRING_INLINE)
             memcpy(bytes + offset, strings[i].raw + 4, PQ_STRING_INLINE);
         else
-            copy_long_string(bytes + offset, strings[i].data, strings[i].size);
+            pq_copy_long_string(bytes + offset, strings[i].data, strings[i].size);
         ends[i] = (int32_t)(offset += strings[i].size);
     }
 }

@@ -55,22 +55,18 @@ PQ_INLINE void split_streams_body(const uint8_t *plain, size_t width, size_t cou
 PQ_VOID_KERNEL(split_streams, (const uint8_t *plain, size_t width, size_t count, uint8_t *to),
                (plain, width, count, to))
 
-/* Copies all but the first `skipped` bytes, and may scribble on 16 more. Most strings are short,
+/* Copies all but the first `skipped` bytes, and may scribble on the padding. Most strings are short,
  * and a call of memcpy would cost more than their bytes do. */
 PQ_INLINE uint8_t *put_string(const pq_string *string, size_t skipped, uint8_t *to)
 {
     size_t size = string->size - skipped;
-    if (string->size <= PQ_STRING_INLINE) {
-        memcpy(to, (const uint8_t *)string + 4 + skipped, PQ_STRING_INLINE);
-        return to + size;
-    }
-    const uint8_t *from = string->data + skipped;
-    if (size >= 16 && size <= 32) {
-        memcpy(to, from, 16);
-        memcpy(to + size - 16, from + size - 16, 16);
-    } else {
+    const uint8_t *from = pq_string_bytes(string).data + skipped;
+    if (size <= PQ_PADDING / 2)
+        memcpy(to, from, PQ_PADDING / 2);
+    else if (size <= PQ_PADDING)
+        memcpy(to, from, PQ_PADDING);
+    else
         memcpy(to, from, size);
-    }
     return to + size;
 }
 

@@ -2,6 +2,7 @@
 #ifndef PQ_FORMAT_ENCODE_H
 #define PQ_FORMAT_ENCODE_H
 
+#include "base/byte_masks.h"
 #include "format/schema.h"
 #include "vector/value.h"
 
@@ -9,7 +10,7 @@
 bool pq_encoding_suits(pq_encoding encoding, pq_physical physical);
 
 /* Encodes values that are in the leaf type's storage, and not NULL, in any encoding that suits it
- * but RLE_DICTIONARY. `scratch` is left as it was. */
+ * but RLE_DICTIONARY. Strings' bytes are padded, as a column's and a page's are. `scratch` is left as it was. */
 pq_status pq_encode_values(const pq_leaf *leaf, pq_encoding encoding, const void *values,
                            size_t count, pq_arena *scratch, pq_buffer *out, pq_error *err);
 
@@ -36,19 +37,14 @@ static inline size_t pq_strings_size(const pq_string *strings, size_t count)
     return size;
 }
 
-/* How many bytes the two have in common at their start. */
-static inline size_t pq_shared_prefix(pq_bytes a, pq_bytes b)
+/* How many bytes two padded strings have in common at their start. Looking at 64 bytes at once spares a branch on where they differ. */
+PQ_INLINE size_t pq_shared_prefix(pq_bytes a, pq_bytes b)
 {
-    size_t limit = PQ_MIN(a.size, b.size), at = 0;
-    if (limit < 8) {
-        while (at < limit && a.data[at] == b.data[at]) at++;
-        return at;
-    }
-    /* The last word overlaps the one before it, so nothing past the end is read. */
-    for (;; at = PQ_MIN(at + 8, limit - 8)) {
-        uint64_t difference = pq_load64(a.data + at) ^ pq_load64(b.data + at);
-        if (difference) return at + (size_t)__builtin_ctzll(difference) / 8;
-        if (at == limit - 8) return limit;
+    size_t limit = PQ_MIN(a.size, b.size);
+    for (size_t at = 0;; at += 64) {
+        uint64_t differing = ~pq_equal64(a.data + at, b.data + at);
+        if (limit - at < 64) differing |= (uint64_t)1 << (limit - at);
+        if (differing) return at + (size_t)__builtin_ctzll(differing);
     }
 }
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
-#include "text/byte_masks.h"
+#include "base/byte_masks.h"
 #include "text/json.h"
 #include "vector/numeral.h"
 #include "vector/utf8.h"

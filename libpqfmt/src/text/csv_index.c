@@ -1,5 +1,5 @@
 /* Finds where fields and lines end, 64 bytes at a time. */
-#include "text/byte_masks.h"
+#include "base/byte_masks.h"
 #include "text/csv.h"
 
 #if PQ_X86

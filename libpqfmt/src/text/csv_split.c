@@ -1,5 +1,5 @@
 /* From a batch's lines to its rows and cells. */
-#include "text/byte_masks.h"
+#include "base/byte_masks.h"
 #include "text/csv.h"
 #include "vector/numeral.h"
 

@@ -4,7 +4,7 @@
 #ifndef PQ_TEXT_PLAIN_VALUES_H
 #define PQ_TEXT_PLAIN_VALUES_H
 
-#include "text/byte_masks.h"
+#include "base/byte_masks.h"
 #include "vector/time_text.h"
 
 #define PQ_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))

@@ -4,7 +4,7 @@
 #ifndef PQ_TEXT_SHAPE_H
 #define PQ_TEXT_SHAPE_H
 
-#include "text/byte_masks.h"
+#include "base/byte_masks.h"
 #include "text/evidence.h"
 #include "text/json.h"
 

@@ -69,7 +69,8 @@ static void pack_strings(packer *self, pq_string *strings, const uint64_t *valid
         if (validity && !pq_bit_get(validity, i)) strings[i] = (pq_string){0};
         if (strings[i].size <= PQ_STRING_INLINE) continue;
         __builtin_prefetch(strings[PQ_MIN(i + AHEAD, count - 1)].data);
-        strings[i].data = memcpy(to, strings[i].data, strings[i].size);
+        pq_copy_long_string(to, strings[i].data, strings[i].size);
+        strings[i].data = to;
         to += strings[i].size;
     }
     take_room(self, (size_t)(to - start));

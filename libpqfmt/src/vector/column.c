@@ -119,7 +119,8 @@ static pq_status own_strings(pq_column *column, size_t count, pq_error *err)
     PQ_ARENA_ARRAY(to, &column->strings, size, err);
     for (size_t i = 0; i < count; i++) {
         if (strings[i].size <= PQ_STRING_INLINE) continue;
-        strings[i].data = memcpy(to, strings[i].data, strings[i].size);
+        pq_copy_long_string(to, strings[i].data, strings[i].size);
+        strings[i].data = to;
         to += strings[i].size;
     }
     return PQ_OK;

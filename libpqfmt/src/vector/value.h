@@ -48,6 +48,23 @@ static inline pq_bytes pq_string_bytes(const pq_string *string)
                       string->size};
 }
 
+/* Of more than 12 bytes, without a call for the short ones. */
+static inline void pq_copy_long_string(uint8_t *to, const uint8_t *from, size_t size)
+{
+    if (size > 64) {
+        memcpy(to, from, size);
+    } else if (size > 32) {
+        memcpy(to, from, 32);
+        memcpy(to + size - 32, from + size - 32, 32);
+    } else if (size > 16) {
+        memcpy(to, from, 16);
+        memcpy(to + size - 16, from + size - 16, 16);
+    } else {
+        memcpy(to, from, 8);
+        memcpy(to + size - 8, from + size - 8, 8);
+    }
+}
+
 static inline bool pq_string_equal(const pq_string *a, const pq_string *b)
 {
     if (a->words[0] != b->words[0]) return false;

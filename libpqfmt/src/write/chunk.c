@@ -175,6 +175,14 @@ static pq_status describe_pages(chunk_job *job, const pq_page_summary *pages, si
                             &chunk->column_index, err);
 }
 
+/* Room for the other pages at the first one's rate, since growing by steps copies them over and over. */
+static pq_status reserve_for_rest(const chunk_job *job, size_t first_size, position end, pq_error *err)
+{
+    enum { MOST_PAGES = 32 };
+    size_t pages = PQ_MIN((job->data->rows - 1) / end.row, (size_t)MOST_PAGES);
+    return pq_buffer_reserve(&job->chunk->pages, pages * PQ_MIN(first_size + first_size / 16, (size_t)PAGE_BYTES), err);
+}
+
 static pq_status put_data_pages(chunk_job *job, pq_error *err)
 {
     const pq_leaf_data *data = job->data;
@@ -190,6 +198,7 @@ static pq_status put_data_pages(chunk_job *job, pq_error *err)
                                  end.entry - start.entry - values, &encoder->scratch, &summary,
                                  err));
         PQ_TRY(put_data_page(job, start, end, err));
+        if (!start.row) PQ_TRY(reserve_for_rest(job, chunk->pages.size - offset, end, err));
         pq_page_location location = {(int64_t)offset, (int32_t)(chunk->pages.size - offset),
                                      (int64_t)start.row};
         PQ_TRY(pq_buffer_append(&encoder->summaries, &summary, sizeof summary, err));

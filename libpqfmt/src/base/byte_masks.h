@@ -1,7 +1,7 @@
 /* Finding bytes 16 or 64 at a time, as masks with a bit for each byte. These read past the end of
  * the text, into its padding. */
-#ifndef PQ_TEXT_BYTE_MASKS_H
-#define PQ_TEXT_BYTE_MASKS_H
+#ifndef PQ_BASE_BYTE_MASKS_H
+#define PQ_BASE_BYTE_MASKS_H
 
 #include "base/bytes.h"
 #include "base/cpu.h"
@@ -49,6 +49,15 @@ PQ_INLINE uint64_t pq_match64(const uint8_t *text, uint8_t byte)
 {
     return (pq_match16(text, byte) | pq_match16(text + 16, byte) << 16) |
            (uint64_t)(pq_match16(text + 32, byte) | pq_match16(text + 48, byte) << 16) << 32;
+}
+
+PQ_INLINE uint64_t pq_equal64(const uint8_t *a, const uint8_t *b)
+{
+    uint64_t mask = 0;
+#pragma GCC unroll 4
+    for (size_t at = 0; at < 64; at += sizeof(pq_lanes))
+        mask |= (uint64_t)pq_lanes_mask((pq_lanes)(pq_lanes_load(a + at) == pq_lanes_load(b + at))) << at;
+    return mask;
 }
 
 PQ_INLINE bool pq_padded_equal(const uint8_t *a, const uint8_t *b, size_t size)
