@@ -2,7 +2,7 @@ find_package(Threads REQUIRED)
 find_package(BISON 3.6 REQUIRED)
 find_program(RE2C re2c REQUIRED)
 pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET thrift_c_glib gobject-2.0 libzstd snappy
-                  liblz4 libdeflate zlib libbrotlidec libbrotlienc)
+                  liblz4 libdeflate zlib libbrotlidec libbrotlienc libpcre2-8)
 pkg_check_modules(XXHASH REQUIRED libxxhash) # Inlined, so not linked.
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)

@@ -11,6 +11,6 @@ set(CPACK_DEBIAN_PACKAGE_DEPENDS libedit2) # Loaded by pqquery's prompt.
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 # Linking libpqfmt.a needs these.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libthrift-c-glib-dev, libglib2.0-dev, libzstd-dev, \
-libsnappy-dev, liblz4-dev, libdeflate-dev, zlib1g-dev, libbrotli-dev")
+libsnappy-dev, liblz4-dev, libdeflate-dev, zlib1g-dev, libbrotli-dev, libpcre2-dev")
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/debian_layout.cmake)
 include(CPack)

@@ -1,6 +1,7 @@
 """Each operator against DuckDB, on tables large enough for its parallel and spilling paths."""
 
 import json
+import re
 
 import pytest
 
@@ -176,6 +177,14 @@ WINDOWS += [
     ]
 ]
 
+PROJECTIONS = [
+    "SELECT id, year(d), quarter(d), month(d), day(d), dayofyear(d), weekofyear(d) FROM"
+    " (SELECT id, DATE '1999-12-01' + (id % 900 * (1 + (id > 90000)::INT * 50))::INT AS d FROM big) t",
+    "SELECT id, kind || '' || text || few::STRING, kind || '-', md5(kind || id::STRING) FROM big",
+    "WITH s AS (SELECT dense, sum(money) AS total FROM big GROUP BY dense)"
+    " SELECT dense, total FROM s WHERE total > (SELECT max(total) FROM s) - 3000",
+]
+
 LIMITS = [
     "SELECT id, real FROM big ORDER BY real DESC NULLS LAST, id LIMIT 20",
     "SELECT id, sparse FROM big ORDER BY sparse NULLS FIRST, id LIMIT 10 OFFSET 9225",
@@ -205,7 +214,7 @@ def tables(peer, tmp_path_factory):
     return table_options(paths)
 
 
-@pytest.mark.parametrize("sql", GROUPINGS + JOINS + WINDOWS + LIMITS)
+@pytest.mark.parametrize("sql", GROUPINGS + JOINS + WINDOWS + PROJECTIONS + LIMITS)
 def test_rows_are_duckdbs(peer, tables, tmp_path, sql):
     peer.execute(f"CREATE OR REPLACE TABLE expected AS {sql}")
     names = ", ".join(f"c{i}" for i in range(len(peer.table("expected").columns)))
@@ -367,6 +376,16 @@ def test_windows_can_ignore_nulls(peer, tables):
     rows = pqquery(*tables, "--format", "jsonl", select("", " IGNORE NULLS")).jsonl()
     expected = peer.execute(select(" IGNORE NULLS", "")).fetchall()
     assert [tuple(row.values()) for row in rows] == expected
+
+
+@pytest.mark.parametrize("pattern", ["b*", "(é)|c", "^.|.$", "(?<=a)", "(?:a|b)*c"])
+def test_regular_expressions_match_as_pythons_do(pattern):
+    """The last text needs more stack than compiled patterns get."""
+    texts = ["", "abbéc", "écab", "ab" * 20000 + "c"]
+    values = ", ".join(f"('{text}')" for text in texts)
+    sql = f"SELECT regexp_replace(s, '{pattern}', '<$0>') AS r FROM VALUES {values} AS t(s)"
+    expected = [{"r": re.sub(pattern, r"<\g<0>>", text)} for text in texts]
+    assert pqquery("--format", "jsonl", sql).jsonl() == expected
 
 
 def test_a_scalar_subquery_may_not_give_two_rows(tables):

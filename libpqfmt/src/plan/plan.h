@@ -30,8 +30,9 @@ typedef enum {
     PQ_PLAN_SORT,  /* With a limit, it is top N. */
     PQ_PLAN_LIMIT,
     PQ_PLAN_GENERATE,
-    /* Its input could give other rows if it ran again, and it stands in several places. Of the
-     * nodes with one `shared_key`, only one input may run; all then give its rows, by position. */
+    /* It stands in several places, and its input could give other rows if it ran again, or is
+     * dear. Of the nodes with one `shared_key`, only one input may run; all then give its rows, by
+     * position. */
     PQ_PLAN_SHARED
 } pq_plan_kind;
 
@@ -163,7 +164,10 @@ struct pq_plan {
         struct {
             uint64_t count, offset;
         } limit;
-        const void *shared_key;
+        struct {
+            const void *shared_key;
+            bool is_shared_for_speed; /* Its input would give the same rows again. */
+        };
     };
     /* pq_plan_make derives the rest. */
     const pq_expr *predicate; /* A filter's or a join's conditions, as one AND. */

@@ -145,6 +145,7 @@ pq_status pq_bind_alias(pq_binder *binder, const char *name, const pq_ast *colum
 
 /* sql/sharing.c. Copies of one plan give the same `key`. */
 pq_status pq_share_unless_repeatable(pq_binder *binder, const void *key, const pq_plan **plan);
+pq_status pq_share_if_aggregate(pq_binder *binder, const void *key, const pq_plan **plan);
 pq_status pq_unshare_singles(pq_binder *binder, const pq_plan **plan);
 
 /* sql/table.c: a name, a path or a table function. */

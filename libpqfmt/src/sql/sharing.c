@@ -1,7 +1,10 @@
 /* A WITH query or a view is bound once for each use, so that rules can fit each copy to its place;
  * decorrelation copies plans too. But copies must agree, and those with a limit, a random value or
  * a sum of reals may not. So each such SELECT is marked with its place in the SQL, and at the end
- * only the marks that occur twice remain. */
+ * only the marks that occur twice remain.
+ *
+ * One that aggregates is marked too, as its rows are few and dear. That mark remains only if some
+ * use is sure to compute every group anyway, so that no copy's filters are worth having. */
 #include <stdlib.h>
 
 #include "sql/binder.h"
@@ -32,15 +35,40 @@ pq_status pq_share_unless_repeatable(pq_binder *binder, const void *key, const p
     return pq_plan_make(binder->planner, &draft, plan, binder->err);
 }
 
+pq_status pq_share_if_aggregate(pq_binder *binder, const void *key, const pq_plan **plan)
+{
+    const pq_plan *top = *plan;
+    while (top->kind == PQ_PLAN_PROJECT || top->kind == PQ_PLAN_FILTER || top->kind == PQ_PLAN_SORT)
+        top = top->inputs[0];
+    if (top->kind != PQ_PLAN_AGGREGATE) return PQ_OK;
+    pq_plan draft = {.kind = PQ_PLAN_SHARED,
+                     .inputs = plan,
+                     .input_count = 1,
+                     .shared_key = key,
+                     .is_shared_for_speed = true};
+    return pq_plan_make(binder->planner, &draft, plan, binder->err);
+}
+
 typedef struct {
     uintptr_t *items;
     size_t count;
+} key_list;
+
+typedef struct {
+    key_list used, worthwhile;
 } shared_keys;
 
-static void gather_keys(const pq_plan *plan, shared_keys *keys)
+/* `is_whole` says that no filter, not even a join's, can come down to the plan. */
+static void gather_keys(const pq_plan *plan, bool is_whole, shared_keys *keys)
 {
-    if (plan->kind == PQ_PLAN_SHARED) keys->items[keys->count++] = (uintptr_t)plan->shared_key;
-    for (size_t i = 0; i < plan->input_count; i++) gather_keys(plan->inputs[i], keys);
+    if (plan->kind == PQ_PLAN_SHARED) {
+        keys->used.items[keys->used.count++] = (uintptr_t)plan->shared_key;
+        if (is_whole || !plan->is_shared_for_speed)
+            keys->worthwhile.items[keys->worthwhile.count++] = (uintptr_t)plan->shared_key;
+    }
+    if (plan->kind == PQ_PLAN_FILTER || plan->kind == PQ_PLAN_JOIN) is_whole = false;
+    for (size_t i = 0; i < plan->input_count; i++)
+        gather_keys(plan->inputs[i], is_whole || pq_plan_is_global_aggregate(plan), keys);
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -50,19 +78,26 @@ static int compare_keys(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-static bool is_repeated(const shared_keys *keys, const void *shared_key)
+static const uintptr_t *find_key(key_list keys, uintptr_t key)
 {
+    return bsearch(&key, keys.items, keys.count, sizeof key, compare_keys);
+}
+
+static bool stays_shared(const shared_keys *keys, const void *shared_key)
+{
+    key_list used = keys->used;
     uintptr_t key = (uintptr_t)shared_key;
-    const uintptr_t *found = bsearch(&key, keys->items, keys->count, sizeof key, compare_keys);
-    return found && ((found > keys->items && found[-1] == key) ||
-                     (found + 1 < keys->items + keys->count && found[1] == key));
+    const uintptr_t *found = find_key(used, key);
+    return find_key(keys->worthwhile, key) &&
+           ((found > used.items && found[-1] == key) ||
+            (found + 1 < used.items + used.count && found[1] == key));
 }
 
 static pq_status drop_singles(pq_planner *planner, void *keys, const pq_plan *plan,
                               const pq_plan **result, pq_error *err)
 {
     PQ_TRY(pq_plan_visit_inputs(planner, plan, drop_singles, keys, result, err));
-    if (plan->kind == PQ_PLAN_SHARED && !is_repeated(keys, plan->shared_key))
+    if (plan->kind == PQ_PLAN_SHARED && !stays_shared(keys, plan->shared_key))
         *result = (*result)->inputs[0];
     return PQ_OK;
 }
@@ -70,8 +105,10 @@ static pq_status drop_singles(pq_planner *planner, void *keys, const pq_plan *pl
 pq_status pq_unshare_singles(pq_binder *binder, const pq_plan **plan)
 {
     shared_keys keys = {0};
-    PQ_ARENA_ARRAY(keys.items, binder->arena, (*plan)->size, binder->err);
-    gather_keys(*plan, &keys);
-    qsort(keys.items, keys.count, sizeof *keys.items, compare_keys);
+    PQ_ARENA_ARRAY(keys.used.items, binder->arena, (*plan)->size, binder->err);
+    PQ_ARENA_ARRAY(keys.worthwhile.items, binder->arena, (*plan)->size, binder->err);
+    gather_keys(*plan, true, &keys);
+    qsort(keys.used.items, keys.used.count, sizeof(uintptr_t), compare_keys);
+    qsort(keys.worthwhile.items, keys.worthwhile.count, sizeof(uintptr_t), compare_keys);
     return drop_singles(binder->planner, &keys, *plan, plan, binder->err);
 }

@@ -43,6 +43,7 @@ static pq_status bind_view(pq_binder *binder, const pq_ast *ast, const pq_catalo
     if (status == PQ_USAGE) pq_error_prefix(binder->err, "view %s", view->name);
     PQ_TRY(status);
     binder->query_count = inner.query_count;
+    PQ_TRY(pq_share_if_aggregate(binder, view->name, &result->plan));
     return pq_bind_alias(binder, ast->text, NULL, result);
 }
 
@@ -53,7 +54,7 @@ static pq_status bind_named_query(pq_binder *binder, const pq_named_query *named
     binder->named_queries = named->earlier;
     PQ_TRY(pq_bind_table(binder, named->outer, named->definition, result));
     binder->named_queries = visible;
-    return PQ_OK;
+    return pq_share_if_aggregate(binder, named->definition, &result->plan);
 }
 
 static pq_status fail_unknown_table(pq_binder *binder, const pq_ast *ast)

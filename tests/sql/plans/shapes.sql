@@ -85,3 +85,28 @@ Union [id]
    +- Shared [id, v]
       +- Limit 2
          +- Relation t [id, v] parquet
+
+-- One use needs every group, so both read one result.
+WITH s AS (SELECT k, sum(v) AS total FROM t GROUP BY k)
+SELECT k FROM s WHERE k = 1 UNION ALL SELECT k FROM s
+----
+Union [k]
+:- Project [k]
+:  +- Filter (isnotnull(k) AND (k = 1))
+:     +- Shared [k, total]
+:        +- Project [k, sum(v) AS total]
+:           +- Aggregate [k AS k], [sum(v) AS sum(v)]
+:              +- Relation t [k, v] parquet
++- Project [k]
+   +- Shared [k, total]
+      +- Project [k, sum(v) AS total]
+         +- Aggregate [k AS k], [sum(v) AS sum(v)]
+            +- Relation t [k, v] parquet
+
+WITH s AS (SELECT DISTINCT k FROM t) SELECT k FROM s WHERE k = 1 UNION ALL SELECT k FROM s WHERE k = 2
+----
+Union [k]
+:- Aggregate [k AS k], []
+:  +- Relation t [k] parquet, filters: [isnotnull(k), (k = 1)]
++- Aggregate [k AS k], []
+   +- Relation t [k] parquet, filters: [isnotnull(k), (k = 2)]

@@ -21,7 +21,9 @@ size_t pq_find_bytes(pq_bytes text, size_t at, pq_bytes part)
     if (part.size > text.size - at) return SIZE_MAX;
     if (!part.size) return at;
     if (part.size == 1 || part.size > SHORT_PART) {
-        const uint8_t *found = memmem(text.data + at, text.size - at, part.data, part.size);
+        const uint8_t *found = part.size == 1
+                                   ? memchr(text.data + at, part.data[0], text.size - at)
+                                   : memmem(text.data + at, text.size - at, part.data, part.size);
         return found ? (size_t)(found - text.data) : SIZE_MAX;
     }
     size_t starts = text.size - part.size + 1;

@@ -43,15 +43,44 @@ static int64_t last_of_month(int64_t days)
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-PART_KERNEL(year, int32_t, pq_date_of_days(x).year)
-PART_KERNEL(quarter, int32_t, (pq_date_of_days(x).month + 2) / 3)
-PART_KERNEL(month, int32_t, pq_date_of_days(x).month)
-PART_KERNEL(day, int32_t, pq_date_of_days(x).day)
+/* A batch's dates mostly lie close together, and it is then cheaper to compute each day once. */
+static pq_status compute_by_day(pq_invocation *call, pq_kernel *kernel)
+{
+    const int32_t *days = call->args[0].values;
+    int32_t least = INT32_MAX, greatest = INT32_MIN, *distinct, *parts, *out = call->out;
+    size_t count = call->count;
+    for (size_t i = 0; i < count; i++) {
+        least = PQ_MIN(least, days[i]);
+        greatest = PQ_MAX(greatest, days[i]);
+    }
+    size_t span = (size_t)((int64_t)greatest - least) + 1;
+    if (span > count / 2) return kernel(call);
+    PQ_ARENA_ARRAY(distinct, call->arena, span, call->err);
+    PQ_ARENA_ARRAY(parts, call->arena, span, call->err);
+    for (size_t i = 0; i < span; i++) distinct[i] = least + (int32_t)i;
+    PQ_TRY(kernel(
+        &(pq_invocation){.args = &(pq_vector){.values = distinct}, .count = span, .out = parts}));
+    for (size_t i = 0; i < count; i++) out[i] = parts[days[i] - least];
+    return PQ_OK;
+}
+
+/* For the parts that need the calendar. */
+#define CALENDAR_KERNEL(name, formula)                                                             \
+    PART_KERNEL(name##_of_each, int32_t, formula)                                                  \
+    static pq_status name(pq_invocation *call)                                                     \
+    {                                                                                              \
+        return compute_by_day(call, name##_of_each);                                               \
+    }
+
+CALENDAR_KERNEL(year, pq_date_of_days(x).year)
+CALENDAR_KERNEL(quarter, (pq_date_of_days(x).month + 2) / 3)
+CALENDAR_KERNEL(month, pq_date_of_days(x).month)
+CALENDAR_KERNEL(day, pq_date_of_days(x).day)
 PART_KERNEL(from_sunday, int32_t, pq_weekday(x + 1) + 1)
 PART_KERNEL(from_monday, int32_t, pq_weekday(x) + call->expr->function->variant)
-PART_KERNEL(ordinal_day, int32_t, day_of_year(x))
-PART_KERNEL(iso_week, int32_t, (day_of_year(thursday_of(x)) + 6) / 7)
-PART_KERNEL(iso_year, int32_t, pq_date_of_days(thursday_of(x)).year)
+CALENDAR_KERNEL(ordinal_day, day_of_year(x))
+CALENDAR_KERNEL(iso_week, (day_of_year(thursday_of(x)) + 6) / 7)
+CALENDAR_KERNEL(iso_year, pq_date_of_days(thursday_of(x)).year)
 PART_KERNEL(day_number, int32_t, x)
 PART_KERNEL(hour, int64_t, pq_floor_mod(x, PQ_MICROS_PER_DAY) / (3600 * PQ_MICROS_PER_SECOND))
 PART_KERNEL(minute, int64_t,

@@ -9,12 +9,17 @@ static pq_status digest_row(pq_invocation *call, size_t row)
     GChecksumType kind = (GChecksumType)call->expr->function->variant;
     int64_t bits = pq_arg_long_or(call, 1, row, 0);
     if (bits == 384 || bits == 512) kind = bits == 384 ? G_CHECKSUM_SHA384 : G_CHECKSUM_SHA512;
-    char *digest = g_compute_checksum_for_data(kind, data.data, data.size);
-    pq_status status = pq_give_copy(call, row, pq_bytes_of(digest));
-    g_free(digest);
-    return status;
+    if (!*call->state) *call->state = g_checksum_new(kind);
+    g_checksum_reset(*call->state);
+    g_checksum_update(*call->state, data.data, (gssize)data.size);
+    return pq_give_copy(call, row, pq_bytes_of(g_checksum_get_string(*call->state)));
 }
 PQ_ROW_KERNEL(digest)
+
+static void free_checksum(void *checksum)
+{
+    g_checksum_free(checksum);
+}
 
 static pq_status resolve_sha2(pq_binding *b)
 {
@@ -47,9 +52,10 @@ static pq_status resolve_hex(pq_binding *b)
 }
 
 const pq_function pq_encoding_functions[] = {
-    PQ_FUNCTION("md5", "S>S", digest, .variant = G_CHECKSUM_MD5),
-    PQ_FUNCTION("sha1 sha", "S>S", digest, .variant = G_CHECKSUM_SHA1),
-    PQ_FUNCTION("sha2", "SL>S", digest, .variant = G_CHECKSUM_SHA256, .resolve = resolve_sha2),
+    PQ_FUNCTION("md5", "S>S", digest, .free_state = free_checksum, .variant = G_CHECKSUM_MD5),
+    PQ_FUNCTION("sha1 sha", "S>S", digest, .free_state = free_checksum, .variant = G_CHECKSUM_SHA1),
+    PQ_FUNCTION("sha2", "SL>S", digest, .free_state = free_checksum, .variant = G_CHECKSUM_SHA256,
+                .resolve = resolve_sha2),
     PQ_FUNCTION("hex", "X>S", hex, .resolve = resolve_hex),
     {0},
 };

@@ -41,7 +41,7 @@ pq_status pq_result_overflows(const pq_invocation *call)
                    name.data, pq_type_label(call->expr->type).text);
 }
 
-static pq_status check_string_size(const pq_invocation *call, pq_uint128 size)
+pq_status pq_check_string_size(const pq_invocation *call, pq_uint128 size)
 {
     if (size <= PQ_MAX_COMPUTED_STRING) return PQ_OK;
     pq_bytes name = pq_function_name(call->expr->function);
@@ -51,7 +51,7 @@ static pq_status check_string_size(const pq_invocation *call, pq_uint128 size)
 
 pq_status pq_string_room(pq_invocation *call, pq_uint128 size, uint8_t **room)
 {
-    PQ_TRY(check_string_size(call, size));
+    PQ_TRY(pq_check_string_size(call, size));
     PQ_ARENA_ARRAY(*room, call->arena, (size_t)size, call->err);
     return PQ_OK;
 }
@@ -68,7 +68,7 @@ pq_status pq_give_copy(pq_invocation *call, size_t row, pq_bytes bytes)
 
 pq_status pq_scratch_append(pq_invocation *call, pq_bytes part)
 {
-    PQ_TRY(check_string_size(call, call->scratch->size + part.size));
+    PQ_TRY(pq_check_string_size(call, call->scratch->size + part.size));
     return pq_buffer_append(call->scratch, part.data, part.size, call->err);
 }
 

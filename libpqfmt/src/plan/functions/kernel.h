@@ -135,6 +135,9 @@ static inline pq_status pq_give_view(pq_invocation *call, size_t row, pq_bytes b
 
 pq_status pq_give_copy(pq_invocation *call, size_t row, pq_bytes bytes);
 
+/* Fails if a result of this size would be too long. */
+pq_status pq_check_string_size(const pq_invocation *call, pq_uint128 size);
+
 /* Room in the arena for a string, which must not be too long. */
 pq_status pq_string_room(pq_invocation *call, pq_uint128 size, uint8_t **room);
 

@@ -1,77 +1,136 @@
-/* Regular expressions, in GLib's syntax, which is Perl's. The pattern is always argument 1. */
+/* Regular expressions, in PCRE's syntax. The pattern is always argument 1. GLib's wrapper is not
+ * used, because it allocates for every match, which takes longer than matching does. */
+#define PCRE2_CODE_UNIT_WIDTH 8
 #include <glib.h>
+#include <pcre2.h>
 
 #include "plan/functions/characters.h"
 #include "plan/functions/kernel.h"
 #include "vector/utf8.h"
 #include "vector/value_text.h"
 
-static pq_status compile_pattern(pq_bytes pattern, GRegex **regex, pq_error *err)
+/* A compiled pattern, and its latest match. */
+typedef struct {
+    pcre2_code *code;
+    pcre2_match_data *data;
+    const size_t *bounds; /* The start and end of each group. */
+    int group_count;
+    size_t pattern_size;
+    uint8_t pattern[];
+} matcher;
+
+typedef struct {
+    char text[160];
+} reason;
+
+static reason reason_for(int code)
 {
-    if (!g_utf8_validate_len((const char *)pattern.data, pattern.size, NULL))
-        return PQ_FAIL(err, PQ_USAGE, "the regular expression '%s' is not valid text",
-                       pq_excerpt_of(pattern).text);
-    g_autofree char *text = g_strndup((const char *)pattern.data, pattern.size);
-    g_autoptr(GError) error = NULL;
-    *regex = g_regex_new(text, G_REGEX_OPTIMIZE, 0, &error);
-    return *regex ? PQ_OK : PQ_FAIL(err, PQ_USAGE, "bad regular expression: %s", error->message);
+    reason found = {{0}};
+    (void)pcre2_get_error_message(code, (uint8_t *)found.text, sizeof found.text);
+    return found;
 }
 
 static void free_regex(void *regex)
 {
-    g_regex_unref(regex);
+    matcher *self = regex;
+    if (!self) return;
+    pcre2_match_data_free(self->data);
+    pcre2_code_free(self->code);
+    pq_free(self);
 }
 
-/* Each evaluator keeps the last pattern that it compiled. */
-static pq_status regex_of(pq_invocation *call, size_t row, GRegex **regex)
+/* Free `*result` even if this fails. */
+static pq_status compile_pattern(pq_context *context, pq_bytes pattern, matcher **result,
+                                 pq_error *err)
 {
-    pq_bytes pattern = pq_arg_bytes(call, 1, row);
-    *regex = *call->state;
-    if (*regex && pq_bytes_equal(pq_bytes_of(g_regex_get_pattern(*regex)), pattern)) return PQ_OK;
-    PQ_TRY(compile_pattern(pattern, regex, call->err));
-    if (*call->state) free_regex(*call->state);
-    *call->state = *regex;
+    matcher *self = *result = pq_alloc_zeroed(context, 1, sizeof *self + pattern.size, err);
+    if (!self) return PQ_NO_MEMORY;
+    if (pattern.size) memcpy(self->pattern, pattern.data, pattern.size);
+    self->pattern_size = pattern.size;
+    int problem;
+    size_t place;
+    pcre2_compile_context *settings = pcre2_compile_context_create(NULL);
+    if (settings) {
+        (void)pcre2_set_newline(settings, PCRE2_NEWLINE_ANY);
+        self->code = pcre2_compile(self->pattern, pattern.size,
+                                   PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C, &problem,
+                                   &place, settings);
+        pcre2_compile_context_free(settings);
+        if (!self->code)
+            return PQ_FAIL(err, PQ_USAGE, "bad regular expression '%s', at byte %zu: %s",
+                           pq_excerpt_of(pattern).text, place, reason_for(problem).text);
+        self->data = pcre2_match_data_create_from_pattern(self->code, NULL);
+    }
+    if (!self->data) return PQ_FAIL(err, PQ_NO_MEMORY, "out of memory for a regular expression");
+    self->bounds = pcre2_get_ovector_pointer(self->data);
+    self->group_count = (int)pcre2_get_ovector_count(self->data) - 1;
     return PQ_OK;
 }
 
+/* Each evaluator keeps the last pattern that it compiled. */
+static pq_status regex_of(pq_invocation *call, size_t row, matcher **regex)
+{
+    pq_bytes pattern = pq_arg_bytes(call, 1, row);
+    matcher *last = *regex = *call->state;
+    if (last && last->data &&
+        pq_bytes_equal((pq_bytes){last->pattern, last->pattern_size}, pattern))
+        return PQ_OK;
+    free_regex(last);
+    pq_status status = compile_pattern(call->arena->context, pattern, regex, call->err);
+    *call->state = *regex;
+    /* Where the system allows no machine code, the pattern is interpreted. */
+    if (status == PQ_OK) (void)pcre2_jit_compile((*regex)->code, PCRE2_JIT_COMPLETE);
+    return status;
+}
+
+static int find_match(matcher *self, pq_bytes text, size_t at)
+{
+    int found =
+        pcre2_match(self->code, text.data, text.size, at, PCRE2_NO_UTF_CHECK, self->data, NULL);
+    if (found != PCRE2_ERROR_JIT_STACKLIMIT) return found;
+    return pcre2_match(self->code, text.data, text.size, at, PCRE2_NO_UTF_CHECK | PCRE2_NO_JIT,
+                       self->data, NULL);
+}
+
 /* Clears `*more` to stop at this match. */
-typedef pq_status match_visitor(pq_invocation *call, size_t row, const GMatchInfo *match,
-                                void *self, bool *more);
+typedef pq_status match_visitor(pq_invocation *call, size_t row, const matcher *match, void *self,
+                                bool *more);
 
 static pq_status visit_matches(pq_invocation *call, size_t row, match_visitor *visit, void *self)
 {
     pq_bytes text = pq_arg_bytes(call, 0, row);
-    GRegex *regex;
+    matcher *regex;
     PQ_TRY(regex_of(call, row, &regex));
-    if (pq_utf8_valid_size(text) < text.size)
+    if (!pq_is_ascii(text) && pq_utf8_valid_size(text) < text.size)
         return PQ_FAIL(call->err, PQ_BAD_DATA,
                        "a regular expression cannot search '%s', which is not UTF-8",
                        pq_excerpt_of(text).text);
-    g_autoptr(GMatchInfo) match = NULL;
-    g_autoptr(GError) error = NULL;
-    bool more =
-        g_regex_match_full(regex, (const char *)text.data, (gssize)text.size, 0, 0, &match, &error);
-    while (more) {
-        PQ_TRY(visit(call, row, match, self, &more));
-        more = more && g_match_info_next(match, &error);
+    for (size_t at = 0;;) {
+        int found = find_match(regex, text, at);
+        if (found == PCRE2_ERROR_NOMATCH) return PQ_OK;
+        if (found < 0)
+            return PQ_FAIL(call->err, PQ_LIMIT, "a regular expression cannot search '%s': %s",
+                           pq_excerpt_of(text).text, reason_for(found).text);
+        bool more = true;
+        PQ_TRY(visit(call, row, regex, self, &more));
+        bool is_empty = regex->bounds[1] <= PQ_MAX(regex->bounds[0], at);
+        at = PQ_MAX(regex->bounds[1], at);
+        if (!more || (is_empty && at == text.size)) return PQ_OK;
+        if (is_empty) at = pq_skip_characters(text, at, 1);
     }
-    return error ? PQ_FAIL(call->err, PQ_LIMIT, "%s", error->message) : PQ_OK;
 }
 
 /* A group that took no part in the match is empty. */
-static pq_status group_of(pq_invocation *call, size_t row, const GMatchInfo *match, int64_t group,
+static pq_status group_of(pq_invocation *call, size_t row, const matcher *match, int64_t group,
                           pq_bytes *bytes)
 {
-    int groups = g_regex_get_capture_count(g_match_info_get_regex(match));
-    if (group < 0 || group > groups)
+    if (group < 0 || group > match->group_count)
         return PQ_FAIL(call->err, PQ_USAGE,
-                       "the regular expression has %d groups, so there is no group %lld", groups,
-                       (long long)group);
-    int first;
-    int end;
-    if (!g_match_info_fetch_pos(match, (int)group, &first, &end) || first < 0 || end < first)
-        first = end = 0;
-    *bytes = pq_bytes_part(pq_arg_bytes(call, 0, row), (size_t)first, (size_t)end);
+                       "the regular expression has %d groups, so there is no group %lld",
+                       match->group_count, (long long)group);
+    size_t first = match->bounds[2 * group], end = match->bounds[2 * group + 1];
+    if (first == PCRE2_UNSET || end < first) first = end = 0;
+    *bytes = pq_bytes_part(pq_arg_bytes(call, 0, row), first, end);
     return PQ_OK;
 }
 
@@ -82,7 +141,7 @@ static bool is_plain_text(pq_bytes pattern)
     return pattern.size > 0;
 }
 
-static pq_status note_match(pq_invocation *call, size_t row, const GMatchInfo *match, void *self,
+static pq_status note_match(pq_invocation *call, size_t row, const matcher *match, void *self,
                             bool *more)
 {
     (void)match, (void)self;
@@ -97,11 +156,11 @@ static pq_status rlike_row(pq_invocation *call, size_t row)
 }
 PQ_ROW_KERNEL(rlike)
 
-static pq_status take_group(pq_invocation *call, size_t row, const GMatchInfo *match, void *found,
+static pq_status take_group(pq_invocation *call, size_t row, const matcher *match, void *found,
                             bool *more)
 {
     *more = false;
-    bool has_groups = g_regex_get_capture_count(g_match_info_get_regex(match)) > 0;
+    bool has_groups = match->group_count > 0;
     return group_of(call, row, match, pq_arg_long_or(call, 2, row, has_groups), found);
 }
 
@@ -114,8 +173,8 @@ static pq_status extract_row(pq_invocation *call, size_t row)
 PQ_ROW_KERNEL(extract)
 
 /* The text from `*rest` up to the match; `*rest` then starts after the match. */
-static pq_status cut_at_match(pq_invocation *call, size_t row, const GMatchInfo *match,
-                              pq_bytes *rest, pq_bytes *before)
+static pq_status cut_at_match(pq_invocation *call, size_t row, const matcher *match, pq_bytes *rest,
+                              pq_bytes *before)
 {
     pq_bytes whole;
     PQ_TRY(group_of(call, row, match, 0, &whole));
@@ -126,7 +185,7 @@ static pq_status cut_at_match(pq_invocation *call, size_t row, const GMatchInfo 
 }
 
 /* In the replacement, $1 is a group, and a backslash makes the next character plain. */
-static pq_status replace_match(pq_invocation *call, size_t row, const GMatchInfo *match, void *rest,
+static pq_status replace_match(pq_invocation *call, size_t row, const matcher *match, void *rest,
                                bool *more)
 {
     *more = true;
@@ -134,7 +193,7 @@ static pq_status replace_match(pq_invocation *call, size_t row, const GMatchInfo
     PQ_TRY(cut_at_match(call, row, match, rest, &part));
     PQ_TRY(pq_scratch_append(call, part));
     pq_bytes with = pq_arg_bytes(call, 2, row);
-    int groups = g_regex_get_capture_count(g_match_info_get_regex(match));
+    int groups = match->group_count;
     for (size_t at = 0; at < with.size;) {
         if (with.data[at] == '$' && at + 1 < with.size && g_ascii_isdigit(with.data[at + 1])) {
             int group = with.data[at + 1] - '0';
@@ -184,16 +243,14 @@ static pq_status give_parts_since(pq_invocation *call, size_t row, size_t first)
     return PQ_OK;
 }
 
-static pq_status split_at_match(pq_invocation *call, size_t row, const GMatchInfo *match,
-                                void *self, bool *more)
+static pq_status split_at_match(pq_invocation *call, size_t row, const matcher *match, void *self,
+                                bool *more)
 {
     splitter *split = self;
     pq_bytes text = pq_arg_bytes(call, 0, row);
-    int first;
-    int end;
-    (void)g_match_info_fetch_pos(match, 0, &first, &end);
+    size_t first = match->bounds[0], end = match->bounds[1];
     /* An empty match cuts nothing off the start, and an empty pattern nothing off the end. */
-    if (end == 0 || ((size_t)first == text.size && !pq_arg_bytes(call, 1, row).size)) return PQ_OK;
+    if (end == 0 || (first == text.size && !pq_arg_bytes(call, 1, row).size)) return PQ_OK;
     pq_bytes part;
     PQ_TRY(cut_at_match(call, row, match, &split->rest, &part));
     *more = --split->cuts_left > 0;
@@ -235,7 +292,7 @@ static pq_status split(pq_invocation *call)
     return give_parts(call);
 }
 
-static pq_status add_group(pq_invocation *call, size_t row, const GMatchInfo *match, void *self,
+static pq_status add_group(pq_invocation *call, size_t row, const matcher *match, void *self,
                            bool *more)
 {
     pq_bytes found;
@@ -272,10 +329,11 @@ static pq_status resolve_regex(pq_binding *b)
     if (!pq_expr_is_value(b->args[1])) return PQ_OK;
     if (b->function->kernel == rlike && is_plain_text(b->args[1]->value.bytes))
         return pq_bind_as(b, pq_build_call(&b->build, "contains", b->args, 2));
-    GRegex *checked;
-    PQ_TRY(compile_pattern(b->args[1]->value.bytes, &checked, b->build.err));
+    matcher *checked;
+    pq_status status =
+        compile_pattern(b->build.arena->context, b->args[1]->value.bytes, &checked, b->build.err);
     free_regex(checked);
-    return PQ_OK;
+    return status;
 }
 
 #define REGEX(names, signature, kernel)                                                            \

@@ -166,21 +166,40 @@ static pq_status trim_row(pq_invocation *call, size_t row)
 }
 PQ_ROW_KERNEL(trim)
 
-static pq_status concat_row(pq_invocation *call, size_t row)
+/* All results share one piece of memory, with room to copy a short part as its whole view. */
+static pq_status concat(pq_invocation *call)
 {
-    size_t size = 0;
-    for (size_t i = 0; i < call->expr->arg_count; i++) size += PQ_ARG(pq_string, call, i, row).size;
-    uint8_t short_room[PQ_STRING_INLINE];
-    uint8_t *room = short_room;
-    if (size > sizeof short_room) PQ_TRY(pq_string_room(call, size, &room));
-    uint8_t *to = room;
-    for (size_t i = 0; i < call->expr->arg_count; i++) {
-        pq_bytes part = pq_arg_bytes(call, i, row);
-        to = mempcpy(to, part.data, part.size);
+    size_t total = 0, parts = call->expr->arg_count;
+    pq_clear_dead_rows(call);
+    pq_string *out = call->out;
+    PQ_EACH_ROW(row, call->live, call->count) {
+        size_t size = 0;
+        for (size_t i = 0; i < parts; i++) size += PQ_ARG(pq_string, call, i, row).size;
+        PQ_TRY(pq_check_string_size(call, size));
+        out[row].size = (uint32_t)size;
+        total += size;
     }
-    return pq_give_view(call, row, (pq_bytes){room, size});
+    uint8_t *room;
+    PQ_ARENA_ARRAY(room, call->arena, total + PQ_STRING_INLINE, call->err);
+    uint8_t *to = room;
+    PQ_EACH_ROW(row, call->live, call->count) {
+        for (size_t i = 0; i < parts; i++) {
+            const pq_string *part = &PQ_ARG(pq_string, call, i, row);
+            uint32_t size = part->size;
+            if (size <= PQ_STRING_INLINE)
+                memcpy(to, part->raw + sizeof part->size, PQ_STRING_INLINE);
+            else
+                memcpy(to, part->data, size);
+            to += size;
+        }
+    }
+    /* A pass of its own, since loading bytes that were just stored piecemeal stalls. */
+    PQ_EACH_ROW(row, call->live, call->count) {
+        out[row] = pq_string_of_padded(room, out[row].size);
+        room += out[row].size;
+    }
+    return PQ_OK;
 }
-PQ_ROW_KERNEL(concat)
 
 /* Appends a string, or a list's strings, leaving out NULLs. */
 static pq_status append_joined(pq_invocation *call, const pq_vector *vector, size_t row,
