@@ -173,6 +173,21 @@ static void listed_partitions_and_bounds_keep_files_closed(void **state)
     close_store(&self);
 }
 
+static void only_the_keys_bucket_is_read(void **state)
+{
+    store self;
+    open_store(*state, &self);
+    /* Each file has every id, so a count is of the files that were read. Iceberg's specification
+     * hashes 34 to 2017239379. */
+    add_table(&self,
+              "concat('f', CAST(id AS STRING)) AS path, named_struct('file', id) AS partition, "
+              "named_struct('id', id) AS bucket, named_struct('id', 10) AS buckets FROM range(10)",
+              rows_of(&self, "SELECT 0 AS file, 0 AS id"));
+    assert_int_equal(answer(&self, "SELECT sum(file) FROM t WHERE id = 34"), 9);
+    assert_int_equal(answer(&self, "SELECT count(*) FROM t WHERE id < 1"), 10);
+    close_store(&self);
+}
+
 static void columns_are_found_by_field_id(void **state)
 {
     store self;
@@ -190,6 +205,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_remote_lookup_takes_three_round_trips),
         FIXTURE_TEST(listed_partitions_and_bounds_keep_files_closed),
+        FIXTURE_TEST(only_the_keys_bucket_is_read),
         FIXTURE_TEST(columns_are_found_by_field_id),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
