@@ -1,4 +1,4 @@
-"""Ctrl-C ends a job that would otherwise run for hours, and leaves things as they were."""
+"""Ctrl-C, a full disk or a file that shrinks ends a job, and leaves things as they were."""
 
 import os
 import resource
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support.tools import RESOURCE, pqquery, pqwrite
+from support.tools import BAD_DATA, RESOURCE, pqquery, pqwrite
 
 ROWS = "SELECT id, id * 7919 % 1000003 AS v, id % 5 AS k FROM range(1000000000000)"
 JOBS = {
@@ -60,3 +60,20 @@ def test_a_file_size_limit_cleans_up(old, job):
 
     pqquery.fails(RESOURCE, *JOBS[job], *OPTIONS, saying="File too large", preexec_fn=limit_files)
     assert contents() == old
+
+
+def test_a_full_disk_is_an_error(old):
+    pqwrite.fails(RESOURCE, "old.parquet", "-o", "/dev/full", saying="No space left")
+
+
+@pytest.mark.parametrize("name", ["t.parquet", "t.csv"])
+def test_a_file_that_shrinks_is_an_error(tmp_path, name):
+    """The query waits for its output to be read, and meanwhile the file is cut."""
+    path, rows = tmp_path / name, "SELECT id * 7919 % 1000003 AS v FROM range(3000000)"
+    path.write_bytes(pqquery(rows, *(["-o", "-"] if name == "t.parquet" else [])).raw)
+    command = pqquery.command(f"SELECT v FROM '{path}'", "--threads", 1)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.read(1)
+        os.truncate(path, 1000)
+        message = process.communicate(timeout=120)[1]
+    assert process.returncode in (BAD_DATA, RESOURCE) and name.encode() in message

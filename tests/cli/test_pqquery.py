@@ -10,7 +10,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from support.tools import RESOURCE, USAGE, pqinspect, pqquery, query, table_options
+from support.tools import BAD_DATA, RESOURCE, USAGE, pqinspect, pqquery, query, table_options
 
 FACTS = 100_000
 
@@ -330,6 +330,8 @@ def test_scripts_share_views_and_place_their_mistakes(tmp_path):
     assert pqquery(stdin=script).out == "b\n2\n"
     (tmp_path / "s.sql").write_text(script + "\nSELECT * FROM v;")
     assert pqquery.fails(USAGE, "-f", tmp_path / "s.sql", saying="line 5").out == "b\n2\n"
+    script = "SELECT 1;\n\nSELECT id,\n 1 / id FROM range(2)"
+    pqquery.fails(BAD_DATA, stdin=script, saying="pqquery: line 4: in")
 
 
 def test_output_is_the_last_statements_rows(tmp_path):

@@ -56,18 +56,32 @@ static void place_in_script(pqquery *self, const char *script, const char *state
     if (pq_query_prepare(self->session, blanked, &rest, &query, err) == PQ_OK) pq_query_free(query);
 }
 
+/* A bad value is met only by running its statement, so the line in that message is moved instead.
+ */
+static void move_line(const char *script, const char *statement, pq_error *err)
+{
+    pq_error first = *err;
+    if (!g_str_has_prefix(first.message, "line ")) return;
+    char *cause;
+    unsigned long line = strtoul(first.message + strlen("line "), &cause, 10);
+    for (const char *at = script; at < statement; at++) line += *at == '\n';
+    cli_error_set(err, first.code, "line %lu%s", line, cause);
+}
+
 pq_status pqquery_run(pqquery *self, const char *sql, pq_error *err)
 {
     for (const char *statement = sql, *rest; statement; statement = rest) {
         pq_query *query;
         pq_status status = pq_query_prepare(self->session, statement, &rest, &query, err);
         if (status == PQ_USAGE && statement != sql) place_in_script(self, sql, statement, err);
-        CLI_TRY(status);
-        status = self->output && !rest && !pq_query_has_rows(query)
-                     ? CLI_FAIL(err, PQ_USAGE,
-                                "-o writes the rows of the last statement, which has none")
-                     : deliver(self, query, !rest, err);
-        pq_query_free(query);
+        if (status == PQ_OK) {
+            status = self->output && !rest && !pq_query_has_rows(query)
+                         ? CLI_FAIL(err, PQ_USAGE,
+                                    "-o writes the rows of the last statement, which has none")
+                         : deliver(self, query, !rest, err);
+            pq_query_free(query);
+        }
+        if (status == PQ_BAD_DATA) move_line(sql, statement, err);
         CLI_TRY(status);
     }
     return PQ_OK;

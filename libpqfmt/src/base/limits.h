@@ -17,6 +17,8 @@
 
 /* Parquet files. */
 #define PQ_MAX_FOOTER_BYTES (1 << 30)
+/* The most elements on the way from the root to a leaf, so levels fit a byte. A list takes two. */
+#define PQ_MAX_SCHEMA_DEPTH 200
 #define PQ_MAX_WIDE_DECIMAL_DIGITS 1000
 
 /* Layouts. */

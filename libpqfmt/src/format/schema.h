@@ -4,11 +4,9 @@
 #ifndef PQ_FORMAT_SCHEMA_H
 #define PQ_FORMAT_SCHEMA_H
 
+#include "base/limits.h"
 #include "format/metadata.h"
 #include "vector/type.h"
-
-/* The most elements on the way from the root to a leaf, so levels fit a byte. A list takes two. */
-enum { PQ_MAX_SCHEMA_DEPTH = 200 };
 
 /* A column as it is stored. */
 typedef struct {

@@ -183,6 +183,7 @@ static pq_status name_failure(const frame *f, const pq_expr *expr, pq_status sta
     if (pq_expr_format(expr, PQ_EXPR_NAME, &text, &ignored) == PQ_OK && text.size <= LONGEST_NAME)
         pq_error_prefix(f->err, "in %s", (const char *)text.data);
     pq_buffer_free(&text);
+    if (expr->line) pq_error_prefix(f->err, "line %u", (unsigned)expr->line);
     return status;
 }
 

@@ -201,6 +201,13 @@ pq_status pq_expr_with_args(pq_arena *arena, const pq_expr *expr, const pq_expr 
     return rebuild(arena, expr, copy, count, result, err);
 }
 
+void pq_expr_set_line(const pq_expr *expr, uint32_t line)
+{
+    if (!expr->can_fail || expr->line) return;
+    ((pq_expr *)expr)->line = line; /* Nothing that is computed or compared depends on it. */
+    for (size_t i = 0; i < expr->arg_count; i++) pq_expr_set_line(expr->args[i], line);
+}
+
 bool pq_expr_any(const pq_expr *expr, pq_expr_test *test, void *self)
 {
     if (test(self, expr)) return true;

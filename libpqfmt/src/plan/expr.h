@@ -100,6 +100,7 @@ struct pq_expr {
             bool has_filter; /* The last argument is FILTER's predicate. */
         } aggregate;
     };
+    uint32_t line; /* In its statement, for messages only; 0 if unknown. */
     /* The rest describe the whole subtree. */
     bool nullable;
     bool can_fail; /* Some row could make it raise an error, so it must stay behind its guards. */
@@ -162,6 +163,9 @@ bool pq_expr_equal(const pq_expr *a, const pq_expr *b);
  * array is copied. `count` may differ for AND, OR, IN, CASE and COALESCE. */
 pq_status pq_expr_with_args(pq_arena *arena, const pq_expr *expr, const pq_expr *const *args,
                             size_t count, const pq_expr **result, pq_error *err);
+
+/* Gives the line to the calls in a new expression that can fail and have none yet. */
+void pq_expr_set_line(const pq_expr *expr, uint32_t line);
 
 /* Whether `test` holds for any node, parents first. It stops at the first. */
 typedef bool pq_expr_test(void *self, const pq_expr *expr);

@@ -25,6 +25,10 @@ typedef struct {
     pq_arena *arena;
     const pq_catalog *catalog;
     const char *sql; /* What the trees being bound were parsed from. */
+    struct {
+        const char *at; /* NULL in a view, whose lines are not the statement's. */
+        uint32_t line;
+    } counted;
     const pq_named_query *named_queries;
     const char *new_view; /* The view being defined, which must not use itself. */
     int64_t now;

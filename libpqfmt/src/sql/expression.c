@@ -193,10 +193,22 @@ static pq_status bind_expr(pq_block *block, const pq_ast *ast, const pq_expr **r
     }
 }
 
+/* Counts on from the last place asked about, which is usually near. */
+static uint32_t line_of(pq_binder *binder, const char *place)
+{
+    const char *at = binder->counted.at;
+    for (; at < place; at++) binder->counted.line += *at == '\n';
+    for (; at > place; at--) binder->counted.line -= at[-1] == '\n';
+    binder->counted.at = at;
+    return binder->counted.line;
+}
+
 pq_status pq_bind_expr(pq_block *block, const pq_ast *ast, const pq_expr **result)
 {
     PQ_TRY(pq_bind_descend(block->binder));
     PQ_TRY(bind_expr(block, ast, result));
+    if ((*result)->can_fail && ast->span.start && block->binder->counted.at)
+        pq_expr_set_line(*result, line_of(block->binder, ast->span.start));
     block->binder->depth--;
     return PQ_OK;
 }

@@ -28,6 +28,7 @@ static pq_binder binder_for(pq_planner *planner, const pq_catalog *catalog, cons
                        .arena = planner->arena,
                        .catalog = catalog,
                        .sql = sql,
+                       .counted = {sql, 1},
                        .now = g_get_real_time(),
                        .err = err};
 }

@@ -35,6 +35,7 @@ static pq_status bind_view(pq_binder *binder, const pq_ast *ast, const pq_catalo
         return PQ_BIND_FAIL(binder, ast, "the view '%s' would use itself", view->name);
     pq_binder inner = *binder;
     inner.sql = view->view_sql;
+    inner.counted.at = NULL;
     inner.named_queries = NULL;
     const char *end;
     pq_ast *query;

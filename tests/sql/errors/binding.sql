@@ -156,7 +156,21 @@ column 35: '2024-02-30' is not a valid DATE
 
 SELECT id, CAST(s AS INT) FROM u
 ---- bad data
-in CAST(s AS INT): 'four' is not a valid INT
+line 1: in CAST(s AS INT): 'four' is not a valid INT
+
+SELECT id + 1,
+       1 +
+       100 DIV x
+FROM u
+WHERE id + 1 > 0
+---- bad data
+line 3: in
+
+SELECT n * 2
+FROM (SELECT id,
+             s + 1 AS n FROM u)
+---- bad data
+line 3: in
 
 SELECT uuid()
 ----

@@ -56,8 +56,8 @@ PQ_INLINE void add_dimension_body(uint32_t *restrict slots, uint32_t size, const
                                   uint32_t limit, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        slots[i] = (slots[i] == size) | (offsets[i] == limit) ? size * limit
-                                                              : slots[i] * limit + offsets[i];
+        slots[i] = ((slots[i] == size) | (offsets[i] == limit)) ? size * limit
+                                                                : slots[i] * limit + offsets[i];
 }
 PQ_VOID_KERNEL(add_dimension,
                (uint32_t * slots, uint32_t size, const uint32_t *offsets, uint32_t limit,
