@@ -212,7 +212,9 @@ class Judge:
             return figures
         if isinstance(run, Command):
             self.reset()
-            figures.memory = peak_private_memory(run.argv)
+            # One run of a millisecond can end between two samples.
+            runs = MOST_RUNS if figures.seconds < 0.01 and not self.race.output else 1
+            figures.memory = max(peak_private_memory(run.argv) for _ in range(runs))
             self.clear()
             if run.tool is pqquery and not run.stdout:
                 figures.bytes_read, figures.bytes_total = bytes_scanned(run)
