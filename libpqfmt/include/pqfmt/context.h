@@ -17,7 +17,7 @@ typedef struct {
     uint64_t memory_limit; /* Bytes. Default: 3/4 of the machine's or the cgroup's memory. */
     const char *temp_dir;  /* For rows past that limit. Copied. Default: $TMPDIR, or /var/tmp. */
     /* For a program that makes a context for each job: one that outlives them, and keeps the memory
-     * of their released Arrow batches for the next. Default: each keeps its own. */
+     * of their released Arrow batches for the next. Its memory limit is then the default. */
     const pq_context *batch_keeper;
 } pq_context_options;
 

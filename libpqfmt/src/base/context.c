@@ -48,6 +48,9 @@ pq_status pq_context_new(const pq_context_options *options, pq_context **context
         (pq_read_log){.lock = PTHREAD_MUTEX_INITIALIZER, .versions = {.context = *context}};
     (*context)->temp_file =
         (pq_temp_file){.lock = PTHREAD_MUTEX_INITIALIZER, .unused = {.context = *context}};
+    /* Reading the cgroup's files takes as long as a small job does. */
+    if (!given.memory_limit && given.batch_keeper)
+        given.memory_limit = given.batch_keeper->memory_limit;
     /* The rest is for code, stacks, the codecs and the kernel's buffers. */
     (*context)->memory_limit =
         given.memory_limit ? given.memory_limit : pq_machine_memory("") / 4 * 3;
