@@ -18,6 +18,7 @@ collect_ignore_glob = [] if IS_USABLE and find_spec("pyarrow") else ["test_*.py"
 sys.path.insert(0, str(PACKAGE))
 os.environ["PYTHONPATH"] = os.pathsep.join([str(PACKAGE), *filter(None, [os.getenv("PYTHONPATH")])])
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+os.environ["RUST_BACKTRACE"] = "0"  # Each of deltalake's would take seconds.
 
 
 @pytest.fixture(scope="session")

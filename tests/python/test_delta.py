@@ -485,6 +485,9 @@ def test_a_table_in_s3(s3, monkeypatch):
     assert rows(pqfmt.read(table)) == rows(pqfmt.read(s3.url(name))) == rows(sales(0, 900))
     with pytest.raises(pqfmt.UnsupportedError, match="Delta"):
         pqfmt.read(s3.url(f"{name}/*/*.parquet"))
+    s3.filesystem.create_dir(f"{s3.root}/{name}/_delta_log")
+    with pytest.raises(pqfmt.UnsupportedError, match="would take this path for"):
+        pqfmt.read(s3.url(quote(name)))
     meanwhile(monkeypatch, lambda: write_deltalake(table, sales(900), mode="append"))
     assert pqfmt.optimize(s3.url(name), zorder=["store", "id"], bloom=["user"]).version == 4
     assert contents(uri, storage_options=options) == rows(sales(0, 1200))

@@ -1,6 +1,7 @@
 """Reading, querying, writing and inspecting local data from Python."""
 
 import json
+import re
 import subprocess
 import sys
 import textwrap
@@ -212,6 +213,20 @@ def test_results_stream_and_may_be_abandoned(file, tmp_path):
         kept_until_exit = start()
     """
     run_script(script, tmp_path)
+
+
+def test_a_missing_extra_is_named(tmp_path):
+    (tmp_path / "_delta_log").mkdir()
+    script = """
+        import sys
+        sys.modules.update(deltalake=None, pyiceberg=None)
+        for source in ".", "iceberg://c/n.t":
+            try:
+                pqfmt.read(source)
+            except pqfmt.UnsupportedError as error:
+                print(error)
+    """
+    assert re.findall(r"pqfmt\[(\w+)]", run_script(script, tmp_path)) == ["delta", "iceberg"]
 
 
 def test_shell(file, tmp_path):

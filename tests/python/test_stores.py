@@ -73,7 +73,7 @@ def test_a_missing_object(s3):
     pqfmt.write(TABLE, s3.url("t.parquet"))
     result = pqfmt.read(s3.url("t.parquet"))
     s3.filesystem.delete_file(f"{s3.root}/t.parquet")
-    with pytest.raises(OSError, match="t.parquet"):
+    with pytest.raises(OSError, match=f"^s3://{s3.root}/t.parquet: (?!s3:)"):
         pa.table(result)
 
 

@@ -57,6 +57,8 @@ DEFAULT_FILE_SIZE = "256MB"
 def load(name: str, store: Store = LOCAL) -> DeltaSnapshot:
     if not store.is_local and not is_url(name) and store.filesystem.type_name != "s3":
         raise UsageError(f"{name} is a Delta table: open it as a deltalake.DeltaTable, and pass it")
+    if not store.is_local and unquote(name) != name:
+        raise UnsupportedError(f"{name}: deltalake would take this path for {unquote(name)}")
     with reporting(name, store.secrets):
         try:
             if store.is_local:

@@ -50,7 +50,7 @@ class Fetcher:
             for start in range(0, len(into), LARGEST_REQUEST)
         ]
         path = self._store.path(name)
-        with reporting(name, self._store.secrets):
+        with reporting(None, self._store.secrets):  # The library names the file.
             file = _await(job, self._pool.submit(self._open, path)) if self._is_shared else None
 
             def fetch(size: int, offset: int) -> bytes:
@@ -62,9 +62,7 @@ class Fetcher:
                 for offset, into in pieces:
                     data = _await(job, pending.popleft())
                     if len(data) != len(into):
-                        raise StorageError(
-                            f"{name}: got {len(data)} of {len(into)} bytes at {offset}"
-                        )
+                        raise StorageError(f"got {len(data)} of {len(into)} bytes at {offset}")
                     into[:] = data
             finally:
                 for request in pending:

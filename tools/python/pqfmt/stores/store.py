@@ -41,7 +41,7 @@ def _options_of(filesystem: Any) -> dict[str, Any]:
 
 
 @contextmanager
-def reporting(name: str, secrets: frozenset[str]) -> Iterator[None]:
+def reporting(name: str | None, secrets: frozenset[str]) -> Iterator[None]:
     """Turns what another library raises into a StorageError about `name`."""
     try:
         yield
@@ -54,7 +54,8 @@ def reporting(name: str, secrets: frozenset[str]) -> Iterator[None]:
             message = message.replace(secret, "***")
         message = re.sub(r"://[^/\s]*:[^/\s]*@", "://***@", message)  # As in a catalog's URI.
         is_missing = "NotFound" in type(error).__name__
-        raise (NotFoundError if is_missing else StorageError)(f"{name}: {message}") from None
+        kind = NotFoundError if is_missing else StorageError
+        raise kind(f"{name}: {message}" if name else message) from None
 
 
 def _cloud_variables() -> Iterator[tuple[str, str]]:
