@@ -17,6 +17,7 @@ typedef struct {
     /* Each is without blocks if there is none to check, or a fault has been found. */
     pq_bloom bloom, zones;
     uint32_t zone_rows;
+    bool *seen; /* For each of the dictionary's entries: whether the filter has been asked. */
 } chunk_check;
 
 /* Pages */
@@ -130,6 +131,24 @@ static pq_status check_bloom(chunk_check *self, const pq_vector *values, size_t 
     return check_filter(self, &self->zones, values, hashes, count, err);
 }
 
+/* Leaves the values whose entries no earlier row has used. */
+static pq_status keep_unseen(chunk_check *self, const pq_dictionary *dictionary, pq_vector *values,
+                             size_t *count, pq_error *err)
+{
+    if (!self->seen) PQ_ARENA_NEW(self->seen, &self->checker->arena, dictionary->entry_count, err);
+    uint32_t *rows;
+    PQ_ARENA_ARRAY(rows, &self->checker->batch, *count, err);
+    bool *seen = self->seen;
+    size_t kept = 0;
+    for (size_t i = 0, all = *count; i < all; i++) {
+        rows[kept] = (uint32_t)i;
+        kept += !seen[dictionary->codes[i]];
+        seen[dictionary->codes[i]] = true;
+    }
+    *count = kept;
+    return pq_vector_take(values, rows, kept, &self->checker->batch, values, err);
+}
+
 /* Values */
 
 static size_t count_level(const uint8_t *levels, size_t count, int level)
@@ -147,23 +166,28 @@ static pq_status keep_bound(pq_checker *checker, const pq_value *from_batch, pq_
 }
 
 /* Adds `count` entries from `first`, whose values start at `*next_value`, to the current page. */
-static pq_status add_entries(chunk_check *self, const pq_entries *entries, size_t first,
-                             size_t count, size_t *next_value, pq_error *err)
+static pq_status add_entries(chunk_check *self, const pq_entries *entries,
+                             const pq_dictionary *dictionary, size_t first, size_t count,
+                             size_t *next_value, pq_error *err)
 {
     const pq_leaf *leaf = self->chunk.leaf;
     pq_checked_page *page = &self->pages[self->current];
     pq_storage storage = pq_type_storage(leaf->type);
-    size_t values = count_level(entries->definition + first, count, leaf->max_definition);
+    size_t values = entries->value_count == entries->count
+                        ? count
+                        : count_level(entries->definition + first, count, leaf->max_definition);
     pq_page_summary summary;
     PQ_TRY(pq_summarize_page(&(pq_leaf_data){.leaf = leaf, .values = entries->values.values},
-                             &(pq_dictionary){0}, *next_value, values, count - values,
-                             &self->checker->batch, &summary, err));
+                             dictionary, *next_value, values, count - values, &self->checker->batch,
+                             &summary, err));
     *next_value += values;
     if (page->truth.entries == 0) page->starts_row = entries->repetition[first] == 0;
     pq_contents part = {.entries = (int64_t)count,
                         .nulls = (int64_t)summary.nulls,
                         .nans = (int64_t)summary.nans,
-                        .rows = (int64_t)count_level(entries->repetition + first, count, 0),
+                        .rows = (int64_t)(leaf->max_repetition
+                                              ? count_level(entries->repetition + first, count, 0)
+                                              : count),
                         .min = summary.min,
                         .max = summary.max,
                         .has_bounds = summary.has_bounds};
@@ -184,13 +208,22 @@ static pq_status read_batch(chunk_check *self, uint64_t first_row, size_t rows, 
     pq_entries entries;
     pq_arena_reset(batch);
     PQ_TRY(pq_cursor_read_entries(self->cursor, first_row, rows, batch, &entries, err));
-    PQ_TRY(pq_vector_flatten(&entries.values, entries.value_count, batch, &entries.values, err));
-    if (self->bloom.blocks)
-        PQ_TRY(check_bloom(self, &entries.values, entries.value_count, first_row, err));
+    pq_vector given = entries.values;
+    pq_dictionary dictionary = {0};
+    if (given.form == PQ_DICTIONARY)
+        dictionary = (pq_dictionary){given.values, given.codes, given.entry_count};
+    PQ_TRY(pq_vector_flatten(&given, entries.value_count, batch, &entries.values, err));
+    if (self->bloom.blocks) {
+        pq_vector values = entries.values;
+        size_t count = entries.value_count;
+        if (dictionary.codes && !self->zones.blocks)
+            PQ_TRY(keep_unseen(self, &dictionary, &values, &count, err));
+        PQ_TRY(check_bloom(self, &values, count, first_row, err));
+    }
     size_t next_value = 0;
     for (size_t done = 0; done < entries.count && self->current < self->page_count;) {
         size_t count = PQ_MIN(entries_left(&self->pages[self->current]), entries.count - done);
-        if (count) PQ_TRY(add_entries(self, &entries, done, count, &next_value, err));
+        if (count) PQ_TRY(add_entries(self, &entries, &dictionary, done, count, &next_value, err));
         done += count;
         self->current += count == 0;
     }

@@ -1,13 +1,26 @@
 /* CSV, JSON and Markdown. The worker with the earliest task writes as it goes; the others keep
  * their text, up to a bound, until their turn. */
+#include <math.h>
+
 #include "base/cpu.h"
 #include "text/escape.h"
 #include "text/print.h"
+#include "text/print_cells.h"
 
-enum { MOST_KEPT = 32 << 20, WRITTEN_AT_ONCE = 128 << 10 };
+enum { MOST_KEPT = 32 << 20, WRITTEN_AT_ONCE = 128 << 10, LONGEST_USUAL_STRING = 256 };
 
-/* How a column's values are printed. The first three need no quoting or escaping. */
-typedef enum { CELL_INT32, CELL_INT64, CELL_PLAIN, CELL_ANY } cell_kind;
+/* How a column's values are printed. */
+typedef enum {
+    CELL_INT32,
+    CELL_INT64,
+    CELL_DECIMAL32,
+    CELL_DECIMAL64,
+    CELL_DOUBLE,
+    CELL_DATE,
+    CELL_TIMESTAMP,
+    CELL_STRING,
+    CELL_ANY
+} cell_kind;
 
 typedef struct {
     cell_kind kind;
@@ -17,6 +30,7 @@ typedef struct {
 typedef struct {
     _Alignas(64) pq_buffer text;
     pq_buffer scratch;
+    pq_date_memo *dates;
 } line_worker;
 
 typedef struct {
@@ -24,7 +38,8 @@ typedef struct {
     pq_arena arena;
     column_style *columns;
     pq_bytes row_start, row_end, null;
-    pq_buffer head; /* Kept until there are rows, so that a query that fails prints nothing. */
+    size_t row_room; /* For a row of usual values. */
+    pq_buffer head;  /* Kept until there are rows, so that a query that fails prints nothing. */
     bool has_rows;
     size_t most_kept;
     line_worker *workers;
@@ -40,57 +55,99 @@ static cell_kind kind_of(const pq_type *type, pq_print_format format)
     pq_storage storage = pq_type_storage(type);
     if (pq_type_is_integer(type) && storage != PQ_STORAGE_INT128)
         return storage == PQ_STORAGE_INT32 ? CELL_INT32 : CELL_INT64;
-    return storage <= PQ_STORAGE_DOUBLE && !is_json(format) ? CELL_PLAIN : CELL_ANY;
+    switch (type->id) {
+    case PQ_TYPE_DECIMAL:
+        return storage == PQ_STORAGE_INT32   ? CELL_DECIMAL32
+               : storage == PQ_STORAGE_INT64 ? CELL_DECIMAL64
+                                             : CELL_ANY;
+    case PQ_TYPE_DOUBLE: return CELL_DOUBLE;
+    case PQ_TYPE_DATE: return CELL_DATE;
+    case PQ_TYPE_TIMESTAMP: return CELL_TIMESTAMP;
+    case PQ_TYPE_STRING: return format == PQ_PRINT_MARKDOWN ? CELL_ANY : CELL_STRING;
+    default: return CELL_ANY;
+    }
 }
 
-/* One of the printer's own texts, and room for a plain value after it. */
-PQ_INLINE pq_status append_padded(pq_buffer *text, pq_bytes padded, pq_error *err)
+/* One of the printer's own texts. */
+PQ_INLINE char *put_padded(char *to, pq_bytes padded)
 {
-    PQ_TRY(pq_buffer_reserve(text, padded.size + PQ_PUT_ROOM, err));
     size_t done = 0;
-    do memcpy(text->data + text->size + done, padded.data + done, 16);
+    do memcpy(to + done, padded.data + done, 16);
     while ((done += 16) < padded.size);
-    text->size += padded.size;
-    return PQ_OK;
+    return to + padded.size;
 }
 
 static pq_status format_any(pq_print_format format, const pq_vector *vector, size_t row,
                             line_worker *worker, pq_error *err)
 {
     if (is_json(format)) return pq_vector_format_json(vector, row, &worker->text, err);
+    pq_storage storage = pq_type_storage(vector->type);
+    if (storage <= PQ_STORAGE_DOUBLE) return pq_vector_format(vector, row, &worker->text, err);
     pq_bytes raw;
     PQ_TRY(pq_unescaped_text(vector, row, &worker->scratch, &raw, err));
     return (format == PQ_PRINT_CSV ? pq_escape_csv : pq_escape_markdown)(raw, &worker->text, err);
 }
 
-PQ_INLINE char *put_plain(char *to, cell_kind kind, const pq_vector *vector, size_t row)
+/* NULL if the value is one for format_any. */
+PQ_INLINE char *put_usual(char *to, cell_kind kind, const pq_vector *vector, size_t row, bool json,
+                          pq_date_memo *dates)
 {
     size_t slot = pq_vector_slot(vector, row);
-    if (kind == CELL_INT32) return pq_put_int64(to, ((const int32_t *)vector->values)[slot]);
-    if (kind == CELL_INT64) return pq_put_int64(to, ((const int64_t *)vector->values)[slot]);
-    pq_value value = pq_value_load(pq_type_storage(vector->type), vector->values, slot);
-    return pq_put_value(to, vector->type, &value);
+    const int32_t *small = vector->values;
+    const int64_t *large = vector->values;
+    const double *reals = vector->values;
+    const pq_string *strings = vector->values;
+    *to = '"';
+    switch (kind) {
+    case CELL_INT32: return pq_put_int64(to, small[slot]);
+    case CELL_INT64: return pq_put_int64(to, large[slot]);
+    case CELL_DECIMAL32: return pq_put_decimal(to, small[slot], vector->type->scale);
+    case CELL_DECIMAL64: return pq_put_decimal(to, large[slot], vector->type->scale);
+    case CELL_DOUBLE: return isfinite(reals[slot]) ? pq_put_double(to, reals[slot]) : NULL;
+    case CELL_DATE: to = pq_put_known_date(to + json, small[slot], dates); break;
+    case CELL_TIMESTAMP:
+        to = pq_put_known_timestamp(to + json, large[slot], vector->type->unit, dates);
+        break;
+    case CELL_STRING:
+        if (strings[slot].size > LONGEST_USUAL_STRING ||
+            !(to = pq_put_harmless_string(to + json, &strings[slot], json)))
+            return NULL;
+        break;
+    default: return NULL;
+    }
+    *to = '"';
+    return to + json;
+}
+
+/* The end of the text is kept out of the buffer, since a store of a character could change that. */
+PQ_INLINE pq_status format_row_as(const line_printer *self, const pq_batch *batch, size_t row,
+                                  bool json, line_worker *worker, pq_error *err)
+{
+    pq_buffer *text = &worker->text;
+    const pq_vector *vector = batch->columns,
+                    *end = vector + self->job->stream->schema->field_count;
+    PQ_TRY(pq_buffer_reserve(text, self->row_room, err));
+    char *to = put_padded((char *)text->data + text->size, self->row_start);
+    for (const column_style *style = self->columns; vector < end; vector++, style++) {
+        char *start = put_padded(to, style->before);
+        to = pq_vector_is_null(vector, row)
+                 ? put_padded(start, self->null)
+                 : put_usual(start, style->kind, vector, row, json, worker->dates);
+        if (to) continue;
+        text->size = (size_t)((uint8_t *)start - text->data);
+        PQ_TRY(format_any(self->job->options.format, vector, row, worker, err));
+        PQ_TRY(pq_buffer_reserve(text, self->row_room, err));
+        to = (char *)text->data + text->size;
+    }
+    text->size = (size_t)((uint8_t *)put_padded(to, self->row_end) - text->data);
+    return PQ_OK;
 }
 
 static pq_status format_row(const line_printer *self, const pq_batch *batch, size_t row,
                             line_worker *worker, pq_error *err)
 {
-    pq_buffer *text = &worker->text;
-    size_t column_count = self->job->stream->schema->field_count;
-    PQ_TRY(append_padded(text, self->row_start, err));
-    for (size_t i = 0; i < column_count; i++) {
-        const pq_vector *vector = &batch->columns[i];
-        cell_kind kind = self->columns[i].kind;
-        PQ_TRY(append_padded(text, self->columns[i].before, err));
-        char *start = (char *)text->data + text->size;
-        if (pq_vector_is_null(vector, row))
-            PQ_TRY(append_padded(text, self->null, err));
-        else if (kind == CELL_ANY)
-            PQ_TRY(format_any(self->job->options.format, vector, row, worker, err));
-        else
-            text->size += (size_t)(put_plain(start, kind, vector, row) - start);
-    }
-    return append_padded(text, self->row_end, err);
+    return is_json(self->job->options.format) ? format_row_as(self, batch, row, true, worker, err)
+                                              : format_row_as(self, batch, row, false, worker, err);
 }
 
 static pq_status write_text(void *printer, uint8_t *text, size_t size, pq_error *err)
@@ -117,6 +174,7 @@ static pq_status format_batch(void *printer, const pq_task *task, const pq_batch
     line_worker *worker = &self->workers[task->worker];
     bool limited = self->job->options.has_limit;
     size_t count = limited ? pq_print_admit(self->job, task, batch) : batch->count;
+    if (!worker->dates) PQ_NEW(worker->dates, worker->text.context, 1, err);
     bool has_turn = pq_task_has_turn(task);
     for (size_t row = 0; row < count; row++) {
         PQ_TRY(format_row(self, batch, row, worker, err));
@@ -156,7 +214,8 @@ static pq_status style_column(line_printer *self, size_t index, pq_error *err)
         PQ_TRY(
             (format == PQ_PRINT_CSV ? pq_escape_csv : pq_escape_markdown)(name, &self->head, err));
     }
-    self->columns[index].kind = kind_of(field->type, format);
+    cell_kind kind = self->columns[index].kind = kind_of(field->type, format);
+    self->row_room += before->size + PQ_PUT_ROOM + (kind == CELL_STRING ? LONGEST_USUAL_STRING : 0);
     return pq_arena_copy(&self->arena, pq_buffer_bytes(before), &self->columns[index].before, err);
 }
 
@@ -175,9 +234,11 @@ static pq_status style_rows(line_printer *self, pq_error *err)
     self->null = pq_bytes_of(styles[format].null);
 
     PQ_ARENA_NEW(self->columns, &self->arena, schema->field_count, err);
-    if (!is_json(format)) PQ_TRY(append_padded(&self->head, self->row_start, err));
+    if (!is_json(format))
+        PQ_TRY(pq_buffer_append(&self->head, self->row_start.data, self->row_start.size, err));
     for (size_t i = 0; i < schema->field_count; i++) PQ_TRY(style_column(self, i, err));
-    if (!is_json(format)) PQ_TRY(append_padded(&self->head, self->row_end, err));
+    if (!is_json(format))
+        PQ_TRY(pq_buffer_append(&self->head, self->row_end.data, self->row_end.size, err));
     if (format != PQ_PRINT_MARKDOWN) return PQ_OK;
     for (size_t i = 0; i < schema->field_count; i++)
         PQ_TRY(pq_buffer_printf(&self->head, err, "| ---%s ",
@@ -201,6 +262,7 @@ pq_status pq_print_lines(pq_print_job *job, pq_error *err)
     size_t threads = (size_t)context->threads;
     line_printer self = {.job = job,
                          .arena = {.context = context},
+                         .row_room = PQ_PUT_ROOM,
                          .head = {.context = context},
                          .most_kept = PQ_MIN(context->memory_limit / 32 / threads, MOST_KEPT)};
     PQ_NEW(self.workers, context, threads, err);
@@ -211,6 +273,7 @@ pq_status pq_print_lines(pq_print_job *job, pq_error *err)
     for (size_t i = 0; i < threads; i++) {
         pq_buffer_free(&self.workers[i].text);
         pq_buffer_free(&self.workers[i].scratch);
+        pq_free(self.workers[i].dates);
     }
     pq_free(self.workers);
     pq_buffer_free(&self.head);

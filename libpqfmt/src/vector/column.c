@@ -126,12 +126,30 @@ static pq_status own_strings(pq_column *column, size_t count, pq_error *err)
     return PQ_OK;
 }
 
+/* If the newly added lists take the first elements in order, as a reader's do, counts those. */
+static bool lie_in_order(const pq_column *column, size_t count, size_t *total)
+{
+    const pq_span *spans = (const pq_span *)column->values.data + column->count;
+    size_t end = 0;
+    bool in_order = true;
+    for (size_t i = 0; i < count; end += spans[i++].length)
+        in_order &=
+            (spans[i].offset == end) & (!spans[i].length | !is_null(column, column->count + i));
+    *total = end;
+    return in_order;
+}
+
 /* Copies the elements of the newly added lists, and points their spans at the copies. */
 static pq_status own_elements(pq_column *column, const pq_vector *elements, size_t count,
                               pq_error *err)
 {
     pq_span *spans = (pq_span *)column->values.data + column->count;
     pq_column *child = &column->children[0];
+    size_t total;
+    if (lie_in_order(column, count, &total) && child->count + total <= UINT32_MAX) {
+        for (size_t i = 0; i < count; i++) spans[i].offset += (uint32_t)child->count;
+        return pq_column_append(child, elements, (pq_selection){.count = total}, err);
+    }
     uint32_t rows[ROWS_AT_ONCE];
     size_t waiting = 0;
     for (size_t i = 0; i < count; i++) {

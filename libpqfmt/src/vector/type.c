@@ -134,11 +134,6 @@ pq_int128 pq_power_of_ten(int exponent)
     return exponent <= 19 ? pq_tens[exponent] : (pq_int128)pq_tens[19] * pq_tens[exponent - 19];
 }
 
-int64_t pq_units_per_second(pq_time_unit unit)
-{
-    return (int64_t)pq_power_of_ten(3 * ((int)unit + 1));
-}
-
 static pq_status format_fields(const pq_type *type, pq_buffer *text, pq_error *err)
 {
     const pq_type *members = type->id == PQ_TYPE_MAP ? type->fields[0].type : type;

@@ -142,7 +142,11 @@ extern const uint64_t pq_tens[20];
 
 /* `exponent` is 0 to 38. */
 pq_int128 pq_power_of_ten(int exponent);
-int64_t pq_units_per_second(pq_time_unit unit);
+
+static inline int64_t pq_units_per_second(pq_time_unit unit)
+{
+    return unit == PQ_MILLIS ? 1000 : unit == PQ_MICROS ? 1000000 : 1000000000;
+}
 
 /* Appends the SQL spelling, such as DECIMAL(18,2) or ARRAY<STRING>, and leaves a NUL after it. */
 pq_status pq_type_format(const pq_type *type, pq_buffer *text, pq_error *err);

@@ -73,12 +73,26 @@ char *pq_put_int64(char *to, int64_t value)
     return put_unsigned(to + (value < 0), value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
 }
 
+/* Of up to eight digits, one of them before the point. */
+static char *put_small_decimal(char *to, uint64_t unscaled, int scale)
+{
+    uint64_t digits = spread_digits(unscaled);
+    int zeros = __builtin_ctzll(digits | (uint64_t)1 << (56 - 8 * scale)) / 8;
+    pq_store64(to, (digits | ZERO_CHARACTERS) >> (8 * zeros));
+    to += 8 - zeros - scale;
+    *to = '.';
+    pq_store64(to + 1, (digits | ZERO_CHARACTERS) >> (64 - 8 * scale));
+    return to + 1 + scale;
+}
+
 char *pq_put_decimal(char *to, pq_int128 unscaled, int scale)
 {
     *to = '-';
     to += unscaled < 0;
     pq_uint128 magnitude = unscaled < 0 ? 0 - (pq_uint128)unscaled : (pq_uint128)unscaled;
     if (scale <= 0) return put_wide(to, magnitude);
+    if (magnitude < EIGHT_DIGITS && scale < 8)
+        return put_small_decimal(to, (uint64_t)magnitude, scale);
     pq_uint128 unit = (pq_uint128)pq_power_of_ten(scale);
     pq_uint128 whole =
         (magnitude | unit) >> 64 ? magnitude / unit : (uint64_t)magnitude / (uint64_t)unit;
@@ -151,7 +165,7 @@ char *pq_put_date(char *to, int64_t days)
 }
 
 /* A damaged file's time may be negative or past a day, and is shown as it is. */
-static char *put_time(char *to, int64_t units, pq_time_unit unit)
+char *pq_put_time(char *to, int64_t units, pq_time_unit unit)
 {
     if (units < 0) *to++ = '-';
     uint64_t magnitude = units < 0 ? 0 - (uint64_t)units : (uint64_t)units;
@@ -175,7 +189,7 @@ static char *put_timestamp(char *to, pq_int128 units, pq_time_unit unit)
     int64_t rest = (int64_t)(units - (pq_int128)days * per_day);
     to = pq_put_date(to, days - (rest < 0));
     *to++ = ' ';
-    return put_time(to, rest < 0 ? rest + per_day : rest, unit);
+    return pq_put_time(to, rest < 0 ? rest + per_day : rest, unit);
 }
 
 char *pq_put_value(char *to, const pq_type *type, const pq_value *value)
@@ -188,7 +202,7 @@ char *pq_put_value(char *to, const pq_type *type, const pq_value *value)
     case PQ_TYPE_UINT64:
     case PQ_TYPE_DECIMAL: return pq_put_decimal(to, value->integer, type->scale);
     case PQ_TYPE_DATE: return pq_put_date(to, (int64_t)value->integer);
-    case PQ_TYPE_TIME: return put_time(to, (int64_t)value->integer, type->unit);
+    case PQ_TYPE_TIME: return pq_put_time(to, (int64_t)value->integer, type->unit);
     case PQ_TYPE_TIMESTAMP:
     case PQ_TYPE_TIMESTAMP96: return put_timestamp(to, value->integer, type->unit);
     default: return pq_put_int64(to, (int64_t)value->integer);
@@ -215,7 +229,7 @@ static char *put_interval(char *to, const uint8_t *interval)
         to = put_text(to, count == 1 ? " " : "s ");
     }
     uint32_t millis = pq_load32(interval + 8);
-    return millis || to == start ? put_time(to, millis, PQ_MILLIS) : to - 1;
+    return millis || to == start ? pq_put_time(to, millis, PQ_MILLIS) : to - 1;
 }
 
 static char *put_escaped_byte(char *to, uint8_t byte)

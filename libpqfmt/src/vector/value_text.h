@@ -21,6 +21,7 @@ char *pq_put_decimal(char *to, pq_int128 unscaled, int scale);
 char *pq_put_double(char *to, double value);
 char *pq_put_float(char *to, float value);
 char *pq_put_date(char *to, int64_t days);
+char *pq_put_time(char *to, int64_t units, pq_time_unit unit);
 
 /* A value, not NULL, of any type with integer or real storage. */
 char *pq_put_value(char *to, const pq_type *type, const pq_value *value);

@@ -20,7 +20,7 @@ typedef struct pq_parcel {
     size_t count;
     /* For the owner. */
     uint64_t weight;
-    size_t users;
+    size_t users, rows_cut;
     struct pq_parcel *next, *next_made;
 } pq_parcel;
 

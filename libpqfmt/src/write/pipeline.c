@@ -17,6 +17,9 @@ enum {
     PARCEL_WEIGHT = 2 << 20,
     QUEUED_WEIGHT_A_THREAD = 6 << 20,
     DEFAULT_GROUP_WEIGHT = 128 << 20,
+    DEFAULT_COLUMN_WEIGHT =
+        16 << 20, /* One thread encodes a column, so few make a smaller group. */
+    EMPTY_CHUNK_WEIGHT = 8 << 10,
     TRIAL_WEIGHT = 4 << 20,
     MEMORY_SHARES = 16 /* A group takes at most one, and so does each of the two queues. */
 };
@@ -59,7 +62,7 @@ typedef struct {
     reading *first_task, *last_task;
     size_t first_task_number;
     uint64_t waiting_weight; /* Of the tasks' parcels. */
-    group_job *filling, *first_job, *last_job, *spare_jobs;
+    group_job *filling, *first_job, *first_open, *last_job, *spare_jobs;
     uint64_t jobs_weight;
     size_t open_jobs; /* Those with a column that nobody has claimed. */
     size_t helpers;   /* The workers that are not reading. */
@@ -108,15 +111,18 @@ static void end_group(pipeline *line)
     *(line->first_job ? &line->last_job->next : &line->first_job) = job;
     line->last_job = job;
     line->filling = NULL;
+    job->weight += line->plan->schema.leaf_count * EMPTY_CHUNK_WEIGHT;
     line->jobs_weight += job->weight;
-    line->open_jobs++;
+    if (!line->open_jobs++) line->first_open = job;
 }
 
 static uint64_t heaviest_group(const pq_write_plan *plan)
 {
     uint64_t share = plan->context->memory_limit / MEMORY_SHARES;
     bool is_default = !plan->row_group_rows && !plan->row_group_bytes;
-    return is_default ? PQ_MIN(share, (uint64_t)DEFAULT_GROUP_WEIGHT) : share;
+    uint64_t usual =
+        PQ_MIN(plan->schema.leaf_count * DEFAULT_COLUMN_WEIGHT, (uint64_t)DEFAULT_GROUP_WEIGHT);
+    return is_default ? PQ_MIN(share, usual) : share;
 }
 
 /* Encodes the rows gathered so far, only to see how well they shrink. */
@@ -165,9 +171,15 @@ static void keep_to_part(const pipeline *line, pq_row_run *run)
     run->count = count;
 }
 
+static bool is_backed_up(const pipeline *line)
+{
+    return line->jobs_weight > line->queue_weight && line->first_job != line->last_job;
+}
+
 static pq_status cut_parcel(pipeline *line, const worker *self, pq_parcel *parcel, pq_error *err)
 {
-    for (size_t done = 0; done < parcel->count;) {
+    for (size_t done = parcel->rows_cut; done < parcel->count; parcel->rows_cut = done) {
+        if (is_backed_up(line)) return PQ_OK;
         if (!line->filling) PQ_TRY(begin_group(line, err));
         group_job *job = line->filling;
         pq_row_run run = {.columns = parcel->views,
@@ -190,19 +202,20 @@ static pq_status cut_parcel(pipeline *line, const worker *self, pq_parcel *parce
         else if (is_full || done < parcel->count)
             end_group(line);
     }
-    release_parcel(line, parcel);
     return PQ_OK;
 }
 
-/* Cuts every parcel that no earlier row is missing for. */
+/* Cuts the parcels that no earlier row is missing for, while the queue has room. */
 static pq_status advance(pipeline *line, const worker *self, pq_error *err)
 {
     pthread_cond_broadcast(&line->changed);
     for (reading *task; (task = line->first_task);) {
         for (pq_parcel *parcel; (parcel = task->first);) {
+            PQ_TRY(cut_parcel(line, self, parcel, err));
+            if (parcel->rows_cut < parcel->count) return PQ_OK;
             task->first = parcel->next;
             line->waiting_weight -= parcel->weight;
-            PQ_TRY(cut_parcel(line, self, parcel, err));
+            release_parcel(line, parcel);
         }
         if (!task->has_ended) return PQ_OK;
         line->first_task = task->next;
@@ -228,7 +241,7 @@ static pq_status give_to_sink(pipeline *line, const group_job *job, pq_error *er
     return line->sink->take(line->sink->self, &job->encoded, &(pq_batch){columns, 1}, err);
 }
 
-static pq_status write_first_job(pipeline *line, pq_error *err)
+static pq_status write_first_job(pipeline *line, const worker *self, pq_error *err)
 {
     group_job *job = line->first_job;
     line->is_writing = true;
@@ -245,22 +258,17 @@ static pq_status write_first_job(pipeline *line, pq_error *err)
     job->rows = job->weight = 0;
     job->next = line->spare_jobs;
     line->spare_jobs = job;
-    pthread_cond_broadcast(&line->changed);
-    return status;
+    return status == PQ_OK ? advance(line, self, err) : status;
 }
 
-static group_job *first_open_job(const pipeline *line)
+static pq_status encode_next_column(pipeline *line, const worker *self, pq_error *err)
 {
-    group_job *job = line->first_job;
-    while (job && job->columns_claimed == line->column_count) job = job->next;
-    return job;
-}
-
-static pq_status encode_next_column(pipeline *line, const worker *self, group_job *job,
-                                    pq_error *err)
-{
+    group_job *job = line->first_open;
     size_t column = job->columns_claimed++;
-    if (job->columns_claimed == line->column_count) line->open_jobs--;
+    if (job->columns_claimed == line->column_count) {
+        line->open_jobs--;
+        line->first_open = job->next;
+    }
     pthread_mutex_unlock(&line->lock);
     pq_status status = encode_column(self, job, column, err);
     pthread_mutex_lock(&line->lock);
@@ -278,7 +286,7 @@ static bool is_finished(const pipeline *line)
 static bool may_read_on(const pipeline *line, size_t task_number)
 {
     if (line->open_jobs >= PQ_MIN(line->helpers, (size_t)2)) return false;
-    if (line->jobs_weight > line->queue_weight && line->first_job != line->last_job) return false;
+    if (is_backed_up(line)) return false;
     return task_number <= line->first_task_number || line->waiting_weight <= line->queue_weight;
 }
 
@@ -287,13 +295,13 @@ static pq_status help(pipeline *line, const pq_task *task, pq_error *err)
     const worker *self = &line->workers[task->worker];
     PQ_TRY(advance(line, self, err));
     while (!is_finished(line)) {
-        group_job *first = line->first_job, *open = first_open_job(line);
+        group_job *first = line->first_job;
         if (first && first->columns_encoded == line->column_count && !line->is_writing)
-            PQ_TRY(write_first_job(line, err));
+            PQ_TRY(write_first_job(line, self, err));
         else if (self->task && may_read_on(line, task->number))
             break;
-        else if (open)
-            PQ_TRY(encode_next_column(line, self, open, err));
+        else if (line->first_open)
+            PQ_TRY(encode_next_column(line, self, err));
         else
             pthread_cond_wait(&line->changed, &line->lock);
     }
@@ -342,6 +350,7 @@ static pq_status take_parcel(pipeline *line, pq_parcel **parcel, pq_error *err)
     }
     pq_parcel_clear(*parcel);
     (*parcel)->users = 1;
+    (*parcel)->rows_cut = 0;
     (*parcel)->next = NULL;
     return PQ_OK;
 }
