@@ -30,3 +30,21 @@ def test_every_kind_of_column_keeps_its_rows(tmp_path, group_rows):
     }.items():
         found = query(f"SELECT rare, name, kind, pair FROM t WHERE {condition}", t=path)
         assert found == [row(i) for i in range(ROWS) if passes(i)]
+
+
+def test_a_long_string_of_a_dictionary_is_not_copied_for_each_row(tmp_path):
+    path, text = tmp_path / "t.parquet", "x" * 20_000
+    source = "SELECT id % 100 = 0 OR id BETWEEN 4096 AND 5096 AS wanted, '{}' AS s FROM range(6000)"
+    pqquery(source.format(text), "-o", path, "--column-encoding", "s=dictionary")
+    sql = "SELECT sum(length(s)) AS n FROM t WHERE wanted"
+    rows = sum(i % 100 == 0 or 4096 <= i <= 5096 for i in range(6000))
+    assert query(sql, "--memory-limit", "8MB", t=path) == [{"n": rows * len(text)}]
+
+
+def test_a_dictionary_may_be_followed_by_nulls_and_come_back(tmp_path):
+    path = tmp_path / "t.parquet"
+    name = "CASE WHEN id DIV 10000 % 2 = 0 THEN concat('a rather long name ', id % 7) END"
+    pqquery(f"SELECT id % 100 AS k, {name} AS s FROM range(100000)", "-o", path)
+    assert [row["s"] for row in query("SELECT s FROM t WHERE k = 3", t=path)] == [
+        None if i // 10000 % 2 else f"a rather long name {i % 7}" for i in range(3, 100_000, 100)
+    ]

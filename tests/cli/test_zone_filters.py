@@ -125,3 +125,14 @@ def test_index_only_adds_them_and_keeps_them(tmp_path):
         condition = f"key = {i * 2654435761 % 2**32}"
         assert ids_where(twice, condition) == [i]
         assert rows_read(twice, condition) <= 2 * page
+
+
+def test_the_elements_of_a_list_have_none(tmp_path):
+    path = tmp_path / "t.parquet"
+    pqwrite(
+        *("-", "-o", path, "--input-format", "jsonl", "--bloom", "s,all", "--page-rows", PAGE),
+        stdin="\n".join(
+            json.dumps({"s": n, "all": [n]}) for n in random.Random(1).sample(range(10**9), GROUP)
+        ),
+    )
+    assert [row["zones"] for row in pqinspect("bloom", path, *JSON).json()] == [GROUP // PAGE, 0]

@@ -45,6 +45,34 @@ static void blocks_never_overlap(void **state)
     }
 }
 
+/* The temporary file counts on this: it gives extents back into room that it reserved before. */
+static void a_buffer_that_cannot_grow_keeps_its_room(void **state)
+{
+    fixture *f = *state;
+    pq_buffer buffer = {.context = f->context};
+    f->context->memory_limit = 1 << 20;
+    ASSERT_OK(f, pq_buffer_reserve(&buffer, 1000, &f->err));
+    assert_int_equal(pq_buffer_reserve(&buffer, 2 << 20, &f->err), PQ_NO_MEMORY);
+    assert_true(buffer.data && buffer.capacity >= 1000);
+    pq_buffer_free(&buffer);
+}
+
+static void only_a_few_contexts_hold_a_region(void **state)
+{
+    enum { CONTEXTS = 100 };
+    fixture *f = *state;
+    pq_context *contexts[CONTEXTS];
+    for (int round = 0; round < 2; round++) {
+        size_t regions = 0;
+        for (size_t i = 0; i < CONTEXTS; i++) {
+            ASSERT_OK(f, pq_context_new(NULL, &contexts[i], &f->err));
+            regions += contexts[i]->region.taken != NULL;
+        }
+        assert_in_range(regions, f->context->region.taken != NULL, CONTEXTS / 10);
+        for (size_t i = 0; i < CONTEXTS; i++) pq_context_free(contexts[i]);
+    }
+}
+
 static void an_arena_that_is_reset_stops_growing(void **state)
 {
     fixture *f = *state;
@@ -204,6 +232,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(memory_past_the_limit_is_refused),
         FIXTURE_TEST(blocks_never_overlap),
+        FIXTURE_TEST(a_buffer_that_cannot_grow_keeps_its_room),
+        FIXTURE_TEST(only_a_few_contexts_hold_a_region),
         FIXTURE_TEST(an_arena_that_is_reset_stops_growing),
         FIXTURE_TEST(runs_of_bits_are_copied_filled_and_counted),
         FIXTURE_TEST(masks_become_rows_and_bits),

@@ -90,6 +90,22 @@ static pq_layout *random_layout(fixture *f)
     return layout;
 }
 
+/* Takes the rows and the layout. */
+static pq_dataset *write_and_open(fixture *f, pq_table *rows, pq_layout *layout)
+{
+    char *path;
+    pq_stream *stream;
+    pq_dataset *dataset;
+    close(g_file_open_tmp(NULL, &path, NULL));
+    ASSERT_OK(f, pq_table_into_stream(rows, &stream, &f->err));
+    ASSERT_OK(f, pq_write(stream, path, layout, NULL, &f->err));
+    ASSERT_OK(f, pq_dataset_open_paths(f->context, (const char *[]){path}, 1, &dataset, &f->err));
+    pq_layout_free(layout);
+    assert_int_equal(remove(path), 0);
+    g_free(path);
+    return dataset;
+}
+
 static void make_table(fixture *f, table *t)
 {
     *t = (table){.f = f, .schema = {PQ_TYPE_STRUCT, .fields = t->fields, .field_count = COLUMNS}};
@@ -99,18 +115,7 @@ static void make_table(fixture *f, table *t)
     ASSERT_OK(f, pq_table_init(&rows, f->context, &t->schema, &f->err));
     for (size_t i = 0; i < COLUMNS; i++) fill_column(t, i, &rows.columns[i]);
     rows.count = ROWS;
-
-    char *path;
-    pq_stream *stream;
-    pq_layout *layout = random_layout(f);
-    close(g_file_open_tmp(NULL, &path, NULL));
-    ASSERT_OK(f, pq_table_into_stream(&rows, &stream, &f->err));
-    ASSERT_OK(f, pq_write(stream, path, layout, NULL, &f->err));
-    ASSERT_OK(f,
-              pq_dataset_open_paths(f->context, (const char *[]){path}, 1, &t->dataset, &f->err));
-    pq_layout_free(layout);
-    assert_int_equal(remove(path), 0);
-    g_free(path);
+    t->dataset = write_and_open(f, &rows, random_layout(f));
 }
 
 /* Usually one that the column holds. */
@@ -304,11 +309,57 @@ static void join_keys_lose_no_row(void **state)
     g_string_free(kinds, true);
 }
 
+enum { LONG_ROWS = 1000, LONG_ROW_BYTES = 16 << 10 };
+
+static pq_dataset *write_long_rows(fixture *f, uint64_t group_rows)
+{
+    static const uint8_t text[LONG_ROW_BYTES];
+    pq_field fields[] = {{"id", .type = pq_type_of(PQ_TYPE_INT64)},
+                         {"text", .type = pq_type_of(PQ_TYPE_BINARY)}};
+    pq_type schema = {PQ_TYPE_STRUCT, .fields = fields, .field_count = 2};
+    pq_table rows;
+    ASSERT_OK(f, pq_table_init(&rows, f->context, &schema, &f->err));
+    for (; rows.count < LONG_ROWS; rows.count++) {
+        pq_value values[] = {{.integer = rows.count}, {.bytes = {text, sizeof text}}};
+        for (size_t i = 0; i < 2; i++)
+            ASSERT_OK(f, pq_column_append_value(&rows.columns[i], &values[i], &f->err));
+    }
+    pq_layout *layout;
+    ASSERT_OK(f, pq_layout_new(f->context, &layout, &f->err));
+    pq_layout_set_mode(layout, PQ_WRITE_OVERWRITE);
+    ASSERT_OK(f, pq_layout_set_row_group_rows(layout, group_rows, &f->err));
+    ASSERT_OK(f, pq_layout_set_compression(layout, NULL, "none", &f->err));
+    ASSERT_OK(f, pq_layout_set_encoding(layout, "text", "plain", &f->err));
+    return write_and_open(f, &rows, layout);
+}
+
+static void long_rows_are_shared_among_threads(void **state)
+{
+    fixture *f = *state;
+    f->context->threads = 4;
+    for (uint64_t group_rows = 10; group_rows <= LONG_ROWS; group_rows *= 100) {
+        pq_dataset *dataset = write_long_rows(f, group_rows);
+        pq_stream *scan;
+        pq_table rows;
+        ASSERT_OK(f, pq_scan_open(dataset, NULL, &scan, &f->err));
+        ASSERT_OK(f, pq_table_init(&rows, f->context, scan->schema, &f->err));
+        ASSERT_OK(f, pq_table_collect(&rows, scan, UINT64_MAX, &f->err));
+        assert_in_range(scan->task_limit, 3, 8);
+        assert_int_equal(rows.count, LONG_ROWS);
+        pq_vector ids = pq_column_view(&rows.columns[0]);
+        for (size_t i = 0; i < LONG_ROWS; i++) assert_int_equal(pq_vector_get(&ids, i).integer, i);
+        pq_table_free(&rows);
+        pq_stream_close(scan);
+        pq_dataset_release(dataset);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(predicates_keep_the_same_rows_however_they_skip),
         FIXTURE_TEST(join_keys_lose_no_row),
+        FIXTURE_TEST(long_rows_are_shared_among_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

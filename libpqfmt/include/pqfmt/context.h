@@ -14,7 +14,7 @@ typedef struct pq_context pq_context;
 /* Zero in any field asks for the default. */
 typedef struct {
     int threads;           /* Default: the usable CPUs, up to one for each 48 MiB. At most 1024. */
-    uint64_t memory_limit; /* Bytes. Default: 3/4 of the machine's or the cgroup's memory. */
+    uint64_t memory_limit; /* Bytes. Default: 3/4 of the memory that the process may use. */
     const char *temp_dir;  /* For rows past that limit. Copied. Default: $TMPDIR, or /var/tmp. */
     /* For a program that makes a context for each job: one that outlives them, and keeps the memory
      * of their released Arrow batches for the next. Its memory limit is then the default. */

@@ -5,22 +5,41 @@
 
 enum { MOST_SLACK = 64 << 10 };
 
-pq_status pq_buffer_grow(pq_buffer *buffer, size_t extra, pq_error *err)
+/* Contents that must be copied get as much room again. A buffer that is refilled with about the
+ * same amount each time needs only some slack. */
+static size_t next_capacity(const pq_buffer *buffer, size_t extra)
 {
     size_t needed;
     if (__builtin_add_overflow(buffer->size, extra, &needed)) needed = SIZE_MAX;
-    /* Contents that must be copied get as much room again. A buffer that is refilled with about the
-     * same amount each time needs only some slack, and its new block may take the old one's place.
-     */
     size_t capacity = PQ_MAX(2 * buffer->size, buffer->capacity + buffer->capacity / 4);
-    capacity = PQ_MAX(PQ_MAX(capacity, needed), needed + PQ_MIN(needed / 32, MOST_SLACK) + 64);
-    if (!buffer->size) pq_buffer_free(buffer);
+    return PQ_MAX(PQ_MAX(capacity, needed), needed + PQ_MIN(needed / 32, MOST_SLACK) + 64);
+}
+
+static pq_status set_capacity(pq_buffer *buffer, size_t capacity, pq_error *err)
+{
     uint8_t *data = pq_alloc(buffer->context, capacity, 1, err);
     if (!data) return PQ_NO_MEMORY;
     if (buffer->data) memcpy(data, buffer->data, buffer->size);
     pq_free(buffer->data);
     buffer->data = data;
     buffer->capacity = capacity;
+    return PQ_OK;
+}
+
+pq_status pq_buffer_grow(pq_buffer *buffer, size_t extra, pq_error *err)
+{
+    return set_capacity(buffer, next_capacity(buffer, extra), err);
+}
+
+pq_status pq_buffer_renew(pq_buffer *buffer, size_t size, pq_error *err)
+{
+    buffer->size = 0;
+    if (!buffer->data || size > buffer->capacity) {
+        size_t capacity = next_capacity(buffer, size);
+        pq_buffer_free(buffer); /* First, so that the new block may take its place. */
+        PQ_TRY(set_capacity(buffer, capacity, err));
+    }
+    buffer->size = size;
     return PQ_OK;
 }
 

@@ -14,7 +14,8 @@ typedef struct {
 
 pq_status pq_buffer_grow(pq_buffer *buffer, size_t extra, pq_error *err);
 
-/* Makes room for `extra` bytes after `size`. `data` may move, and is not NULL afterwards. */
+/* Makes room for `extra` bytes after `size`. `data` may move, and is not NULL afterwards. Failure
+ * leaves the room that there was. */
 static inline pq_status pq_buffer_reserve(pq_buffer *buffer, size_t extra, pq_error *err)
 {
     if (buffer->data && extra <= buffer->capacity - buffer->size) return PQ_OK;
@@ -31,13 +32,7 @@ static inline pq_status pq_buffer_append(pq_buffer *buffer, const void *data, si
 }
 
 /* Drops the contents and sets the size, for a buffer that is about to be overwritten. */
-static inline pq_status pq_buffer_renew(pq_buffer *buffer, size_t size, pq_error *err)
-{
-    buffer->size = 0;
-    PQ_TRY(pq_buffer_reserve(buffer, size, err));
-    buffer->size = size;
-    return PQ_OK;
-}
+pq_status pq_buffer_renew(pq_buffer *buffer, size_t size, pq_error *err);
 
 /* Appends text, and leaves a NUL after `size`. */
 pq_status pq_buffer_printf(pq_buffer *buffer, pq_error *err, const char *format, ...) PQ_PRINTF(3);

@@ -33,7 +33,7 @@ static inline pq_status pq_check_cancelled(pq_context *context, pq_error *err)
     return PQ_FAIL(err, PQ_CANCELLED, "interrupted");
 }
 
-/* A monotonic clock, for profiles and for ordering filters by cost. */
+/* A monotonic clock, for profiles. */
 uint64_t pq_nanoseconds(void);
 
 #endif

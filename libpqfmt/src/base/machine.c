@@ -4,7 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
+
+#include "base/memory.h"
 
 /* A file that is absent, or says "max", sets no limit. */
 static uint64_t lower_to_limit_in(const char *path, uint64_t memory)
@@ -30,9 +33,18 @@ static uint64_t lower_to_group(const char *root, const char *mount, char *group,
     return memory;
 }
 
+static uint64_t process_limit(int resource)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
+}
+
 uint64_t pq_machine_memory(const char *root)
 {
     uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    /* Address space goes to what is merely reserved too, such as malloc's heap for each thread. */
+    uint64_t data = process_limit(RLIMIT_DATA), addresses = process_limit(RLIMIT_AS);
+    memory = PQ_MIN(memory, PQ_MIN(data, addresses / 2));
     char line[PATH_MAX];
     (void)snprintf(line, sizeof line, "%s/proc/self/cgroup", root);
     FILE *groups = fopen(line, "re");

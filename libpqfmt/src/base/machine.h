@@ -4,8 +4,9 @@
 
 #include <stdint.h>
 
-/* The machine's memory, or the lowest limit of the process's cgroup and those above it. `root` is
- * the directory that holds proc and sys: "" for the real ones. */
+/* The least of the machine's memory, the limits of the process's cgroup and those above it,
+ * `ulimit -d`, and half of `ulimit -v`. `root` is the directory that holds proc and sys: "" for the
+ * real ones. */
 uint64_t pq_machine_memory(const char *root);
 
 #endif

@@ -18,6 +18,11 @@ enum {
 /* A job that keeps freeing small blocks is better served by malloc, whose threads share no lock. */
 enum { SMALL_BLOCK = 32 << 10, MOST_SMALL_BLOCKS_FREED = 8192 };
 
+/* A region holds a huge page for as long as its context lives. A process may keep thousands of
+ * contexts, as Python does one for each open reader, so only the first few have one. */
+enum { MOST_REGIONS = 8 };
+static atomic_int region_count;
+
 /* The address sanitizer sees only the bounds of blocks that come from malloc. */
 #ifdef PQ_SANITIZED
 enum { MAPS_PAGES = 0 };
@@ -71,7 +76,11 @@ void pq_region_init(pq_region *region, uint64_t memory_limit, int threads)
 {
     *region = (pq_region){.lock = PTHREAD_MUTEX_INITIALIZER, .most_idle_pages = threads};
     size_t pages = MAPS_PAGES * PQ_MIN(memory_limit / 32 / HUGE_PAGE, MOST_PAGES);
-    if (!pages || !(region->taken = map_aligned(pages * HUGE_PAGE))) return;
+    if (region_count++ < MOST_REGIONS && pages) region->taken = map_aligned(pages * HUGE_PAGE);
+    if (!region->taken) {
+        region_count--;
+        return;
+    }
     region->unit_count = pages * UNITS_A_PAGE;
     region->lowest_free = units_for(region->unit_count / 8);
     pq_bits_fill(region->taken, 0, region->lowest_free, true);
@@ -79,7 +88,9 @@ void pq_region_init(pq_region *region, uint64_t memory_limit, int threads)
 
 void pq_region_close(pq_region *region)
 {
-    if (region->taken) (void)munmap(region->taken, region->unit_count * UNIT);
+    if (!region->taken) return;
+    (void)munmap(region->taken, region->unit_count * UNIT);
+    region_count--;
 }
 
 /* The first unit from `first` up to `end` that is taken, or else free; `end` if there is none. */
@@ -115,7 +126,8 @@ void *pq_region_take(pq_region *region, size_t size)
     if (!region->taken || size > LARGEST_BLOCK ||
         (size < SMALL_BLOCK && region->small_blocks_freed >= MOST_SMALL_BLOCKS_FREED))
         return NULL;
-    pthread_mutex_lock(&region->lock);
+    /* Many threads would queue here, so one that finds the region busy goes to the system. */
+    if (pthread_mutex_trylock(&region->lock) != 0) return NULL;
     void *block = take_units(region, units_for(size));
     pthread_mutex_unlock(&region->lock);
     return block;

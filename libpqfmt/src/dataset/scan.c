@@ -1,59 +1,9 @@
 #include "dataset/scan_state.h"
 
-/* Row groups and files much smaller than this share a task. Much larger ones are split, if that is
- * needed to keep the threads busy: each part reads the dictionaries again. */
-enum { LEAST_TASK_ROWS = 32 << 10, LEAST_PART_ROWS = 256 << 10 };
-
-/* Opening a file costs about as much as reading this many rows. */
-enum { OPENING_ROWS = 1000 };
-
 const char *pq_skip_name(pq_skip skip)
 {
     static const char *const names[] = {"partition", "stats", "bloom", "page", "dictionary"};
     return names[skip];
-}
-
-/* The first task of a file, or of the next that has rows. */
-static pq_scan_task first_task(const pq_scan *scan, size_t file)
-{
-    size_t file_count = scan->dataset->listing.file_count;
-    while (file < file_count && !scan->files[file].groups) file++;
-    if (file == file_count) return (pq_scan_task){.file = file};
-    uint64_t groups = scan->files[file].groups, rows = PQ_MAX(scan->files[file].rows / groups, 1);
-    uint64_t threads = (uint64_t)scan->stream.context->threads;
-    uint64_t together = PQ_MAX(LEAST_TASK_ROWS / rows, 1), parts = 1;
-    /* A task's round trips serve all of its row groups, and filters leave few of those. */
-    if (scan->files[file].is_remote && scan->tests.size)
-        together = (groups + threads - 1) / threads;
-    if (!scan->files[file].is_remote && threads > 1 && scan->group_count < 2 * threads)
-        parts = PQ_MAX(PQ_MIN(rows / LEAST_PART_ROWS, 4 * threads), 1);
-    return (pq_scan_task){.file = file, .end_group = PQ_MIN(together, groups), .parts = parts};
-}
-
-static pq_scan_task task_after(const pq_scan *scan, pq_scan_task task)
-{
-    size_t groups = scan->files[task.file].groups;
-    if (++task.part < task.parts) return task;
-    if (task.end_group == groups) return first_task(scan, task.file + 1);
-    return (pq_scan_task){task.file, task.end_group,
-                          PQ_MIN(2 * task.end_group - task.group, groups), 0, task.parts};
-}
-
-/* Remote files are never taken together, so that their round trips overlap. */
-static uint64_t claim_weight(const pq_scan_file *file)
-{
-    return file->is_remote ? LEAST_TASK_ROWS : file->rows + OPENING_ROWS;
-}
-
-/* Passes what one worker is to claim, and returns how many small files it has after the first. */
-static size_t pass_claim(const pq_scan *scan, pq_scan_task *task)
-{
-    uint64_t rows = claim_weight(&scan->files[task->file]);
-    for (size_t later = 0;; later++) {
-        *task = task_after(scan, *task);
-        if (task->file == scan->dataset->listing.file_count) return later;
-        if ((rows += claim_weight(&scan->files[task->file])) > LEAST_TASK_ROWS) return later;
-    }
 }
 
 static pq_status add_worker(pq_scan *scan, pq_scan_worker **made, pq_error *err)
@@ -80,8 +30,8 @@ static pq_status add_worker(pq_scan *scan, pq_scan_worker **made, pq_error *err)
     PQ_ARENA_NEW(worker->test_states, &worker->arena, worker->test_count, err);
     PQ_ARENA_NEW(worker->conjuncts, &worker->arena, worker->test_count, err);
     for (size_t i = 0; i < scan->schema.field_count; i++)
-        PQ_TRY(pq_column_init(&worker->slot_states[i].stash, context, scan->schema.fields[i].type,
-                              err));
+        PQ_TRY(pq_stash_init(&worker->slot_states[i].stash, context, scan->schema.fields[i].type,
+                             err));
     for (size_t i = 0; i < worker->test_count; i++)
         worker->test_states[i].memo.passes.context = context;
     for (size_t i = 0; i < worker->test_count; i = worker->tests[i].end)
@@ -95,7 +45,7 @@ static void free_worker(pq_scan_worker *worker)
     for (size_t i = 0; worker->test_states && i < worker->test_count; i++)
         pq_buffer_free(&worker->test_states[i].memo.passes);
     for (size_t i = 0; worker->slot_states && i < worker->slot_count; i++)
-        pq_column_free(&worker->slot_states[i].stash);
+        pq_stash_free(&worker->slot_states[i].stash);
     pq_read_workspace_free(&worker->workspace);
     pq_read_ahead_free(&worker->indexes);
     pq_read_ahead_free(&worker->pages);
@@ -131,33 +81,6 @@ static pq_status pass_over(pq_scan *scan, size_t file, pq_error *err)
     return PQ_OK;
 }
 
-/* A worker holds a page of each column, as stored and decompressed. A writer that does not count or
- * index its pages, such as DuckDB, may make one of a whole chunk. The first row group speaks for
- * all, and only a scan of every column is judged. */
-static void weigh_pages(pq_scan *scan)
-{
-    pq_context *context = scan->stream.context;
-    const pq_file *file = scan->dataset->first;
-    if (!file || !file->metadata.row_groups.count ||
-        scan->schema.field_count < file->schema.type->field_count ||
-        scan->dataset->members[0].listed_size < context->memory_limit / 1024)
-        return;
-    pq_arena_mark mark = pq_arena_save(&scan->arena);
-    uint64_t bytes = 0;
-    for (size_t leaf = 0; leaf < file->schema.leaf_count; leaf++) {
-        pq_chunk chunk;
-        pq_error ignored;
-        /* A chunk that cannot be read fails when a worker comes to it. */
-        if (pq_file_chunk(file, 0, leaf, &scan->arena, &chunk, &ignored) != PQ_OK) continue;
-        const pq_column_metadata *about = &chunk.column.meta_data;
-        if (!chunk.column.has_offset_index_offset && !about->encoding_stats.count)
-            bytes += PQ_MIN(chunk.size + (uint64_t)about->total_uncompressed_size,
-                            context->memory_limit);
-    }
-    pq_arena_restore(&scan->arena, mark);
-    context->bytes_per_worker += scan->page_bytes = bytes;
-}
-
 static pq_status start(pq_stream *stream, pq_error *err)
 {
     pq_scan *scan = (pq_scan *)stream;
@@ -169,8 +92,7 @@ static pq_status start(pq_stream *stream, pq_error *err)
     bool *wanted;
     PQ_ARENA_NEW(wanted, &scan->arena, file_count, err);
     PQ_TRY(load_files(scan, wanted, err));
-    weigh_pages(scan);
-    stream->row_limit = stream->task_limit = 0;
+    stream->row_limit = 0;
     for (size_t i = 0; i < file_count; i++) {
         const pq_member *member = &scan->dataset->members[i];
         bool is_loaded = member->is_loaded;
@@ -181,9 +103,7 @@ static pq_status start(pq_stream *stream, pq_error *err)
         scan->group_count += scan->files[i].groups;
         stream->row_limit = PQ_MIN(stream->row_limit + scan->files[i].rows, (uint64_t)INT64_MAX);
     }
-    scan->next_task = first_task(scan, 0);
-    for (pq_scan_task task = scan->next_task; task.file < file_count; stream->task_limit++)
-        pass_claim(scan, &task);
+    pq_scan_plan_tasks(scan);
     return PQ_OK;
 }
 
@@ -196,7 +116,7 @@ static pq_status claim(pq_stream *stream, int number, bool *found, pq_error *err
     pq_scan_worker *worker = scan->workers[number];
     worker->task = scan->next_task;
     worker->rows.count = worker->indexes_end = worker->pages_end = 0;
-    worker->later_files = pass_claim(scan, &scan->next_task);
+    worker->later_files = pq_scan_pass_claim(scan, &scan->next_task);
     return PQ_OK;
 }
 
@@ -215,7 +135,7 @@ static pq_status next(pq_stream *stream, int number, pq_batch *batch, pq_error *
         if (!worker->rows.count && worker->task.group == worker->task.end_group) {
             if (!worker->later_files) break;
             worker->later_files--;
-            worker->task = first_task(worker->scan, worker->task.file + 1);
+            worker->task = pq_scan_first_task(worker->scan, worker->task.file + 1);
         }
         pq_status status =
             worker->rows.count ? pq_scan_read(worker, batch, err) : next_group(worker, err);

@@ -183,8 +183,8 @@ static pq_status stash_column(const reading *window, size_t slot, pq_error *err)
 {
     pq_scan_worker *worker = window->worker;
     PQ_TRY(load(window, slot, err));
-    return pq_column_append(&worker->slot_states[slot].stash, &worker->vectors[slot],
-                            (pq_selection){.count = window->rows.count}, err);
+    return pq_stash_append(&worker->slot_states[slot].stash, &worker->vectors[slot],
+                           window->rows.count, err);
 }
 
 /* Cursors only move forward, so a column that a filter reads too cannot wait. */
@@ -215,7 +215,11 @@ static pq_status stash_waiting_column(const reading *windows, size_t count, size
         worker->slot_states[slot].is_loaded = false;
         PQ_TRY(stash_column(&windows[i], slot, err));
     }
-    if (!worker->rows.count) pq_scan_drop_reader(worker, slot);
+    /* After the row group's last rows, the next column may have this one's buffers. */
+    pq_stash *stash = &worker->slot_states[slot].stash;
+    if (worker->rows.count || stash->codes.count > FEW_SURVIVORS) return PQ_OK;
+    PQ_TRY(pq_stash_detach(stash, err));
+    pq_scan_drop_reader(worker, slot);
     return PQ_OK;
 }
 
@@ -227,7 +231,7 @@ static pq_status read_stashing(reading first, size_t *row_count, pq_error *err)
     *row_count = 0;
     pq_arena_reset(&worker->stash_arena);
     for (size_t slot = 0; slot < worker->scan->schema.field_count; slot++)
-        pq_column_clear(&worker->slot_states[slot].stash);
+        pq_stash_clear(&worker->slot_states[slot].stash);
     for (size_t filtered = 1;; filtered++) {
         *row_count += windows[count].rows.count;
         if (windows[count].rows.count) PQ_TRY(stash_window(&windows[count++], err));
@@ -237,9 +241,17 @@ static pq_status read_stashing(reading first, size_t *row_count, pq_error *err)
     }
     for (size_t slot = 0; slot < worker->scan->schema.field_count; slot++) {
         if (can_wait(worker, slot)) PQ_TRY(stash_waiting_column(windows, count, slot, err));
-        worker->vectors[slot] = pq_column_view(&worker->slot_states[slot].stash);
+        worker->vectors[slot] = pq_stash_view(&worker->slot_states[slot].stash);
     }
     return PQ_OK;
+}
+
+/* A row group of one window has nothing to gather, and its buffers are small. */
+static bool starts_stash(const reading *window)
+{
+    const pq_scan_worker *worker = window->worker;
+    return window->rows.rows && window->rows.count && window->rows.count <= FEW_SURVIVORS &&
+           worker->file.metadata.row_groups.items[worker->group].num_rows > PQ_BATCH_ROWS;
 }
 
 pq_status pq_scan_read(pq_scan_worker *worker, pq_batch *batch, pq_error *err)
@@ -247,7 +259,7 @@ pq_status pq_scan_read(pq_scan_worker *worker, pq_batch *batch, pq_error *err)
     reading window;
     PQ_TRY(filter_window(worker, PQ_BATCH_ROWS, &window, err));
     size_t count = window.rows.count;
-    if (count && count <= FEW_SURVIVORS && window.rows.rows)
+    if (starts_stash(&window))
         PQ_TRY(read_stashing(window, &count, err));
     else
         for (size_t slot = 0; count && slot < worker->scan->schema.field_count; slot++)

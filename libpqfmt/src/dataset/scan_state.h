@@ -1,14 +1,15 @@
-/* What the parts of a scan share. scan.c plans the tasks, scan_columns.c finds the columns in each
- * file, scan_prune.c decides which rows of a row group to read, and scan_rows.c reads them.
- * For a remote file, scan_ahead.c fetches what the other two are about to read. */
+/* What the parts of a scan share. scan.c is the stream, scan_tasks.c cuts the files into tasks,
+ * scan_columns.c finds the columns in each file, scan_prune.c decides which rows of a row group to
+ * read, and scan_rows.c reads them. For a remote file, scan_ahead.c fetches what the last two are
+ * about to read. */
 #ifndef PQ_DATASET_SCAN_STATE_H
 #define PQ_DATASET_SCAN_STATE_H
 
 #include "dataset/dataset_state.h"
 #include "dataset/scan.h"
+#include "dataset/stash.h"
 #include "filter/leaf.h"
 #include "read/field.h"
-#include "vector/column.h"
 
 /* A column to read, for the output, for filters or for both. The output's come first. */
 typedef struct {
@@ -50,6 +51,7 @@ typedef struct {
 
     pq_scan_file *files;
     uint64_t group_count;
+    uint64_t part_rows;  /* The fewest that are worth a part of a split row group. */
     uint64_t page_bytes; /* Its part of the context's bytes_per_worker. */
     pq_scan_task next_task;
     pq_scan_worker **workers; /* Each is made when it first claims a task. */
@@ -73,8 +75,8 @@ typedef struct {
     const pq_node *node; /* NULL if the file lacks the column, which is then a constant. */
     pq_field_reader *reader;
     size_t open_group;
-    bool is_loaded;  /* For the current window. */
-    pq_column stash; /* An output column's values in the stashed rows. */
+    bool is_loaded; /* For the current window. */
+    pq_stash stash; /* An output column's values in the stashed rows. */
 } pq_slot_state;
 
 typedef struct {
@@ -121,6 +123,16 @@ struct pq_scan_worker {
     size_t window_count;
     pq_arena group_arena, batch_arena, stash_arena;
 };
+
+/* Once `files` is set: finds the first task, and the stream's task limit. */
+void pq_scan_plan_tasks(pq_scan *scan);
+
+/* The first task of a file, or of the next that has rows. After the last, `file` is past them all.
+ */
+pq_scan_task pq_scan_first_task(const pq_scan *scan, size_t file);
+
+/* Passes what one worker is to claim, and returns how many small files it has after the first. */
+size_t pq_scan_pass_claim(const pq_scan *scan, pq_scan_task *task);
 
 /* Borrows the task's file, unless the worker has it already. */
 pq_status pq_scan_enter_file(pq_scan_worker *worker, pq_error *err);

@@ -15,7 +15,7 @@ struct pq_file {
     const char *name;
     /* Each row group has a chunk for each leaf. num_rows is the row groups' sum. */
     pq_file_metadata metadata;
-    int64_t claimed_rows; /* The footer's own total. `metadata` has the row groups' sum. */
+    int64_t claimed_rows; /* The footer's own total. */
     pq_schema schema;
     uint64_t footer_offset; /* Pages, indexes and filters all lie before this. */
     pq_buffer footer;

@@ -6,7 +6,8 @@
 #include "format/zones.h"
 
 /* A zone filter has a byte for each value, so 3% of the zones pass for one that they lack. It pays
- * only where there are several zones, and a value lies in few of them. */
+ * only where there are several zones, and a value lies in few of them. No scan looks up a list's
+ * elements. */
 enum { LEAST_ZONES = 4, MOST_REPEATS_FOR_ZONES = 4, KEYS_AT_ONCE = 1024 };
 
 pq_bloom_builder pq_bloom_builder_new(pq_context *context)
@@ -124,7 +125,7 @@ static pq_status append_zones(const pq_bloom_builder *builder, const pq_column_m
     const uint64_t *hashes = (const uint64_t *)builder->hashes.data;
     size_t zones = builder->zone_ends.size / sizeof *ends;
     size_t count = builder->hashes.size / sizeof *hashes;
-    if (zones < LEAST_ZONES || zones > PQ_MOST_ZONES || !count ||
+    if (zones < LEAST_ZONES || zones > PQ_MOST_ZONES || !count || builder->leaf->max_repetition ||
         count > MOST_REPEATS_FOR_ZONES * distinct)
         return PQ_OK;
     pq_bloom filter = {.block_count = PQ_MIN(count, PQ_BLOOM_MAX_BYTES) / PQ_BLOOM_BLOCK_BYTES + 1};
