@@ -253,6 +253,21 @@ static void strings_from_storage(const pq_string *strings, size_t count, size_t 
     }
 }
 
+/* Stores 16 bytes for each, which the next overwrites in part, so the last is left. Returns how
+ * many were done. */
+static size_t store_wide_integers(const pq_leaf *leaf, const pq_int128 *values, size_t count,
+                                  uint8_t *plain)
+{
+    size_t width = leaf->width;
+    if (leaf->physical != PQ_PHYSICAL_FIXED || width <= 8 || width > 16 || !count) return 0;
+    for (size_t i = 0; i + 1 < count; i++, plain += width) {
+        pq_uint128 first_at_top = (pq_uint128)values[i] << (8 * (16 - width) & 63);
+        pq_store64(plain, __builtin_bswap64((uint64_t)(first_at_top >> 64)));
+        pq_store64(plain + 8, __builtin_bswap64((uint64_t)first_at_top));
+    }
+    return count - 1;
+}
+
 void pq_physical_from_storage(const pq_leaf *leaf, const void *values, size_t count, uint8_t *plain)
 {
     pq_storage storage = pq_type_storage(leaf->type);
@@ -265,7 +280,9 @@ void pq_physical_from_storage(const pq_leaf *leaf, const void *values, size_t co
     } else if (storage == PQ_STORAGE_FLOAT) {
         for (size_t i = 0; i < count; i++) store_half(((const float *)values)[i], plain + 2 * i);
     } else {
-        for (size_t i = 0; i < count; i++) {
+        size_t done =
+            storage == PQ_STORAGE_INT128 ? store_wide_integers(&own, values, count, plain) : 0;
+        for (size_t i = done; i < count; i++) {
             pq_int128 value = storage == PQ_STORAGE_INT128  ? ((const pq_int128 *)values)[i]
                               : storage == PQ_STORAGE_INT64 ? ((const int64_t *)values)[i]
                                                             : ((const int32_t *)values)[i];

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "base/limits.h"
 #include "base/byte_masks.h"
+#include "base/limits.h"
 #include "text/json.h"
 #include "vector/numeral.h"
 #include "vector/utf8.h"
@@ -324,24 +324,51 @@ static pq_status check_array_end(const pq_text_chunker *chunker, pq_bytes text, 
     return place(chunker->layout, chunker->line, text, err);
 }
 
+static size_t block_size(const pq_text_layout *layout)
+{
+    size_t wide = PQ_MIN(layout->csv.field_count * BYTES_PER_COLUMN, (size_t)WIDE_CHUNK_BYTES);
+    return PQ_MAX(wide, (size_t)CHUNK_BYTES);
+}
+
+/* The rest of the last chunk and one block, whether or not that was read ahead. */
+static pq_status read_on(pq_text_chunker *chunker, window *self, bool *was_ahead, pq_error *err)
+{
+    pq_bytes rest = pq_buffer_bytes(&chunker->rest);
+    size_t size = block_size(chunker->layout);
+    *was_ahead = rest.size <= PQ_BLOCK_HEADROOM &&
+                 pq_blocks_ahead_take(&chunker->ahead, pq_feed_offset(chunker->feed), self->buffer);
+    if (*was_ahead) {
+        self->start = PQ_BLOCK_HEADROOM - rest.size;
+        memcpy(self->buffer->data + self->start, rest.data, rest.size);
+        pq_feed_skip(chunker->feed, size);
+    } else {
+        PQ_TRY(pq_buffer_append(self->buffer, rest.data, rest.size, err));
+    }
+    return fill(chunker, self, rest.size + size, err);
+}
+
+static void restart_ahead(pq_text_chunker *chunker)
+{
+    bool is_plain = chunker->feed && pq_feed_is_plain(chunker->feed);
+    pq_blocks_ahead_restart(
+        &chunker->ahead,
+        is_plain && chunker->rest.size <= PQ_BLOCK_HEADROOM ? chunker->source : NULL,
+        is_plain ? pq_feed_offset(chunker->feed) : 0, block_size(chunker->layout));
+}
+
 pq_status pq_text_chunker_next(pq_text_chunker *chunker, pq_text_chunk *chunk, bool *found,
                                pq_error *err)
 {
     *found = chunker->feed || chunker->next_file < chunker->files->count;
     if (!*found) return PQ_OK;
     window self = {.buffer = &chunk->buffer};
+    bool is_on_course = false;
     chunk->buffer.size = 0;
-    PQ_TRY(pq_buffer_append(&chunk->buffer, chunker->rest.data, chunker->rest.size, err));
-    if (chunker->feed) {
-        size_t wide =
-            PQ_MIN(chunker->layout->csv.field_count * BYTES_PER_COLUMN, (size_t)WIDE_CHUNK_BYTES);
-        PQ_TRY(fill(chunker, &self, PQ_MAX(wide, (size_t)CHUNK_BYTES), err));
-    } else {
-        PQ_TRY(open_file(chunker, &self, err));
-    }
+    PQ_TRY(chunker->feed ? read_on(chunker, &self, &is_on_course, err)
+                         : open_file(chunker, &self, err));
     const pq_text_layout *layout = chunker->layout;
     size_t cut = 0;
-    while (!self.ended && !(cut = cut_rows(layout, text_of(&self))))
+    for (; !self.ended && !(cut = cut_rows(layout, text_of(&self))); is_on_course = false)
         PQ_TRY(widen(chunker, &self, err));
     if (self.ended) {
         PQ_TRY(check_array_end(chunker, text_of(&self), err));
@@ -353,6 +380,7 @@ pq_status pq_text_chunker_next(pq_text_chunker *chunker, pq_text_chunk *chunk, b
     pq_bytes text = text_of(&self);
     chunker->rest.size = 0;
     PQ_TRY(pq_buffer_append(&chunker->rest, text.data + cut, text.size - cut, err));
+    if (!is_on_course) restart_ahead(chunker);
     memset(chunk->buffer.data + self.start + cut, 0, PQ_PADDING);
     chunk->text = (pq_bytes){text.data, cut};
     chunk->layout = layout;
@@ -368,6 +396,7 @@ void pq_text_chunker_free(pq_text_chunker *chunker)
 {
     close_file(chunker);
     if (chunker->spellings) g_hash_table_unref(chunker->spellings);
+    pq_blocks_ahead_free(&chunker->ahead);
     pq_buffer_free(&chunker->rest);
     pq_arena_free(&chunker->arena);
 }

@@ -5,6 +5,7 @@
 
 #include <glib.h>
 
+#include "text/blocks_ahead.h"
 #include "text/csv.h"
 #include "text/evidence.h"
 #include "text/feed.h"
@@ -27,13 +28,15 @@ typedef struct {
     bool is_ascii;
 } pq_text_chunk;
 
-/* Starts zeroed but for its first three members and the contexts of `arena` and `rest`. */
+/* Starts zeroed but for its first three members, the contexts of `arena` and `rest`, and `ahead`.
+ */
 typedef struct {
     const pq_text_files *files;
     const pq_input_options *options;
     const pq_type *schema; /* From --schema, or NULL. */
     pq_arena arena;        /* The layouts. */
     pq_buffer rest;        /* Read, and not yet in a chunk. */
+    pq_blocks_ahead ahead;
 
     size_t next_file;
     pq_source *source;

@@ -185,3 +185,13 @@ uint64_t pq_feed_offset(const pq_feed *feed)
 {
     return feed->offset;
 }
+
+bool pq_feed_is_plain(const pq_feed *feed)
+{
+    return feed->packing == UNPACKED && !feed->encoding;
+}
+
+void pq_feed_skip(pq_feed *feed, size_t size)
+{
+    feed->offset += size;
+}

@@ -19,4 +19,8 @@ pq_status pq_feed_fill(pq_feed *feed, pq_buffer *text, size_t size, bool *ended,
 /* How many of the source's bytes have been read. */
 uint64_t pq_feed_offset(const pq_feed *feed);
 
+/* Whether the text is the source's own bytes. Then a caller may read some itself, and skip them. */
+bool pq_feed_is_plain(const pq_feed *feed);
+void pq_feed_skip(pq_feed *feed, size_t size);
+
 #endif

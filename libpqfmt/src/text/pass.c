@@ -28,6 +28,7 @@ pq_status pq_text_pass_init(pq_text_pass *pass, pq_text_table *table, pq_error *
                                        .schema = table->schema,
                                        .arena = {.context = context},
                                        .rest = {.context = context}}};
+    PQ_TRY(pq_blocks_ahead_init(&pass->chunker.ahead, context, err));
     PQ_NEW(pass->workers, context, (size_t)context->threads, err);
     for (pq_text_worker *worker = pass->workers; worker < pass->workers + context->threads;
          worker++) {

@@ -84,6 +84,7 @@ static pq_status survey_chunk(void *job, const pq_task *task, pq_error *err)
         }
     } while (worker->splitter.position < worker->splitter.text.size);
     worker->finished = true;
+    if (!self->is_sample) pq_blocks_ahead_read(&self->pass.chunker.ahead);
     return PQ_OK;
 }
 

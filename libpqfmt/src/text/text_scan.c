@@ -24,6 +24,7 @@ static pq_status next_rows(pq_stream *stream, int number, pq_batch *batch, pq_er
     PQ_TRY(pq_text_pass_split(&self->pass, worker, plan->node_count, err));
     size_t count = worker->splitter.count;
     *batch = (pq_batch){0};
+    if (!count) pq_blocks_ahead_read(&self->pass.chunker.ahead);
     /* A file without rows may still have a header that the sample did not. */
     if (!count && (worker->converter.is_json || worker->mapped == worker->chunk.layout))
         return PQ_OK;
