@@ -215,7 +215,7 @@ PQ_INLINE pq_status read_bits_body(pq_hybrid_decoder *decoder, size_t count, uin
     bit_writer to = {.bits = bits};
     uint64_t first;
     for (size_t taken; to.done < count;) {
-        if (own.position == own.length) take_short_runs(&own.rest, count, &to);
+        if (own.position == own.length && own.rest.size) take_short_runs(&own.rest, count, &to);
         PQ_TRY(take(&own, count - to.done, &first, &taken, err));
         for (size_t step; taken; taken -= step, first += step) {
             step = PQ_MIN(taken, (size_t)56); /* One load holds this many from any bit. */
