@@ -179,7 +179,7 @@ WINDOWS += [
 
 PROJECTIONS = [
     "SELECT id, year(d), quarter(d), month(d), day(d), dayofyear(d), weekofyear(d) FROM"
-    " (SELECT id, DATE '1999-12-01' + (id % 900 * (1 + (id > 90000)::INT * 50))::INT AS d FROM big) t",
+    " (SELECT id, DATE '1999-12-01' + (id % 900 * IF(id > 90000, 50, 1))::INT AS d FROM big) t",
     "SELECT id, kind || '' || text || few::STRING, kind || '-', md5(kind || id::STRING) FROM big",
     "WITH s AS (SELECT dense, sum(money) AS total FROM big GROUP BY dense)"
     " SELECT dense, total FROM s WHERE total > (SELECT max(total) FROM s) - 3000",

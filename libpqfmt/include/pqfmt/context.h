@@ -13,7 +13,9 @@ typedef struct pq_context pq_context;
 
 /* Zero in any field asks for the default. */
 typedef struct {
-    int threads;           /* Default: the usable CPUs, up to one for each 48 MiB. At most 1024. */
+    /* Default: the usable CPUs, up to one for each 48 MiB. At most 1024. Of more than 4, only one
+     * is used for each 16 MiB. */
+    int threads;
     uint64_t memory_limit; /* Bytes. Default: 3/4 of the memory that the process may use. */
     const char *temp_dir;  /* For rows past that limit. Copied. Default: $TMPDIR, or /var/tmp. */
     /* For a program that makes a context for each job: one that outlives them, and keeps the memory

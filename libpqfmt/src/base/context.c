@@ -9,6 +9,9 @@
 
 enum { MAX_THREADS = 1024, MEMORY_PER_THREAD = 48 << 20 };
 
+/* Threads that were asked for get less, and a few are always granted. */
+enum { LEAST_MEMORY_PER_THREAD = 16 << 20, ALWAYS_GRANTED_THREADS = 4 };
+
 const char *pq_version(void)
 {
     return PQ_VERSION;
@@ -20,6 +23,14 @@ static int default_threads(uint64_t memory_limit)
     cpu_set_t cpus;
     int usable = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
     return (int)PQ_MIN((uint64_t)usable, PQ_MAX(memory_limit / MEMORY_PER_THREAD, 1U));
+}
+
+static int granted_threads(int wanted, uint64_t memory_limit)
+{
+    if (!wanted) return default_threads(memory_limit);
+    uint64_t most =
+        PQ_MAX(memory_limit / LEAST_MEMORY_PER_THREAD, (uint64_t)ALWAYS_GRANTED_THREADS);
+    return (int)PQ_MIN((uint64_t)wanted, most);
 }
 
 /* Not /tmp, which is often held in memory. */
@@ -54,7 +65,7 @@ pq_status pq_context_new(const pq_context_options *options, pq_context **context
     /* The rest is for code, stacks, the codecs and the kernel's buffers. */
     (*context)->memory_limit =
         given.memory_limit ? given.memory_limit : pq_machine_memory("") / 4 * 3;
-    (*context)->threads = given.threads ? given.threads : default_threads((*context)->memory_limit);
+    (*context)->threads = granted_threads(given.threads, (*context)->memory_limit);
     pq_region_init(&(*context)->region, (*context)->memory_limit, (*context)->threads);
     (*context)->borrows_slabs = given.batch_keeper;
     (*context)->slabs = given.batch_keeper ? given.batch_keeper->slabs

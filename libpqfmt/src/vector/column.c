@@ -103,6 +103,16 @@ static bool is_null(const pq_column *column, size_t row)
     return column->validity.size && !pq_bit_get((const uint64_t *)column->validity.data, row);
 }
 
+static void move_strings(pq_string *strings, size_t count, uint8_t *to)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (strings[i].size <= PQ_STRING_INLINE) continue;
+        pq_copy_long_string(to, strings[i].data, strings[i].size);
+        strings[i].data = to;
+        to += strings[i].size;
+    }
+}
+
 /* Points the newly added views at the column's own copies. */
 static pq_status own_strings(pq_column *column, size_t count, pq_error *err)
 {
@@ -117,12 +127,7 @@ static pq_status own_strings(pq_column *column, size_t count, pq_error *err)
 
     uint8_t *to;
     PQ_ARENA_ARRAY(to, &column->strings, size, err);
-    for (size_t i = 0; i < count; i++) {
-        if (strings[i].size <= PQ_STRING_INLINE) continue;
-        pq_copy_long_string(to, strings[i].data, strings[i].size);
-        strings[i].data = to;
-        to += strings[i].size;
-    }
+    move_strings(strings, count, to);
     return PQ_OK;
 }
 
@@ -187,6 +192,33 @@ pq_status pq_column_append(pq_column *column, const pq_vector *vector, pq_select
     column->count += rows.count;
     update_child_views(column);
     return PQ_OK;
+}
+
+pq_status pq_column_open_gap(pq_column *column, const pq_column *other, size_t count,
+                             pq_column_gap *gap, pq_error *err)
+{
+    pq_vector view = pq_column_view(other);
+    pq_selection rows = {.count = count};
+    *gap = (pq_column_gap){0};
+    if (column->children) return pq_column_append(column, &view, rows, err);
+    size_t size = count * pq_type_width(column->type), bytes = pq_arena_size(&other->strings);
+    PQ_TRY(append_validity(column, &view, rows, err));
+    PQ_TRY(pq_buffer_reserve(&column->values, size, err));
+    if (bytes) PQ_ARENA_ARRAY(gap->string_bytes, &column->strings, bytes, err);
+    gap->first = column->count;
+    gap->count = count;
+    column->values.size += size;
+    column->count += count;
+    return PQ_OK;
+}
+
+void pq_column_fill_gap(const pq_column *column, const pq_column *other, pq_column_gap gap)
+{
+    if (!gap.count) return;
+    size_t width = pq_type_width(column->type);
+    void *to =
+        memcpy(column->values.data + gap.first * width, other->values.data, gap.count * width);
+    if (gap.string_bytes) move_strings(to, gap.count, gap.string_bytes);
 }
 
 pq_status pq_column_append_value(pq_column *column, const pq_value *value, pq_error *err)

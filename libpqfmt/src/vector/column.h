@@ -27,6 +27,18 @@ void pq_column_clear(pq_column *column);
 pq_status pq_column_append(pq_column *column, const pq_vector *vector, pq_selection rows,
                            pq_error *err);
 
+/* Rows that a column has counted, and whose values are yet to be copied in. */
+typedef struct {
+    size_t first, count;
+    uint8_t *string_bytes;
+} pq_column_gap;
+
+/* Appends another column's first rows in two steps, so that threads can do the costly second at
+ * once. The first moves the values unless `values` has the capacity. */
+pq_status pq_column_open_gap(pq_column *column, const pq_column *other, size_t count,
+                             pq_column_gap *gap, pq_error *err);
+void pq_column_fill_gap(const pq_column *column, const pq_column *other, pq_column_gap gap);
+
 /* For a column that is not nested. */
 pq_status pq_column_append_value(pq_column *column, const pq_value *value, pq_error *err);
 

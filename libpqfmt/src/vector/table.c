@@ -1,5 +1,7 @@
 #include "vector/table.h"
 
+#include <pthread.h>
+
 pq_status pq_table_init(pq_table *table, pq_context *context, const pq_type *schema, pq_error *err)
 {
     *table = (pq_table){.context = context, .schema = schema};
@@ -40,19 +42,15 @@ pq_status pq_table_append(pq_table *table, const pq_vector *columns, pq_selectio
     return PQ_OK;
 }
 
-static pq_status append_first(pq_table *table, const pq_table *other, size_t count, pq_error *err)
+pq_status pq_table_append_table(pq_table *table, const pq_table *other, pq_error *err)
 {
+    size_t count = other->count;
     for (size_t i = 0; i < table->schema->field_count; i++) {
         pq_vector view = pq_column_view(&other->columns[i]);
         PQ_TRY(pq_column_append(&table->columns[i], &view, (pq_selection){.count = count}, err));
     }
     table->count += count;
     return PQ_OK;
-}
-
-pq_status pq_table_append_table(pq_table *table, const pq_table *other, pq_error *err)
-{
-    return append_first(table, other, other->count, err);
 }
 
 pq_status pq_table_append_row(pq_table *table, const pq_value *values, pq_error *err)
@@ -76,24 +74,50 @@ pq_status pq_table_slice(const pq_table *table, size_t first, size_t count, pq_a
     return PQ_OK;
 }
 
-/* Collecting: the first task adds straight to the table. Each later one gathers its rows aside,
- * then adds them in its turn. */
+/* Collecting: the first task adds straight to the table. Each later one gathers its rows aside, and
+ * in its turn only opens a gap for them. Its worker fills that once the turn has passed on. */
+typedef struct {
+    pq_table rows;
+    pq_column_gap *gaps;
+    bool has_gaps;
+} aside;
+
 typedef struct {
     pq_table *table;
-    pq_table *aside; /* One a worker. */
+    aside *asides; /* One a worker. */
     uint64_t limit;
     uint64_t wanted; /* The rows that the table lacked at the start: no task needs to give more. */
+    pthread_rwlock_t moving; /* Keeps columns from growing while gaps are filled. */
 } collection;
 
-static pq_status add_aside(void *self, const pq_task *task, pq_error *err)
+static void fill_gaps(collection *job, aside *own)
 {
-    const collection *job = self;
-    pq_table *aside = &job->aside[task->worker];
-    if (!aside->count) return PQ_OK;
-    if (!pq_task_await_turn(task)) return PQ_OK;
-    size_t count = PQ_MIN(aside->count, job->limit - job->table->count);
-    PQ_TRY(append_first(job->table, aside, count, err));
-    pq_table_clear(aside);
+    if (!own->has_gaps) return;
+    pthread_rwlock_rdlock(&job->moving);
+    for (size_t i = 0; i < job->table->schema->field_count; i++)
+        pq_column_fill_gap(&job->table->columns[i], &own->rows.columns[i], own->gaps[i]);
+    pthread_rwlock_unlock(&job->moving);
+    pq_table_clear(&own->rows);
+    own->has_gaps = false;
+}
+
+static pq_status open_gaps(void *self, const pq_task *task, pq_error *err)
+{
+    collection *job = self;
+    aside *own = &job->asides[task->worker];
+    if (own->has_gaps || !own->rows.count || !pq_task_await_turn(task)) return PQ_OK;
+    size_t count = PQ_MIN(own->rows.count, job->limit - job->table->count);
+    for (size_t i = 0; i < job->table->schema->field_count; i++) {
+        pq_column *column = &job->table->columns[i];
+        const pq_column *other = &own->rows.columns[i];
+        bool moves = other->values.size > column->values.capacity - column->values.size;
+        if (moves) pthread_rwlock_wrlock(&job->moving);
+        pq_status status = pq_column_open_gap(column, other, count, &own->gaps[i], err);
+        if (moves) pthread_rwlock_unlock(&job->moving);
+        PQ_TRY(status);
+    }
+    own->has_gaps = true;
+    job->table->count += count;
     if (job->table->count == job->limit) pq_task_drop_rest(task);
     return PQ_OK;
 }
@@ -101,28 +125,50 @@ static pq_status add_aside(void *self, const pq_task *task, pq_error *err)
 static pq_status collect_batch(void *self, const pq_task *task, const pq_batch *batch,
                                pq_error *err)
 {
-    const collection *job = self;
+    collection *job = self;
+    pq_table *table = job->table;
     if (task->number == 0) {
-        size_t count = PQ_MIN(batch->count, job->limit - job->table->count);
-        PQ_TRY(pq_table_append(job->table, batch->columns, (pq_selection){.count = count}, err));
-        if (job->table->count == job->limit) pq_task_drop_rest(task);
+        size_t count = PQ_MIN(batch->count, job->limit - table->count);
+        PQ_TRY(pq_table_append(table, batch->columns, (pq_selection){.count = count}, err));
+        if (table->count == job->limit) pq_task_drop_rest(task);
         return PQ_OK;
     }
-    pq_table *aside = &job->aside[task->worker];
-    if (!aside->columns) PQ_TRY(pq_table_init(aside, job->table->context, job->table->schema, err));
-    PQ_TRY(pq_table_append(aside, batch->columns, (pq_selection){.count = batch->count}, err));
-    return aside->count >= job->wanted ? add_aside(self, task, err) : PQ_OK;
+    aside *own = &job->asides[task->worker];
+    if (!own->gaps) {
+        PQ_TRY(pq_table_init(&own->rows, table->context, table->schema, err));
+        PQ_NEW(own->gaps, table->context, table->schema->field_count, err);
+    }
+    fill_gaps(job, own);
+    PQ_TRY(pq_table_append(&own->rows, batch->columns, (pq_selection){.count = batch->count}, err));
+    return own->rows.count >= job->wanted ? open_gaps(self, task, err) : PQ_OK;
+}
+
+static pq_status fill_last_gaps(void *self, const pq_task *task, pq_error *err)
+{
+    (void)err;
+    fill_gaps(self, &((collection *)self)->asides[task->number]);
+    return PQ_OK;
 }
 
 pq_status pq_table_collect(pq_table *table, pq_stream *stream, uint64_t limit, pq_error *err)
 {
-    static const pq_sink sink = {collect_batch, add_aside};
+    static const pq_sink sink = {collect_batch, open_gaps};
     if (table->count >= limit) return PQ_OK;
-    size_t workers = (size_t)stream->context->threads;
-    collection job = {.table = table, .limit = limit, .wanted = limit - table->count};
-    PQ_NEW(job.aside, table->context, workers, err);
+    size_t workers = (size_t)stream->context->threads, unfilled = 0;
+    collection job = {table, NULL, limit, limit - table->count, PTHREAD_RWLOCK_INITIALIZER};
+    PQ_NEW(job.asides, table->context, workers, err);
     pq_status status = pq_stream_drain(stream, &sink, &job, err);
-    for (size_t i = 0; i < workers; i++) pq_table_free(&job.aside[i]);
-    pq_free(job.aside);
+    for (size_t i = 0; i < workers; i++) {
+        aside moved = job.asides[i];
+        job.asides[i] = job.asides[unfilled];
+        job.asides[unfilled] = moved;
+        unfilled += moved.has_gaps;
+    }
+    if (status == PQ_OK) status = pq_parallel(stream->context, unfilled, fill_last_gaps, &job, err);
+    for (size_t i = 0; i < workers; i++) {
+        pq_table_free(&job.asides[i].rows);
+        pq_free(job.asides[i].gaps);
+    }
+    pq_free(job.asides);
     return status;
 }

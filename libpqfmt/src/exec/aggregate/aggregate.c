@@ -10,6 +10,7 @@ enum {
     PAYING_ROWS_PER_GROUP = 3,
     SAMPLE_ROWS = 16 << 10,
     SERIAL_MERGE_GROUPS = 64 << 10,
+    BYTES_PER_GROUP = 256,
     MAX_WAITING_ROWS = 128 << 10,
     TASK_GROUPS = 8 * PQ_BATCH_ROWS
 };
@@ -20,7 +21,7 @@ typedef struct {
     pq_worker base;
     pq_groups groups;
     bool has_emptied_table, bypasses_table;
-    size_t rows_in_table, sampled_rows;
+    size_t rows_in_table, sampled_rows, expected_groups;
     pq_table waiting; /* For its turn, if order matters. */
     pq_arena views;
     /* Its task. */
@@ -52,22 +53,33 @@ static pq_status ready_groups(aggregate *self, aggregate_worker *worker, pq_erro
 
 /* If a share h of new rows finds its key among g older groups, there are about g / h groups in all.
  */
-static bool table_has_stopped_paying(const aggregate *self, aggregate_worker *worker, size_t rows)
+static void estimate_groups(aggregate_worker *worker, size_t rows)
 {
-    size_t groups = worker->groups.count;
-    if (groups < PQ_BATCH_ROWS) return false;
+    pq_groups *groups = &worker->groups;
+    if (groups->count <= ALWAYS_LOCAL_GROUPS) return;
+    if (groups->old_count) {
+        worker->sampled_rows += rows;
+        if (worker->sampled_rows < SAMPLE_ROWS) return;
+        worker->expected_groups = groups->old_count * worker->sampled_rows / (groups->old_hits + 1);
+    }
+    groups->old_count = groups->count;
+    groups->old_hits = worker->sampled_rows = 0;
+}
+
+static bool has_room_for(const aggregate *self, const pq_groups *groups, size_t count)
+{
     const pq_context *context = self->base.stream.context;
-    if (!pq_spill_has_room(context, 3 * pq_groups_size(&worker->groups) * (size_t)context->threads))
-        return true;
-    if (groups <= ALWAYS_LOCAL_GROUPS) return false;
-    if (worker->has_emptied_table) return true;
-    size_t old_count = worker->groups.old_count, sampled = worker->sampled_rows + rows;
-    worker->sampled_rows = old_count && sampled < SAMPLE_ROWS ? sampled : 0;
-    if (worker->sampled_rows) return false;
-    size_t hits = worker->groups.old_hits;
-    worker->groups.old_count = groups;
-    worker->groups.old_hits = 0;
-    return old_count * sampled > MAX_LOCAL_GROUPS * hits;
+    size_t size = pq_groups_size(groups) / groups->count * count;
+    return pq_spill_has_room(context, 3 * size * (size_t)context->threads);
+}
+
+static bool table_pays(const aggregate *self, const aggregate_worker *worker)
+{
+    size_t count = worker->groups.count;
+    if (count < PQ_BATCH_ROWS) return true;
+    return has_room_for(self, &worker->groups, count) &&
+           (worker->has_emptied_table ? count <= ALWAYS_LOCAL_GROUPS
+                                      : worker->expected_groups <= MAX_LOCAL_GROUPS);
 }
 
 /* Moves a worker's groups to the partitions, and frees their memory. */
@@ -94,7 +106,13 @@ static pq_status add_rows(aggregate *self, int index, const pq_batch *batch, pq_
     pq_arena_reset(&worker->base.scratch);
     PQ_TRY(pq_groups_add(&worker->groups, batch, false, &worker->base.scratch, err));
     worker->rows_in_table += batch->count;
-    if (!table_has_stopped_paying(self, worker, batch->count)) return PQ_OK;
+    bool had_estimate = worker->expected_groups > 0;
+    estimate_groups(worker, batch->count);
+    if (table_pays(self, worker)) {
+        size_t roomy = worker->expected_groups + worker->expected_groups / 16;
+        if (had_estimate || !roomy || !has_room_for(self, &worker->groups, roomy)) return PQ_OK;
+        return pq_groups_reserve(&worker->groups, roomy, err);
+    }
     worker->has_emptied_table = true;
     worker->bypasses_table = worker->rows_in_table < PAYING_ROWS_PER_GROUP * worker->groups.count;
     worker->rows_in_table = 0;
@@ -170,6 +188,13 @@ static pq_status merge_into(aggregate *self, aggregate_worker *target, pq_error 
     return PQ_OK;
 }
 
+/* In groups, of which one that collects values may count as many. */
+static size_t merging_cost(const aggregate_worker *worker)
+{
+    size_t count = worker->groups.count;
+    return count > 1 ? PQ_MAX(count, pq_groups_size(&worker->groups) / BYTES_PER_GROUP) : count;
+}
+
 static pq_status combine_workers(aggregate *self, pq_error *err)
 {
     pq_context *context = self->base.stream.context;
@@ -178,12 +203,12 @@ static pq_status combine_workers(aggregate *self, pq_error *err)
     bool partitioned = false;
     for (int i = 0; i < context->threads; i++) {
         aggregate_worker *worker = worker_of(self, i);
-        if (worker->groups.count > largest->groups.count) largest = worker;
-        total += worker->groups.count;
+        if (merging_cost(worker) > merging_cost(largest)) largest = worker;
+        total += merging_cost(worker);
         partitioned |= worker->has_emptied_table;
     }
     /* Partitioning costs about twice a merge for each group, but all threads share it. */
-    size_t merged = total - largest->groups.count;
+    size_t merged = total - merging_cost(largest);
     if (!partitioned &&
         (merged <= SERIAL_MERGE_GROUPS || merged * (size_t)context->threads <= 2 * total))
         return merge_into(self, largest, err);

@@ -52,6 +52,22 @@ size_t pq_groups_size(const pq_groups *groups)
     return size;
 }
 
+static pq_status reserve_items(pq_buffer *items, size_t count, size_t wanted, pq_error *err)
+{
+    return pq_buffer_reserve(items, items->size / count * (PQ_MAX(wanted, count) - count), err);
+}
+
+pq_status pq_groups_reserve(pq_groups *groups, size_t count, pq_error *err)
+{
+    pq_key_table *table = &groups->grouper.table;
+    if (table->ids.count) PQ_TRY(pq_hash_map_reserve(&table->ids, count, err));
+    for (size_t k = 0; k < groups->grouping->keys.field_count; k++)
+        PQ_TRY(reserve_items(&table->keys.columns[k].values, groups->count, count, err));
+    for (size_t i = 0; i < groups->grouping->call_count; i++)
+        PQ_TRY(reserve_items(&groups->accumulators[i].states, groups->count, count, err));
+    return PQ_OK;
+}
+
 static pq_status add_to_call(pq_groups *groups, size_t index, const pq_vector *columns,
                              bool partial, pq_group_rows rows, pq_arena *scratch, pq_error *err)
 {

@@ -36,6 +36,9 @@ void pq_groups_free(pq_groups *groups);
 void pq_groups_clear(pq_groups *groups);
 size_t pq_groups_size(const pq_groups *groups);
 
+/* Makes room for so many groups in all, which spares the copies and the slack of doubling. */
+pq_status pq_groups_reserve(pq_groups *groups, size_t count, pq_error *err);
+
 /* Adds input rows or, if `partial`, rows of the partial schema. */
 pq_status pq_groups_add(pq_groups *groups, const pq_batch *batch, bool partial, pq_arena *scratch,
                         pq_error *err);

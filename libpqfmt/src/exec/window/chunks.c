@@ -7,7 +7,8 @@ enum {
     CHUNK_BYTES = 8 << 20,
     SHARE_OF_WORKING_MEMORY = 8,
     BYTES_PER_ROW = 48,
-    BYTES_PER_CALL = 80
+    BYTES_PER_CALL = 80,
+    SURVEY_TASK_BLOCKS = 32
 };
 
 typedef struct {
@@ -24,7 +25,6 @@ typedef struct {
 typedef struct {
     const pq_window_spec *spec;
     const pq_pile *pile;
-    pq_arena *arena;
     block_facts *blocks; /* One more than there are. */
     enum { ANYWHERE, BETWEEN_PEERS, BETWEEN_PARTITIONS } context_ends;
     uint64_t reach; /* The greatest offset in rows. */
@@ -68,8 +68,7 @@ static pq_status sum_up(const cutter *self, const pq_batch *block, size_t first,
 {
     const pq_window_spec *spec = self->spec;
     pq_vector *columns;
-    *sums = (pq_window_excess){.rows = count};
-    PQ_ARENA_NEW(sums->states, self->arena, spec->call_count, err);
+    sums->rows = count;
     PQ_ARENA_ARRAY(columns, scratch, self->pile->schema->field_count, err);
     for (size_t i = 0; i < self->pile->schema->field_count; i++)
         PQ_TRY(pq_vector_slice(&block->columns[i], first, count, scratch, &columns[i], err));
@@ -120,19 +119,46 @@ static pq_status survey_block(const cutter *self, const pq_batch *previous, cons
     facts->peers.continued = same[0];
     facts->peers.alone = !memchr(same + 1, 0, count - 1);
     for (size_t i = tail_start + 1; i < count; i++) facts->tail.peer_groups += !same[i];
-    if (previous->count && !same[0]) facts[-1].tail.peer_groups++;
     return PQ_OK;
 }
 
-static pq_status survey(cutter *self, pq_arena arenas[2], pq_error *err)
+static pq_status survey_blocks(const cutter *self, size_t first, pq_arena arenas[2], pq_error *err)
 {
+    size_t end = PQ_MIN(first + SURVEY_TASK_BLOCKS, self->pile->block_count);
     pq_batch previous = {0}, block;
-    for (size_t next = 0, i = 0; i < self->pile->block_count; i++, previous = block) {
+    for (size_t next = first - (first > 0), i = next; i < end; i++, previous = block) {
         PQ_TRY(pq_check_cancelled(self->pile->context, err));
         PQ_TRY(pq_pile_next(self->pile, &next, &arenas[i % 2], &block, err));
-        PQ_TRY(survey_block(self, &previous, &block, &arenas[i % 2], &self->blocks[i], err));
-        self->blocks[i + 1].first_row = self->blocks[i].first_row + block.count;
+        if (i >= first)
+            PQ_TRY(survey_block(self, &previous, &block, &arenas[i % 2], &self->blocks[i], err));
     }
+    return PQ_OK;
+}
+
+static pq_status survey_task(void *self, const pq_task *task, pq_error *err)
+{
+    pq_context *context = ((cutter *)self)->pile->context;
+    pq_arena arenas[2] = {{.context = context}, {.context = context}};
+    pq_status status = survey_blocks(self, task->number * SURVEY_TASK_BLOCKS, arenas, err);
+    pq_arena_free(&arenas[0]);
+    pq_arena_free(&arenas[1]);
+    return status;
+}
+
+static pq_status survey(cutter *self, pq_arena *arena, pq_error *err)
+{
+    size_t count = self->pile->block_count;
+    PQ_ARENA_NEW(self->blocks, arena, count + 1, err);
+    block_facts *blocks = self->blocks;
+    for (size_t i = 0; i < count; i++) {
+        PQ_ARENA_NEW(blocks[i].head.states, arena, self->spec->call_count, err);
+        PQ_ARENA_NEW(blocks[i].tail.states, arena, self->spec->call_count, err);
+        blocks[i + 1].first_row = blocks[i].first_row + self->pile->blocks[i].rows;
+    }
+    PQ_TRY(pq_parallel(arena->context, (count + SURVEY_TASK_BLOCKS - 1) / SURVEY_TASK_BLOCKS,
+                       survey_task, self, err));
+    for (size_t i = 1; self->context_ends == BETWEEN_PEERS && i < count; i++)
+        blocks[i - 1].tail.peer_groups += !blocks[i].peers.continued;
     return PQ_OK;
 }
 
@@ -203,16 +229,11 @@ static pq_window_chunk cut_chunk(const cutter *self, size_t first, size_t *end)
 pq_status pq_window_cut(const pq_window_spec *spec, const pq_pile *sorted, pq_arena *arena,
                         const pq_window_chunk **chunks, size_t *count, pq_error *err)
 {
-    cutter self = {.spec = spec, .pile = sorted, .arena = arena};
+    cutter self = {.spec = spec, .pile = sorted};
     pq_window_chunk *cut;
-    PQ_ARENA_NEW(self.blocks, arena, sorted->block_count + 1, err);
     PQ_ARENA_ARRAY(cut, arena, sorted->block_count, err);
     find_needs(&self);
-    pq_arena arenas[2] = {{.context = arena->context}, {.context = arena->context}};
-    pq_status status = survey(&self, arenas, err);
-    pq_arena_free(&arenas[0]);
-    pq_arena_free(&arenas[1]);
-    PQ_TRY(status);
+    PQ_TRY(survey(&self, arena, err));
     accumulate(&self);
     *chunks = cut;
     *count = 0;
