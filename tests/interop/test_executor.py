@@ -365,6 +365,19 @@ def test_order_sensitive_aggregates_follow_the_input(tables):
     ]
 
 
+@pytest.mark.parametrize("key", ["few", "text"])
+@pytest.mark.parametrize("way", WAYS)
+def test_each_group_sees_its_rows_in_order(peer, tables, key, way):
+    sql = (
+        f"SELECT string_agg(CAST(id AS STRING), ' ') AS s FROM big GROUP BY {key}"
+        " HAVING first(id) = min(id) AND last(id) = max(id) ORDER BY min(id) LIMIT 50"
+    )
+    expected = peer.execute(sql.replace("' ')", "' ' ORDER BY id)")).fetchall()
+    assert [
+        (row["s"],) for row in pqquery(*tables, *WAYS[way], "--format", "jsonl", sql).jsonl()
+    ] == expected
+
+
 def test_windows_can_ignore_nulls(peer, tables):
     calls = ["lag(few, 2, -1{})", "lead(kind{})", "lag(real, -3{})", "nth_value(real, 2{})"]
 

@@ -10,7 +10,6 @@
 /* The share of rows taken to pass when nothing better is known. */
 #define EQUALITY_SHARE 0.1
 #define OTHER_SHARE 0.3
-#define HAVING_SHARE 0.25 /* On top of those: tests of aggregates mostly look for outliers. */
 
 /* What is known of an expression's values, in the table they come from, before any filter. */
 typedef struct {
@@ -356,7 +355,7 @@ static pq_status estimate_node(pq_estimator *self, const pq_plan *plan, double *
     case PQ_PLAN_LIMIT: *rows = fmin(input, (double)plan->limit.count); break;
     case PQ_PLAN_FILTER:
         PQ_TRY(share_of_all(self, plan->inputs[0], plan->conditions, rows, err));
-        *rows *= input * (plan->inputs[0]->kind == PQ_PLAN_AGGREGATE ? HAVING_SHARE : 1);
+        *rows *= input;
         break;
     default: break;
     }

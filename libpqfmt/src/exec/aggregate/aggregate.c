@@ -11,7 +11,6 @@ enum {
     SAMPLE_ROWS = 16 << 10,
     SERIAL_MERGE_GROUPS = 64 << 10,
     BYTES_PER_GROUP = 256,
-    MAX_WAITING_ROWS = 128 << 10,
     TASK_GROUPS = 8 * PQ_BATCH_ROWS
 };
 
@@ -22,8 +21,6 @@ typedef struct {
     pq_groups groups;
     bool has_emptied_table, bypasses_table;
     size_t rows_in_table, sampled_rows, expected_groups;
-    pq_table waiting; /* For its turn, if order matters. */
-    pq_arena views;
     /* Its task. */
     pq_partition_walk walk;
     bool loaded;
@@ -33,7 +30,7 @@ typedef struct {
 typedef struct {
     pq_operator base;
     pq_grouping grouping;
-    bool in_order; /* Rows must reach the calls in order, so all go to worker 0, in turn. */
+    bool in_order; /* Several workers add rows, and the calls must see them in order. */
     size_t partition_count;
     pq_partitions partitions[2]; /* PARTIALS and ROWS. */
     const pq_groups *merged;     /* The whole result, unless it is in partitions. */
@@ -97,8 +94,21 @@ static pq_status partition_groups(aggregate *self, int index, pq_error *err)
                                   : PQ_OK;
 }
 
-static pq_status add_rows(aggregate *self, int index, const pq_batch *batch, pq_error *err)
+static pq_status empty_table(aggregate *self, const pq_task *task, pq_error *err)
 {
+    aggregate_worker *worker = worker_of(self, task->worker);
+    worker->has_emptied_table = true;
+    worker->bypasses_table =
+        !self->in_order && worker->rows_in_table < PAYING_ROWS_PER_GROUP * worker->groups.count;
+    worker->rows_in_table = 0;
+    if (self->in_order) PQ_TRY(pq_partitions_follow(&self->partitions[PARTIALS], task, err));
+    return partition_groups(self, task->worker, err);
+}
+
+static pq_status add_rows(void *argument, const pq_task *task, const pq_batch *batch, pq_error *err)
+{
+    aggregate *self = argument;
+    int index = task->worker;
     aggregate_worker *worker = worker_of(self, index);
     if (worker->bypasses_table)
         return pq_partitions_add(&self->partitions[ROWS], index, batch, err);
@@ -113,46 +123,14 @@ static pq_status add_rows(aggregate *self, int index, const pq_batch *batch, pq_
         if (had_estimate || !roomy || !has_room_for(self, &worker->groups, roomy)) return PQ_OK;
         return pq_groups_reserve(&worker->groups, roomy, err);
     }
-    worker->has_emptied_table = true;
-    worker->bypasses_table = worker->rows_in_table < PAYING_ROWS_PER_GROUP * worker->groups.count;
-    worker->rows_in_table = 0;
-    return partition_groups(self, index, err);
+    return empty_table(self, task, err);
 }
 
-static pq_status add_in_any_order(void *self, const pq_task *task, const pq_batch *batch,
-                                  pq_error *err)
-{
-    return add_rows(self, task->worker, batch, err);
-}
-
-static pq_status add_waiting_rows(void *self, const pq_task *task, pq_error *err)
-{
-    aggregate_worker *worker = worker_of(self, task->worker);
-    if (!worker->waiting.count || !pq_task_await_turn(task)) return PQ_OK;
-    for (size_t first = 0; first < worker->waiting.count; first += PQ_BATCH_ROWS) {
-        pq_batch batch;
-        pq_arena_reset(&worker->views);
-        PQ_TRY(pq_table_batch(&worker->waiting, first, &worker->views, &batch, err));
-        PQ_TRY(add_rows(self, 0, &batch, err));
-    }
-    pq_table_clear(&worker->waiting);
-    return PQ_OK;
-}
-
-/* Workers still read at once: each keeps its rows until their turn. */
-static pq_status add_in_order(void *argument, const pq_task *task, const pq_batch *batch,
-                              pq_error *err)
+static pq_status end_task(void *argument, const pq_task *task, pq_error *err)
 {
     aggregate *self = argument;
-    const pq_stream *input = self->base.input;
-    pq_table *waiting = &worker_of(self, task->worker)->waiting;
-    worker_of(self, task->worker)->views.context = input->context;
-    if (!waiting->columns) PQ_TRY(pq_table_init(waiting, input->context, input->schema, err));
-    PQ_TRY(pq_table_append(waiting, batch->columns, (pq_selection){.count = batch->count}, err));
-    if (waiting->count < MAX_WAITING_ROWS &&
-        pq_spill_has_room(input->context, 4 * pq_table_size(waiting)))
-        return PQ_OK;
-    return add_waiting_rows(self, task, err);
+    bool has_rows = worker_of(self, task->worker)->rows_in_table > 0;
+    return self->in_order && has_rows ? empty_table(self, task, err) : PQ_OK;
 }
 
 static pq_status flush_worker(void *argument, const pq_task *task, pq_error *err)
@@ -226,15 +204,15 @@ static pq_status start(pq_stream *stream, pq_error *err)
     size_t key_count = self->grouping.keys.field_count;
     PQ_TRY(pq_stream_start(input, err));
     stream->row_limit = input->row_limit;
-    self->partition_count = pq_walked_partition_count(input->context, input->row_limit);
+    self->partition_count =
+        !key_count ? 1 : pq_walked_partition_count(input->context, input->row_limit);
     PQ_TRY(pq_partitions_init(&self->partitions[ROWS], stream->context, input->schema, key_count,
                               self->partition_count, err));
     PQ_TRY(pq_partitions_init(&self->partitions[PARTIALS], stream->context,
                               self->grouping.partial_schema, key_count, self->partition_count,
                               err));
-    static const pq_sink ordered = {add_in_order, add_waiting_rows},
-                         unordered = {add_in_any_order, NULL};
-    PQ_TRY(pq_stream_drain(input, self->in_order ? &ordered : &unordered, self, err));
+    self->in_order &= stream->context->threads > 1 && input->task_limit > 1;
+    PQ_TRY(pq_stream_drain(input, &(pq_sink){add_rows, end_task}, self, err));
     return combine_workers(self, err);
 }
 
@@ -261,7 +239,7 @@ static pq_status try_part(aggregate *self, aggregate_worker *worker, pq_error *e
 {
     pq_groups *groups = &worker->groups;
     PQ_TRY(ready_groups(self, worker, err));
-    pq_groups_clear(groups);
+    if (self->grouping.keys.field_count) pq_groups_clear(groups);
     for (size_t kind = PARTIALS; kind <= ROWS; kind++) {
         const pq_pile *pile = worker->walk.piles[kind];
         for (size_t block = 0; block < pile->block_count;) {
@@ -312,8 +290,6 @@ static void close_aggregate(pq_stream *stream)
     aggregate *self = (aggregate *)stream;
     for (int i = 0; i < stream->context->threads; i++) {
         pq_groups_free(&worker_of(self, i)->groups);
-        pq_table_free(&worker_of(self, i)->waiting);
-        pq_arena_free(&worker_of(self, i)->views);
         pq_walk_free(&worker_of(self, i)->walk);
     }
     pq_partitions_free(&self->partitions[ROWS]);

@@ -4,7 +4,10 @@
  * that table modest. Past that, it empties the table into hash partitions: again and again if
  * equal keys come close together, or else once, with all later rows sent straight after. Partitions
  * are aggregated one at a time, in cache, as the result is read. One whose groups outgrow memory is
- * split further. */
+ * split further.
+ *
+ * If a call depends on the order of rows, tables are also emptied after each task, and never
+ * bypassed. The partitions then hold partials alone, in the order of the tasks. */
 #ifndef PQ_EXEC_AGGREGATE_AGGREGATE_H
 #define PQ_EXEC_AGGREGATE_AGGREGATE_H
 

@@ -18,6 +18,7 @@ typedef struct pq_partitioner {
     pq_buffer targets; /* The partition of each staged row, as a byte. */
     pq_arena scratch;
     int64_t scattered_rows;
+    size_t order; /* Of the staged rows in the piles: the worker's number, or else their task's. */
 } partitioner;
 
 static uint64_t staging_bytes(const pq_context *context)
@@ -44,7 +45,8 @@ pq_status pq_partitions_init(pq_partitions *partitions, pq_context *context, con
     PQ_TRY(pq_piles_init(&partitions->piles, context, schema, err));
     PQ_NEW(partitions->workers, context, (size_t)context->threads, err);
     for (int i = 0; i < context->threads; i++)
-        partitions->workers[i].targets.context = partitions->workers[i].scratch.context = context;
+        partitions->workers[i] = (partitioner){
+            .targets = {.context = context}, .scratch = {.context = context}, .order = (size_t)i};
     return PQ_OK;
 }
 
@@ -87,8 +89,7 @@ static pq_status write_staged(pq_partitions *self, int index, pq_error *err)
         pq_table_slice(&worker->staged, 0, worker->staged.count, &worker->scratch, &staged, err));
     PQ_ARENA_ARRAY(rows, &worker->scratch, staged.count, err);
     order_by_partition(worker->targets.data, staged.count, ends, rows);
-    /* Staged rows mix tasks, so the piles are ordered by worker. */
-    const pq_task order = {.number = (size_t)index, .worker = index};
+    const pq_task order = {.number = worker->order, .worker = index};
     for (size_t p = 0, first = 0; p < self->count; p++) {
         while (first < ends[p]) {
             pq_selection some = {rows + first, PQ_MIN(ends[p] - first, (size_t)PQ_BATCH_ROWS)};
@@ -98,6 +99,14 @@ static pq_status write_staged(pq_partitions *self, int index, pq_error *err)
     }
     pq_table_clear(&worker->staged);
     worker->targets.size = 0;
+    return PQ_OK;
+}
+
+pq_status pq_partitions_follow(pq_partitions *partitions, const pq_task *task, pq_error *err)
+{
+    partitioner *own = &partitions->workers[task->worker];
+    if (own->order != task->number) PQ_TRY(write_staged(partitions, task->worker, err));
+    own->order = task->number;
     return PQ_OK;
 }
 

@@ -38,6 +38,9 @@ pq_status pq_partitions_add(pq_partitions *partitions, int worker, const pq_batc
                             pq_error *err);
 pq_status pq_partitions_add_stream(pq_partitions *partitions, pq_stream *stream, pq_error *err);
 
+/* Called before each add, it makes the piles follow the order of the tasks instead. */
+pq_status pq_partitions_follow(pq_partitions *partitions, const pq_task *task, pq_error *err);
+
 /* Gives back a worker's buffers, ahead of finishing. */
 pq_status pq_partitions_flush(pq_partitions *partitions, int worker, pq_error *err);
 

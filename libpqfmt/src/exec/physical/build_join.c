@@ -7,8 +7,11 @@ static pq_status choose_build_side(pq_physical_plan *physical, const pq_plan *pl
     double *rows = spec->estimates;
     for (size_t side = 0; side < 2; side++)
         PQ_TRY(pq_estimate_rows(&physical->estimator, plan->inputs[side], &rows[side], err));
-    spec->build_side =
-        pq_join_can_build_left(spec) && rows[PQ_LEFT] < rows[PQ_RIGHT] ? PQ_LEFT : PQ_RIGHT;
+    /* A heuristic: the right side of an IN or EXISTS is cheaper to hold, as it has no payload. */
+    double right_cost = pq_join_emits_right(spec->kind) ? 1 : 0.5;
+    spec->build_side = pq_join_can_build_left(spec) && rows[PQ_LEFT] < right_cost * rows[PQ_RIGHT]
+                           ? PQ_LEFT
+                           : PQ_RIGHT;
     return PQ_OK;
 }
 
