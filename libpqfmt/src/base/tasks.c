@@ -261,11 +261,6 @@ pq_status pq_task_hand_in(const pq_task *task, uint8_t *bytes, size_t size, pq_d
     return pq_task_await_turn(task) ? deliver(self, bytes, size, err) : PQ_OK;
 }
 
-void pq_task_drop_later(const pq_task *task)
-{
-    drop_from(task->crew, task->number + 1);
-}
-
 void pq_task_drop_rest(const pq_task *task)
 {
     drop_from(task->crew, task->number);

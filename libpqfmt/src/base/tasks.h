@@ -44,10 +44,8 @@ typedef pq_status pq_delivery(void *self, uint8_t *bytes, size_t size, pq_error 
 pq_status pq_task_hand_in(const pq_task *task, uint8_t *bytes, size_t size, pq_delivery *deliver,
                           void *self, pq_error *err);
 
-/* Drops all later tasks, and their errors. Earlier ones still run to their end. */
-void pq_task_drop_later(const pq_task *task);
-
-/* The same, and this task is no longer wanted either: a stream stops feeding it. */
+/* Drops this task and all later ones, and their errors: a stream stops feeding them. Earlier ones
+ * still run to their end. */
 void pq_task_drop_rest(const pq_task *task);
 
 /* False once an earlier task has failed, or this one was dropped. */

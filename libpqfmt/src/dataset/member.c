@@ -24,25 +24,30 @@ void pq_member_free(pq_member *member)
     pq_source_release(member->opened);
 }
 
-static pq_status open_source(pq_member *member, pq_error *err)
+static pq_status open_path(pq_member *member, pq_source **source, pq_error *err)
 {
-    const pq_manifest *manifest = &member->pool->manifest;
-    if (member->opened) return PQ_OK;
-    if (manifest->open) {
-        member->can_reopen = true;
-        return manifest->open(manifest->user, member->path, member->listed_size, &member->opened,
-                              err);
-    }
-    PQ_TRY(pq_source_open_path(member->pool->context, member->path, &member->opened, err));
+    PQ_TRY(pq_source_open_path(member->pool->context, member->path, source, err));
     struct stat about = {0};
     member->can_reopen = !member->pool->keeps_descriptors && strcmp(member->path, "-") != 0 &&
                          stat(member->path, &about) == 0 && S_ISREG(about.st_mode);
     pq_file_version version = pq_file_version_of(&about);
     if (!member->is_known) member->version = version;
     if (pq_file_version_compare(&version, &member->version) == 0) return PQ_OK;
-    pq_source_release(member->opened);
-    member->opened = NULL;
+    pq_source_release(*source);
     return PQ_FAIL(err, PQ_IO, "the file changed while its dataset was being read; try again");
+}
+
+static pq_status open_source(pq_member *member, pq_error *err)
+{
+    const pq_manifest *manifest = &member->pool->manifest;
+    pq_source *source;
+    if (member->opened) return PQ_OK;
+    if (manifest->open) member->can_reopen = true;
+    PQ_TRY(manifest->open
+               ? manifest->open(manifest->user, member->path, member->listed_size, &source, err)
+               : open_path(member, &source, err));
+    member->opened = source;
+    return PQ_OK;
 }
 
 pq_status pq_member_open_source(pq_member *member, pq_source **source, pq_error *err)
@@ -58,15 +63,18 @@ pq_status pq_member_open_source(pq_member *member, pq_source **source, pq_error 
     return status;
 }
 
-/* Only a borrower reads, so the descriptor stays open meanwhile. */
+/* Only a borrower reads, so a descriptor that is open stays so, and needs no lock. */
 static pq_status read_member(void *user, const pq_read_request *requests, size_t count,
                              pq_error *err)
 {
     pq_member *member = user;
-    pthread_mutex_lock(&member->lock);
-    pq_status status = open_source(member, err);
-    pthread_mutex_unlock(&member->lock);
-    return status == PQ_OK ? pq_source_read_ranges(member->opened, requests, count, err) : status;
+    if (!member->opened) {
+        pthread_mutex_lock(&member->lock);
+        pq_status status = open_source(member, err);
+        pthread_mutex_unlock(&member->lock);
+        PQ_TRY(status);
+    }
+    return pq_source_read_ranges(member->opened, requests, count, err);
 }
 
 static void learn(pq_member *member)

@@ -33,8 +33,8 @@ typedef struct {
 
     pthread_mutex_t lock; /* Recursive: reading the footer opens the descriptor. */
     size_t borrowers;
-    pq_file *file;     /* Reads through `opened`. */
-    pq_source *opened; /* NULL while there is no descriptor. */
+    pq_file *file;               /* Reads through `opened`. */
+    _Atomic(pq_source *) opened; /* NULL while there is no descriptor. */
     pq_file_version version;
     bool is_known, can_reopen, keeps_footer;
 } pq_member;

@@ -69,7 +69,7 @@ size_t pq_scan_pass_claim(const pq_scan *scan, pq_scan_task *task)
 typedef struct {
     double bytes;    /* Decompressed. */
     double repeated; /* What one more part would read again. */
-    double unpaged;  /* Of those that may be a single page, as stored and decompressed. */
+    double held;     /* By a worker at once: the pages of a batch. */
 } chunk_sizes;
 
 static void add_chunk(pq_scan *scan, size_t leaf, chunk_sizes *sizes)
@@ -87,7 +87,9 @@ static void add_chunk(pq_scan *scan, size_t leaf, chunk_sizes *sizes)
     sizes->repeated += bytes * PQ_MAX(dictionary_share, 0) + bytes / (double)PQ_MAX(pages, 1);
     /* A writer that does not count or index its pages, such as DuckDB, may make one of a chunk. */
     if (!pages && !chunk.column.has_offset_index_offset)
-        sizes->unpaged += (double)chunk.size + bytes;
+        sizes->held += (double)chunk.size + bytes;
+    else
+        sizes->held += bytes * PQ_BATCH_ROWS / (double)PQ_MAX(chunk.rows, PQ_BATCH_ROWS);
 }
 
 static chunk_sizes measure_chunks(pq_scan *scan)
@@ -106,24 +108,21 @@ static chunk_sizes measure_chunks(pq_scan *scan)
     return sizes;
 }
 
-/* Large rows, such as long texts, make a part worth while with fewer of them. Large pages leave
- * room for fewer workers, since each holds a page of every column; only a scan of them all is
- * judged for that. */
+/* Large rows, such as long texts, make a part worth while with fewer of them. Like large pages,
+ * they leave room for fewer workers. */
 static void weigh_rows(pq_scan *scan)
 {
     pq_context *context = scan->stream.context;
     const pq_file *file = scan->dataset->first;
     if (!file || !file->metadata.row_groups.count) return;
     bool may_split = has_few_groups(scan) && work_in(scan, 0) > LEAST_TASK_WORK;
-    bool may_crowd = scan->schema.field_count >= file->schema.type->field_count &&
-                     scan->dataset->members[0].listed_size >= context->memory_limit / 1024;
+    bool may_crowd = scan->dataset->members[0].listed_size >= context->memory_limit / 1024;
     if (!may_split && !may_crowd) return;
     chunk_sizes sizes = measure_chunks(scan);
     double parts = sizes.bytes / PQ_MAX(2 * sizes.repeated, LEAST_PART_BYTES);
     double rows = (double)file->metadata.row_groups.items[0].num_rows / PQ_MAX(parts, 1);
     if (parts >= 2) scan->part_rows = (uint64_t)PQ_MIN(PQ_MAX(rows, 1), USUAL_PART_ROWS);
-    if (may_crowd)
-        scan->page_bytes = (uint64_t)PQ_MIN(sizes.unpaged, (double)context->memory_limit / 2);
+    scan->page_bytes = (uint64_t)PQ_MIN(sizes.held, (double)context->memory_limit / 2);
     context->bytes_per_worker += scan->page_bytes;
 }
 

@@ -55,7 +55,7 @@ typedef struct {
 } pq_sink;
 
 /* Starts the stream and feeds all of it to the sink, in parallel. A sink that needs order uses
- * pq_task_await_turn; one that has enough uses pq_task_drop_later. */
+ * pq_task_await_turn; one that has enough uses pq_task_drop_rest. */
 pq_status pq_stream_drain(pq_stream *stream, const pq_sink *sink, void *self, pq_error *err);
 
 /* Runs the stream to its end and drops the rows, for the sake of what it counts on the way. */
