@@ -61,7 +61,9 @@ class Data:
     def text(self, source: Path, suffix: str) -> Path:
         """A Parquet file's rows as csv, jsonl or json, which is one array, beside it."""
         options = "(ARRAY true)" if suffix == "json" else ""
-        return self.copy(str(source.with_suffix(f".{suffix}")), f"FROM {sql_string(source)}", options)
+        return self.copy(
+            str(source.with_suffix(f".{suffix}")), f"FROM {sql_string(source)}", options
+        )
 
     def ours(self, name: str, table: str, *layout: str) -> Path:
         """Written anew in each race, since the writer is part of what is measured."""

@@ -317,3 +317,22 @@ def test_advice_orders_by_a_field_inside_a_struct(tmp_path):
     assert advice["command"].endswith("--sort at.x")
     real = profile_of(follow(advice, tmp_path), sql, tmp_path)["bytes"]["read"]
     assert real < path.stat().st_size / 4
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(["meta"], ["stats"], ["pages"], ["bloom"], ["bloom", "-c", "id", 1]),
+        *(["why", "--where", "id = 1"], ["advise"], ["verify"]),
+    ],
+)
+def test_a_csv_report_without_rows_has_its_header(sales, tmp_path, command):
+    def report(path, format_name, **expected):
+        return pqinspect(command[0], path, *command[1:], "--format", format_name, **expected)
+
+    empty, full = tmp_path / "empty.parquet", tmp_path / "full.parquet"
+    pqquery("-t", f"t={sales}", "SELECT * FROM t WHERE id < 0", "-o", empty)
+    is_verify = command == ["verify"]
+    full.write_bytes(b"RAP1" + sales.read_bytes()[4:] if is_verify else sales.read_bytes())
+    row = report(full, "jsonl", code=FAULT_FOUND if is_verify else 0).jsonl()[0]
+    assert report(empty, "csv").csv() == [list(row)]

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "support.h"
 #include "base/byte_masks.h"
+#include "support.h"
 #include "text/json_writer.h"
 #include "text/plain_lanes.h"
 #include "text/plain_values.h"

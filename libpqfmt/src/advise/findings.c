@@ -245,6 +245,7 @@ pq_status pq_report_findings(pq_inspection *inspection, const pq_survey *survey,
         PQ_TRY(pq_name_set_add(&proposal->partitions, inspection->listing.partitions[i].name,
                                &inspection->arena, err));
     PQ_TRY(pq_report_table(&inspection->report, "findings", true, err));
+    pq_report_header(&inspection->report, "finding,column,detail");
     PQ_TRY(check_files(&self, err));
     PQ_TRY(check_row_groups(&self, err));
     PQ_TRY(check_bounds(&self, err));

@@ -173,6 +173,7 @@ static pq_status report_row_groups(inquiry *self, pq_error *err)
     size_t count = self->remarks.size / sizeof *remarks;
     if (count) qsort(remarks, count, sizeof *remarks, compare_remarks);
     PQ_TRY(pq_report_table(&self->inspection->report, "row_groups", true, err));
+    pq_report_header(&self->inspection->report, "file,row_group,rows,rows_read,verdict,by,reason");
     for (size_t first = 0, i = 0; i < count; i++) {
         if (remarks[i].words) continue;
         PQ_TRY(report_row_group(self, &remarks[first], &remarks[i], err));

@@ -17,8 +17,19 @@ enum { SUMMED_AT_ONCE = 256 };
 static void unpack_portable(const uint8_t *packed, unsigned width, uint64_t first, size_t count,
                             uint32_t *numbers)
 {
+    enum { WIDEST_FOUR_IN_A_LOAD = 14 };
+    size_t done = 0;
+    if (width <= WIDEST_FOUR_IN_A_LOAD) {
+        uint64_t mask = ((uint64_t)1 << width) - 1;
+        for (uint64_t bit = first * width; done + 4 <= count;
+             done += 4, bit += (uint64_t)4 * width) {
+            uint64_t low = pq_load64(packed + bit / 8) >> bit % 8, high = low >> 2 * width;
+            pq_store64(numbers + done, (low & mask) | (low << (32 - width) & mask << 32));
+            pq_store64(numbers + done + 2, (high & mask) | (high << (32 - width) & mask << 32));
+        }
+    }
 #pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) numbers[i] = pq_unpack_one(packed, width, first + i);
+    for (; done < count; done++) numbers[done] = pq_unpack_one(packed, width, first + done);
 }
 
 #if PQ_X86

@@ -80,6 +80,9 @@ pq_status pq_report_bloom(pq_inspection *inspection, void *self, pq_error *err)
         return PQ_FAIL(err, PQ_USAGE, "name exactly one column to look for the values in");
     pq_visitor visitor = {.chunk = probes ? report_verdicts : report_filter};
     PQ_TRY(pq_report_table(&inspection->report, NULL, true, err));
+    pq_report_header(&inspection->report, probes ? "file,row_group,column,value,result"
+                                                 : "file,row_group,column,offset,size,distinct,"
+                                                   "bits_per_value,fpp,zones,zones_size");
     PQ_TRY(pq_inspection_visit(inspection, &visitor, self, err));
     if (inspection->report.has_rows) return PQ_OK;
     return pq_report_remark(&inspection->report,

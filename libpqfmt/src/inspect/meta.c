@@ -116,6 +116,8 @@ pq_status pq_report_meta(pq_inspection *inspection, void *self, pq_error *err)
         PQ_TRY(pq_report_table(&inspection->report, tables[i].name, is_last, err));
         PQ_TRY(pq_inspection_visit(inspection, &tables[i].visitor, self, err));
     }
+    pq_report_header(&inspection->report, "file,row_group,column,offset,size,uncompressed,values,"
+                                          "compression,bloom,column_index,offset_index,encodings");
     return PQ_OK;
 }
 
@@ -145,5 +147,8 @@ pq_status pq_report_stats(pq_inspection *inspection, void *self, pq_error *err)
 {
     static const pq_visitor visitor = {.chunk = report_statistics};
     PQ_TRY(pq_report_table(&inspection->report, NULL, true, err));
+    pq_report_header(&inspection->report,
+                     "file,row_group,column,values,nulls,nans,distinct,min,max,"
+                     "min_is_exact,max_is_exact,ignored_because");
     return pq_inspection_visit(inspection, &visitor, self, err);
 }

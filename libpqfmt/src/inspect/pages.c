@@ -114,6 +114,9 @@ pq_status pq_report_pages(pq_inspection *inspection, void *self, pq_error *err)
     (void)self;
     static const pq_visitor visitor = {.chunk = report_chunk, .unopened = salvage};
     PQ_TRY(pq_report_table(&inspection->report, NULL, true, err));
+    pq_report_header(&inspection->report,
+                     "file,row_group,column,page,type,encoding,offset,header_size,size,"
+                     "uncompressed,checksum,first_row,values,nulls,min,max");
     pq_read_workspace workspace = {.stored.context = inspection->context};
     pq_status status = pq_inspection_visit(inspection, &visitor, &workspace, err);
     pq_read_workspace_free(&workspace);

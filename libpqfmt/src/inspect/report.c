@@ -236,6 +236,9 @@ static pq_status end_table(pq_report *report, pq_error *err)
     report->in_table = false;
     if (has_format(report, PQ_PRINT_JSON)) pq_json_end(&report->json);
     if (report->rows) PQ_TRY(print_table(report, err));
+    if (!report->rows && report->header && has_format(report, PQ_PRINT_CSV))
+        PQ_TRY(pq_buffer_printf(&report->out, err, "%s\n", report->header));
+    report->header = NULL;
     report->rows = report->texts.size = report->cells.size = 0;
     memset(report->columns, 0, sizeof report->columns);
     return report->json.status;
@@ -297,6 +300,11 @@ pq_status pq_report_table(pq_report *report, const char *name, bool is_main, pq_
     if (name) open_object(report);
     pq_json_array(&report->json, name);
     return report->json.status;
+}
+
+void pq_report_header(pq_report *report, const char *names)
+{
+    report->header = names;
 }
 
 pq_status pq_report_row(pq_report *report, const pq_cell *cells, size_t count, pq_error *err)

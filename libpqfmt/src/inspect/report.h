@@ -102,6 +102,7 @@ typedef struct {
 
     /* The current table. */
     bool in_table, is_main;
+    const char *header;
     pq_report_column columns[PQ_REPORT_MAX_CELLS];
     size_t column_count, rows;
     pq_buffer texts, cells;
@@ -120,6 +121,10 @@ pq_status pq_report_facts(pq_report *report, const pq_cell *cells, size_t count,
 
 /* `name` is NULL if the table is the whole report. Otherwise one table is the main one. */
 pq_status pq_report_table(pq_report *report, const char *name, bool is_main, pq_error *err);
+
+/* The names of the current table's cells, with commas between, for CSV to show if it gets no row.
+ */
+void pq_report_header(pq_report *report, const char *names);
 
 /* A paragraph that only people see. */
 pq_status pq_report_remark(pq_report *report, const char *text, pq_error *err);

@@ -165,6 +165,7 @@ static pq_status verify_all(pq_inspection *inspection, void *user, pq_error *err
     verifier *self = user;
     self->inspection = inspection;
     PQ_TRY(pq_report_table(&inspection->report, "faults", true, err));
+    pq_report_header(&inspection->report, "file,row_group,column,check,fault");
     PQ_TRY(pq_inspection_visit(inspection, &visitor, self, err));
     return report_totals(self, err);
 }

@@ -22,7 +22,9 @@ pq_status pq_parts_init(pq_parts *parts, const pq_write_job *job, pq_error *err)
                         .lock = PTHREAD_MUTEX_INITIALIZER,
                         .list = {.context = job->context},
                         .arena = {.context = job->context}};
-    return pq_spill_new(job->context, &job->split, PQ_SPILL_WHEN_FULL, &parts->spill, err);
+    pq_spill_policy policy =
+        job->ordering == PQ_UNORDERED ? PQ_SPILL_IN_PASSING : PQ_SPILL_WHEN_FULL;
+    return pq_spill_new(job->context, &job->split, policy, &parts->spill, err);
 }
 
 void pq_parts_free(pq_parts *parts)

@@ -124,13 +124,15 @@ static pq_status flatten(pq_value_reader *reader, pq_error *err)
     return PQ_OK;
 }
 
-PQ_INLINE uint32_t greatest_code_body(const uint32_t *codes, size_t count)
+/* Not by the greatest, since SSE2 has no unsigned maximum. */
+PQ_INLINE bool are_below_body(const uint32_t *codes, size_t count, uint32_t limit)
 {
-    uint32_t greatest = 0;
-    for (size_t i = 0; i < count; i++) greatest = PQ_MAX(greatest, codes[i]);
-    return greatest;
+    uint32_t faults = 0;
+    for (size_t i = 0; i < count; i++) faults |= 0U - (codes[i] >= limit);
+    return !faults;
 }
-PQ_KERNEL(uint32_t, greatest_code, (const uint32_t *codes, size_t count), (codes, count))
+PQ_KERNEL(bool, are_below, (const uint32_t *codes, size_t count, uint32_t limit),
+          (codes, count, limit))
 
 static pq_status take_codes(pq_value_reader *reader, pq_selection picks, pq_error *err)
 {
@@ -145,10 +147,12 @@ static pq_status take_codes(pq_value_reader *reader, pq_selection picks, pq_erro
     uint32_t *codes = (uint32_t *)(reader->codes.data + reader->codes.size);
     PQ_TRY(pq_hybrid_skip(&reader->page_codes, reader->to_skip, err));
     PQ_TRY(pq_hybrid_pick(&reader->page_codes, picks, codes, err));
-    uint32_t greatest = greatest_code(codes, picks.count);
-    if (greatest >= reader->dictionary.entry_count)
-        return PQ_FAIL(err, PQ_BAD_DATA, "code %u is past the dictionary's %u entries", greatest,
-                       reader->dictionary.entry_count);
+    uint32_t entries = reader->dictionary.entry_count;
+    if (!are_below(codes, picks.count, entries)) {
+        while (*codes < entries) codes++;
+        return PQ_FAIL(err, PQ_BAD_DATA, "code %u is past the dictionary's %u entries", *codes,
+                       entries);
+    }
     reader->codes.size += picks.count * sizeof *codes;
     return reader->is_flat ? flatten(reader, err) : PQ_OK;
 }

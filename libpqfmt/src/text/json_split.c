@@ -1,7 +1,7 @@
 #include <glib.h>
 
-#include "base/limits.h"
 #include "base/byte_masks.h"
+#include "base/limits.h"
 #include "text/json.h"
 #include "vector/numeral.h"
 

@@ -28,7 +28,7 @@ struct pq_spill {
     const pq_type *schema;
     pq_spill_policy policy;
     pthread_mutex_t lock; /* For the list of slabs. */
-    slab *slabs;
+    slab *slabs, *spares;
     _Atomic uint64_t file_size;
     spill_writer writers[];
 };
@@ -63,14 +63,19 @@ static void free_slab(const pq_spill *spill, slab *unused)
     pq_free(unused);
 }
 
+static void free_slabs(const pq_spill *spill, slab *list)
+{
+    for (slab *next; list; list = next) {
+        next = list->next;
+        free_slab(spill, list);
+    }
+}
+
 void pq_spill_free(pq_spill *spill)
 {
     if (!spill) return;
-    while (spill->slabs) {
-        slab *next = spill->slabs->next;
-        free_slab(spill, spill->slabs);
-        spill->slabs = next;
-    }
+    free_slabs(spill, spill->slabs);
+    free_slabs(spill, spill->spares);
     for (int i = 0; i < spill->context->threads; i++) pq_arena_free(&spill->writers[i].scratch);
     pq_free(spill);
 }
@@ -81,8 +86,15 @@ static void let_go(pq_spill *spill, slab *held)
     pthread_mutex_lock(&spill->lock);
     *held->link = held->next;
     if (held->next) held->next->link = held->link;
+    bool is_kept = spill->policy == PQ_SPILL_IN_PASSING && !held->in_file &&
+                   held->capacity == LARGEST_SLAB &&
+                   pq_spill_has_room(spill->context, pq_working_memory(spill->context) / 2);
+    if (is_kept) {
+        held->next = spill->spares;
+        spill->spares = held;
+    }
     pthread_mutex_unlock(&spill->lock);
-    free_slab(spill, held);
+    if (!is_kept) free_slab(spill, held);
 }
 
 void pq_spill_retain(const pq_spill_block *block)
@@ -95,13 +107,24 @@ void pq_spill_release(pq_spill *spill, const pq_spill_block *block)
     let_go(spill, block->slab);
 }
 
+static slab *take_spare(pq_spill *spill)
+{
+    pthread_mutex_lock(&spill->lock);
+    slab *spare = spill->spares;
+    if (spare) spill->spares = spare->next;
+    pthread_mutex_unlock(&spill->lock);
+    return spare;
+}
+
 static pq_status new_slab(pq_spill *spill, spill_writer *writer, size_t size, pq_error *err)
 {
     size_t capacity = size > LARGEST_SLAB / 4
                           ? size
                           : PQ_MIN(4 * PQ_MAX(size, writer->bytes_held), (size_t)LARGEST_SLAB);
-    bool in_file = spill->policy == PQ_SPILL_ALWAYS || !pq_spill_has_room(spill->context, capacity);
-    slab *added = pq_alloc(spill->context, 1, sizeof *added + (in_file ? 0 : capacity), err);
+    slab *added = capacity == LARGEST_SLAB ? take_spare(spill) : NULL;
+    bool in_file = !added && (spill->policy == PQ_SPILL_ALWAYS ||
+                              !pq_spill_has_room(spill->context, capacity));
+    if (!added) added = pq_alloc(spill->context, 1, sizeof *added + (in_file ? 0 : capacity), err);
     if (!added) return PQ_NO_MEMORY;
     *added = (slab){.link = &spill->slabs, .holders = 1, .in_file = in_file};
     added->capacity = in_file ? PQ_MAX(size, (size_t)PQ_EXTENT) : capacity;

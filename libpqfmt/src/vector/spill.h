@@ -11,8 +11,9 @@
 typedef struct pq_spill pq_spill;
 
 typedef enum {
-    PQ_SPILL_ALWAYS,   /* Every block goes to the file. */
-    PQ_SPILL_WHEN_FULL /* Blocks stay in memory while pq_spill_has_room. */
+    PQ_SPILL_ALWAYS,    /* Every block goes to the file. */
+    PQ_SPILL_WHEN_FULL, /* Blocks stay in memory while pq_spill_has_room. */
+    PQ_SPILL_IN_PASSING /* The same, and the memory of those released is kept for later ones. */
 } pq_spill_policy;
 
 /* Where some rows were put. The caller keeps these, so one spill serves any number of partitions

@@ -6,7 +6,6 @@
 #include "write/choice.h"
 
 #include "format/encode.h"
-#include "write/page_codec.h"
 
 enum {
     STRETCH_VALUES = 1024,
@@ -27,6 +26,7 @@ static const double CODEC_COST = 1.0 / 16;
 /* In bytes for each value. */
 typedef struct {
     pq_encoding best;
+    bool is_hopeless; /* Even a long stretch did not shrink. */
     double best_stored, plain_stored, plain_raw;
     double runs; /* The share of values that differ from the one before. */
 } trial;
@@ -83,6 +83,7 @@ static pq_status try_encodings(pq_chunk_encoder *encoder, pq_leaf_data stretch,
         least_cost = cost;
         result->best = candidates[i];
         result->best_stored = stored;
+        result->is_hopeless = codec.is_idle && encoder->page.size >= STRETCH_BYTES / 2;
     }
     return PQ_OK;
 }
@@ -142,7 +143,7 @@ static pq_status estimate_distinct(const pq_leaf_data *data, pq_arena *scratch, 
 }
 
 static pq_status choose_from_samples(pq_chunk_encoder *encoder, const pq_leaf_data *data,
-                                     pq_compression compression, pq_encoding *fallback,
+                                     pq_page_codec *codec, pq_encoding *fallback,
                                      pq_dictionary *dictionary, pq_error *err)
 {
     pq_arena *scratch = &encoder->scratch;
@@ -160,15 +161,16 @@ static pq_status choose_from_samples(pq_chunk_encoder *encoder, const pq_leaf_da
         pq_strings_size(stretch.values, stretch.value_count) > DICTIONARY_BYTES)
         return PQ_OK; /* No encoding does anything for one huge value. */
     trial tried;
-    PQ_TRY(try_encodings(encoder, stretch, compression, &tried, err));
+    PQ_TRY(try_encodings(encoder, stretch, codec->compression, &tried, err));
     *fallback = tried.best;
+    codec->is_idle = tried.is_hopeless;
     size_t affordable = affordable_entries(&tried, data->value_count);
     if (distinct > affordable) return PQ_OK;
     return pq_dictionary_build(data, affordable, DICTIONARY_BYTES, scratch, dictionary, err);
 }
 
 pq_status pq_choose_encoding(pq_chunk_encoder *encoder, const pq_leaf_data *data,
-                             const pq_leaf_plan *plan, pq_encoding *encoding,
+                             const pq_leaf_plan *plan, pq_page_codec *codec, pq_encoding *encoding,
                              pq_dictionary *dictionary, pq_error *err)
 {
     *encoding = PQ_ENCODING_PLAIN;
@@ -184,7 +186,9 @@ pq_status pq_choose_encoding(pq_chunk_encoder *encoder, const pq_leaf_data *data
         PQ_TRY(pq_dictionary_build(data, FORCED_DICTIONARY_BYTES / pq_type_width(data->leaf->type),
                                    FORCED_DICTIONARY_BYTES, &encoder->scratch, dictionary, err));
     else
-        PQ_TRY(choose_from_samples(encoder, data, plan->compression, encoding, dictionary, err));
-    if (dictionary->codes) *encoding = PQ_ENCODING_RLE_DICTIONARY;
+        PQ_TRY(choose_from_samples(encoder, data, codec, encoding, dictionary, err));
+    if (!dictionary->codes) return PQ_OK;
+    *encoding = PQ_ENCODING_RLE_DICTIONARY;
+    codec->is_idle = false;
     return PQ_OK;
 }

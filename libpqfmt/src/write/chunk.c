@@ -175,12 +175,15 @@ static pq_status describe_pages(chunk_job *job, const pq_page_summary *pages, si
                             &chunk->column_index, err);
 }
 
-/* Room for the other pages at the first one's rate, since growing by steps copies them over and over. */
-static pq_status reserve_for_rest(const chunk_job *job, size_t first_size, position end, pq_error *err)
+/* Room for the other pages at the first one's rate, since growing by steps copies them over and
+ * over. */
+static pq_status reserve_for_rest(const chunk_job *job, size_t first_size, position end,
+                                  pq_error *err)
 {
     enum { MOST_PAGES = 32 };
     size_t pages = PQ_MIN((job->data->rows - 1) / end.row, (size_t)MOST_PAGES);
-    return pq_buffer_reserve(&job->chunk->pages, pages * PQ_MIN(first_size + first_size / 16, (size_t)PAGE_BYTES), err);
+    return pq_buffer_reserve(&job->chunk->pages,
+                             pages * PQ_MIN(first_size + first_size / 16, (size_t)PAGE_BYTES), err);
 }
 
 static pq_status put_data_pages(chunk_job *job, pq_error *err)
@@ -256,8 +259,8 @@ static pq_status encode_chunk(chunk_job *job, pq_error *err)
 {
     const pq_leaf *leaf = job->data->leaf;
     pq_encoded_chunk *chunk = job->chunk;
-    PQ_TRY(pq_choose_encoding(job->encoder, job->data, job->plan, &job->encoding, &job->dictionary,
-                              err));
+    PQ_TRY(pq_choose_encoding(job->encoder, job->data, job->plan, job->codec, &job->encoding,
+                              &job->dictionary, err));
     if (job->dictionary.codes) {
         job->value_bytes = (pq_bit_width(job->dictionary.entry_count) + 7) / 8;
         chunk->metadata.has_dictionary_page_offset = true;

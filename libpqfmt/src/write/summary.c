@@ -67,12 +67,13 @@ PQ_INLINE bool precedes(const pq_string *a, const pq_string *b)
     if (a_head != b_head) return __builtin_bswap32(a_head) < __builtin_bswap32(b_head);
     pq_bytes first = pq_string_bytes(a), second = pq_string_bytes(b);
     size_t shared = pq_shared_prefix(first, second);
-    return (shared < second.size) & ((shared == first.size) | (first.data[shared] < second.data[shared]));
+    return (shared < second.size) &
+           ((shared == first.size) | (first.data[shared] < second.data[shared]));
 }
 
 /* Of the strings whose flag is set, of which there is one; or of all, without `wanted`. */
 PQ_INLINE void bound_strings_body(const pq_string *strings, const uint8_t *wanted, size_t count,
-                          pq_page_summary *summary)
+                                  pq_page_summary *summary)
 {
     size_t first = 0;
     while (wanted && !wanted[first]) first++;
@@ -87,7 +88,10 @@ PQ_INLINE void bound_strings_body(const pq_string *strings, const uint8_t *wante
     summary->min.bytes = pq_string_bytes(least);
     summary->max.bytes = pq_string_bytes(greatest);
 }
-PQ_VOID_KERNEL(bound_strings, (const pq_string *strings, const uint8_t *wanted, size_t count, pq_page_summary *summary), (strings, wanted, count, summary))
+PQ_VOID_KERNEL(bound_strings,
+               (const pq_string *strings, const uint8_t *wanted, size_t count,
+                pq_page_summary *summary),
+               (strings, wanted, count, summary))
 
 /* INT96 has an order only under a column order that few readers know. */
 static bool has_order(const pq_leaf *leaf)
