@@ -163,7 +163,7 @@ static pq_status write_rows(pq_sample *sample, const char *path, pq_layout *layo
 {
     pq_arena *arena = &sample->inspection->arena;
     pq_operator *rows;
-    PQ_TRY(pq_table_scan_new(arena, &sample->rows, &rows, err));
+    PQ_TRY(pq_table_scan_new(arena, &sample->rows, PQ_BATCH_ROWS, &rows, err));
     pq_layout_set_max_partitions(layout, sample->inspection->listing.file_count);
     return pq_write(&rows->stream, path, layout, NULL, err);
 }

@@ -88,7 +88,7 @@ typedef struct {
 
 typedef struct {
     pq_operator base;
-    uint64_t first, step, next_row;
+    uint64_t first, step, next_row, task_rows;
     const pq_table *table; /* Set if the range is of its row numbers. */
 } range;
 
@@ -98,7 +98,7 @@ static pq_status claim_range(pq_stream *stream, int index, bool *found, pq_error
     range *self = (range *)stream;
     range_worker *worker = pq_operator_worker(&self->base, index);
     worker->next_row = self->next_row;
-    self->next_row += PQ_MIN(stream->row_limit - self->next_row, (uint64_t)RANGE_TASK_ROWS);
+    self->next_row += PQ_MIN(stream->row_limit - self->next_row, self->task_rows);
     worker->end_row = self->next_row;
     *found = worker->next_row < worker->end_row;
     return PQ_OK;
@@ -121,6 +121,13 @@ static pq_status next_of_range(pq_stream *stream, int index, pq_batch *batch, pq
     return PQ_OK;
 }
 
+static void cut_range(range *self, uint64_t task_rows)
+{
+    pq_stream *stream = &self->base.stream;
+    self->task_rows = task_rows;
+    stream->task_limit = stream->row_limit / task_rows + (stream->row_limit % task_rows != 0);
+}
+
 pq_status pq_range_new(pq_arena *arena, int64_t first, int64_t step, uint64_t count,
                        const pq_type *schema, pq_operator **result, pq_error *err)
 {
@@ -131,16 +138,17 @@ pq_status pq_range_new(pq_arena *arena, int64_t first, int64_t step, uint64_t co
     self->first = (uint64_t)first;
     self->step = (uint64_t)step;
     self->base.stream.row_limit = count;
-    self->base.stream.task_limit = count / RANGE_TASK_ROWS + (count % RANGE_TASK_ROWS != 0);
+    cut_range(self, RANGE_TASK_ROWS);
     *result = &self->base;
     return PQ_OK;
 }
 
-pq_status pq_table_scan_new(pq_arena *arena, const pq_table *table, pq_operator **result,
-                            pq_error *err)
+pq_status pq_table_scan_new(pq_arena *arena, const pq_table *table, size_t task_rows,
+                            pq_operator **result, pq_error *err)
 {
     PQ_TRY(pq_range_new(arena, 0, 1, table->count, table->schema, result, err));
     ((range *)*result)->table = table;
+    cut_range((range *)*result, task_rows);
     return PQ_OK;
 }
 

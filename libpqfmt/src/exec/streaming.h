@@ -29,9 +29,9 @@ pq_status pq_union_new(pq_arena *arena, pq_stream *const *inputs, size_t count,
 pq_status pq_range_new(pq_arena *arena, int64_t first, int64_t step, uint64_t count,
                        const pq_type *schema, pq_operator **result, pq_error *err);
 
-/* A table in memory, which stays whole. */
-pq_status pq_table_scan_new(pq_arena *arena, const pq_table *table, pq_operator **result,
-                            pq_error *err);
+/* A table in memory, which stays whole, in tasks of `task_rows`. */
+pq_status pq_table_scan_new(pq_arena *arena, const pq_table *table, size_t task_rows,
+                            pq_operator **result, pq_error *err);
 
 /* Some columns of a pile, which stays whole: one for each of the schema's; NULL means all. */
 pq_status pq_pile_scan_new(pq_arena *arena, const pq_pile *pile, const size_t *columns,

@@ -38,6 +38,8 @@ typedef struct {
     pq_band band;
 } pq_join_index;
 
+enum { PQ_INDEX_BYTES_PER_ROW = 48 }; /* A generous guess, beyond the rows themselves. */
+
 /* Free the index even if this fails. A zeroed one may be freed too. Add the rows, then build. */
 pq_status pq_join_index_init(pq_join_index *index, pq_context *context, const pq_type *schema,
                              pq_join_keys keys, pq_error *err);

@@ -1,16 +1,23 @@
 #include "exec/join/join.h"
 
-#include "exec/hashing/key_table.h"
-#include "exec/hashing/partition_walk.h"
-#include "exec/join/probe.h"
+#include "exec/join/part.h"
+#include "exec/streaming.h"
 #include "vector/spill.h"
 
 /* Heuristics: a build side is swapped if it has this many rows, and that many times the other's. */
-enum { SWAP_ROWS = 64 << 10, SWAP_RATIO = 8, INDEX_BYTES_PER_ROW = 48 };
+enum { SWAP_ROWS = 64 << 10, SWAP_RATIO = 8 };
 
 enum { MIN_RESERVED_ROWS = 256 << 10, MAX_RESERVED_ROWS = 16 << 20 };
 
 enum { TASK_BUILD_ROWS = 4 * PQ_BATCH_ROWS };
+
+/* For a join without keys. */
+enum {
+    TASK_PAIRS = 8 << 20,
+    FEWEST_TASK_ROWS = 256,
+    MAX_RECUT_ROWS = 1 << 20,
+    RECUT_CELL_BYTES = 256
+};
 
 typedef enum { IDLE, LOADING, PROBING, EMITTING_BUILD_ROWS } phase;
 
@@ -19,14 +26,7 @@ typedef struct {
     pq_prober prober;
     phase phase;
     size_t build_row, build_end; /* Those left to emit. */
-    /* Once spilled: its partition. */
-    pq_join_spec spec; /* With its own choice of build side. */
-    pq_join_index index;
-    pq_partition_walk walk;
-    size_t build_block, probe_block;
-    pq_buffer
-        probe_matches; /* A batch's worth of bits for each probe block, if pieces need them. */
-    pq_arena read_memory;
+    pq_join_part part;           /* Only its spec is of use unless the join has spilled. */
 } join_worker;
 
 typedef struct {
@@ -36,6 +36,8 @@ typedef struct {
     atomic_bool build_has_rows, build_has_null;
     pq_stream *swapped; /* The rows that were first collected as the build side. */
     bool passes_through;
+    pq_table probe_rows; /* If they were cut into other tasks, which `recut` gives. */
+    pq_operator *recut;
 
     _Atomic uint64_t collected_rows;
     atomic_bool spilled;
@@ -119,7 +121,7 @@ static pq_status collect_build_side(join *self, pq_error *err)
     PQ_TRY(new_partitions(self, self->spec.build_side, err));
     PQ_TRY(pq_join_index_init(&self->index, input->context, input->schema, self->spec.keys, err));
     /* Room must be left for the index, and for the columns to double as they grow. */
-    build_tap tap = {*input, self, input, INDEX_BYTES_PER_ROW};
+    build_tap tap = {*input, self, input, PQ_INDEX_BYTES_PER_ROW};
     tap.stream.ops = &ops;
     for (size_t i = 0; i < input->schema->field_count; i++)
         tap.row_bytes += 2 * pq_type_width(input->schema->fields[i].type);
@@ -180,18 +182,6 @@ static bool only_filters(const join *self)
     return once && spec->keys.count == 1 && !spec->residual;
 }
 
-static pq_status build_index(const pq_join_spec *spec, pq_join_index *index, bool shared,
-                             pq_error *err)
-{
-    bool keeps = keeps_build_rows(spec);
-    pq_index_use use = {.shared = shared,
-                        .notes_matches = keeps,
-                        .wants_one_match =
-                            !pq_join_emits_right(spec->kind) && !spec->residual && !keeps,
-                        .inequalities = spec->inequalities[spec->build_side]};
-    return pq_join_index_build(index, use, err);
-}
-
 static pq_status mark_build_rows(void *self, const pq_task *task, const pq_batch *batch,
                                  pq_error *err)
 {
@@ -210,10 +200,27 @@ static pq_status probe_first(join *self, pq_error *err)
     return pq_stream_drain(self->base.input, &(pq_sink){.consume = mark_build_rows}, self, err);
 }
 
+/* Testing every pair makes much work of a few rows, so one row group must not be one task. */
+static pq_status recut_probe_side(join *self, pq_error *err)
+{
+    pq_stream *probe = self->base.input;
+    size_t task_rows = PQ_MAX(TASK_PAIRS / (self->index.rows.count + 1), (size_t)FEWEST_TASK_ROWS);
+    if (self->spec.keys.count || !self->spec.residual || probe->row_limit > MAX_RECUT_ROWS ||
+        probe->row_limit / task_rows / 2 <= probe->task_limit ||
+        !pq_spill_has_room(probe->context,
+                           probe->row_limit * probe->schema->field_count * RECUT_CELL_BYTES))
+        return PQ_OK;
+    PQ_TRY(pq_table_init(&self->probe_rows, probe->context, probe->schema, err));
+    PQ_TRY(pq_table_collect(&self->probe_rows, probe, UINT64_MAX, err));
+    PQ_TRY(pq_table_scan_new(&self->index.memory, &self->probe_rows, task_rows, &self->recut, err));
+    self->base.input = &self->recut->stream;
+    return pq_stream_start(self->base.input, err);
+}
+
 static pq_status start_in_memory(join *self, pq_error *err)
 {
     const pq_join_spec *spec = &self->spec;
-    pq_stream *stream = &self->base.stream, *probe = self->base.input;
+    pq_stream *stream = &self->base.stream;
     pq_join_keep keep = pq_join_keeps(spec->kind, pq_other_side(spec->build_side));
     if (!self->index.rows.count && (keep == PQ_KEEP_NONE || keep == PQ_KEEP_MATCHED)) {
         self->base.method = "ended by an empty side";
@@ -221,7 +228,7 @@ static pq_status start_in_memory(join *self, pq_error *err)
         stream->row_limit = stream->task_limit = 0;
         return PQ_OK;
     }
-    PQ_TRY(build_index(spec, &self->index, true, err));
+    PQ_TRY(pq_join_build_index(spec, &self->index, true, err));
     if (spec->observe)
         PQ_TRY(spec->observe(spec->observer, &self->index, only_filters(self),
                              &self->passes_through, err));
@@ -231,8 +238,10 @@ static pq_status start_in_memory(join *self, pq_error *err)
                         : spec->keys.count       ? "hash table"
                         : self->index.band.order ? "sorted bands"
                                                  : NULL;
+    PQ_TRY(pq_stream_start(self->base.input, err));
+    PQ_TRY(recut_probe_side(self, err));
     if (keeps_build_rows(spec) && !pq_join_emits_right(spec->kind)) return probe_first(self, err);
-    PQ_TRY(pq_stream_start(probe, err));
+    const pq_stream *probe = self->base.input;
     self->unfinished = 1;
     stream->task_limit = probe->task_limit;
     if (keeps_build_rows(&self->spec) && stream->task_limit < SIZE_MAX) stream->task_limit++;
@@ -248,10 +257,11 @@ static pq_status start(pq_stream *stream, pq_error *err)
     if (should_swap(self)) PQ_TRY(swap_sides(self, err));
     for (int i = 0; i < stream->context->threads; i++) {
         join_worker *worker = pq_operator_worker(&self->base, i);
-        worker->read_memory.context = worker->probe_matches.context = stream->context;
-        worker->spec = self->spec;
-        worker->prober = (pq_prober){.spec = &worker->spec,
-                                     .index = self->spilled ? &worker->index : &self->index,
+        worker->part = (pq_join_part){.spec = self->spec,
+                                      .memory = {.context = stream->context},
+                                      .probe_matches = {.context = stream->context}};
+        worker->prober = (pq_prober){.spec = &worker->part.spec,
+                                     .index = self->spilled ? &worker->part.index : &self->index,
                                      .build_has_rows = self->build_has_rows,
                                      .build_has_null = self->build_has_null,
                                      .memory = {.context = stream->context}};
@@ -274,9 +284,8 @@ static pq_status claim(pq_stream *stream, int index, bool *found, pq_error *err)
         return PQ_OK;
     }
     if (self->spilled) {
-        worker->build_block = 0;
         *found = self->next_partition < self->partition_count;
-        if (*found) pq_walk_begin(&worker->walk, self->partitions, self->next_partition++);
+        if (*found) pq_join_part_begin(&worker->part, self->partitions, self->next_partition++);
         worker->phase = LOADING;
         return PQ_OK;
     }
@@ -293,122 +302,16 @@ static pq_status claim(pq_stream *stream, int index, bool *found, pq_error *err)
     return PQ_OK;
 }
 
-/* Whichever is smaller in the part in hand, so that a hot key's rows are streamed. */
-static pq_join_side side_to_build(const join *self, const pq_partition_walk *walk)
-{
-    bool left_is_smaller = walk->piles[PQ_LEFT]->bytes < walk->piles[PQ_RIGHT]->bytes;
-    return left_is_smaller && pq_join_can_build_left(&self->spec) ? PQ_LEFT : PQ_RIGHT;
-}
-
-static uint64_t memory_for(uint64_t bytes, uint64_t rows)
-{
-    return 2 * bytes + INDEX_BYTES_PER_ROW * rows;
-}
-
-static uint64_t memory_to_build(const join *self, const pq_partition_walk *walk)
-{
-    const pq_pile *pile = walk->piles[side_to_build(self, walk)];
-    return memory_for(pile->bytes, pile->rows);
-}
-
-/* The end of as many blocks from `first` as there is room for, and at least one. */
-static size_t end_of_piece(const pq_partition_walk *walk, const pq_pile *pile, size_t first)
-{
-    size_t end = first;
-    for (uint64_t size = 0; end < pile->block_count; end++) {
-        size += memory_for(pile->blocks[end].size, pile->blocks[end].rows);
-        if (end > first && !pq_walk_has_room(walk, size)) break;
-    }
-    return end;
-}
-
-/* With `seen`, which has the pile's schema, rows that repeat are loaded once. */
-static pq_status load_rows(join_worker *worker, const pq_pile *pile, pq_key_table *seen,
-                           pq_error *err)
-{
-    pq_arena *memory = &worker->read_memory;
-    size_t end = seen ? pile->block_count : end_of_piece(&worker->walk, pile, worker->build_block);
-    while (worker->build_block < end) {
-        pq_batch batch;
-        PQ_TRY(pq_pile_next(pile, &worker->build_block, memory, &batch, err));
-        if (seen) {
-            size_t known = seen->keys.count;
-            uint32_t *ids;
-            PQ_ARENA_ARRAY(ids, memory, batch.count, err);
-            PQ_TRY(pq_key_table_intern(seen, batch.columns, batch.count, memory, ids, err));
-            if (seen->keys.count == known) continue;
-            PQ_TRY(
-                pq_table_slice(&seen->keys, known, seen->keys.count - known, memory, &batch, err));
-        }
-        PQ_TRY(pq_table_append(&worker->index.rows, batch.columns,
-                               (pq_selection){.count = batch.count}, err));
-    }
-    return PQ_OK;
-}
-
-/* Splits the part in hand as far as that helps, and chooses its build side. */
-static pq_status plan_part(join *self, int index, bool *wants_distinct, pq_error *err)
-{
-    join_worker *worker = pq_operator_worker(&self->base, index);
-    pq_partition_walk *walk = &worker->walk;
-    while (pq_walk_should_split(walk, memory_to_build(self, walk)))
-        PQ_TRY(pq_walk_split(walk, index, &self->base, err));
-    /* A key may be hot on both sides. Where only existence counts, one of its rows will do. */
-    *wants_distinct = !pq_join_emits_right(self->spec.kind) && !self->spec.residual &&
-                      !pq_walk_has_room(walk, memory_to_build(self, walk));
-    worker->spec.build_side = *wants_distinct ? PQ_RIGHT : side_to_build(self, walk);
-    worker->probe_matches.size = 0;
-    return PQ_OK;
-}
-
-static pq_status load_piece(join *self, int index, pq_error *err)
-{
-    join_worker *worker = pq_operator_worker(&self->base, index);
-    pq_context *context = self->base.stream.context;
-    bool wants_distinct = false;
-    pq_join_index_free(&worker->index);
-    if (!worker->build_block) PQ_TRY(plan_part(self, index, &wants_distinct, err));
-    const pq_pile *pile = worker->walk.piles[worker->spec.build_side];
-    PQ_TRY(pq_join_index_init(&worker->index, context, pile->schema, self->spec.keys, err));
-    pq_key_table seen = {0};
-    pq_status status =
-        wants_distinct ? pq_key_table_init(&seen, context, pile->schema, err) : PQ_OK;
-    if (status == PQ_OK) status = load_rows(worker, pile, wants_distinct ? &seen : NULL, err);
-    pq_key_table_free(&seen);
-    PQ_TRY(status);
-    worker->prober.pieces_follow = worker->build_block < pile->block_count;
-    worker->build_row = worker->probe_block = 0;
-    worker->build_end = worker->index.rows.count;
-    worker->phase = PROBING;
-    return build_index(&worker->spec, &worker->index, false, err);
-}
-
-static pq_status read_probe_block(join_worker *worker, pq_batch *batch, pq_error *err)
-{
-    enum { BLOCK_BYTES = PQ_BATCH_ROWS / 8 };
-    pq_join_side side = pq_other_side(worker->spec.build_side);
-    const pq_pile *pile = worker->walk.piles[side];
-    pq_buffer *bits = &worker->probe_matches;
-    if (worker->prober.pieces_follow && !bits->size &&
-        pq_join_keeps(worker->spec.kind, side) != PQ_KEEP_NONE) {
-        PQ_TRY(pq_buffer_renew(bits, pile->block_count * BLOCK_BYTES, err));
-        memset(bits->data, 0, bits->size);
-    }
-    worker->prober.earlier_matches =
-        bits->size ? (uint64_t *)(bits->data + worker->probe_block * BLOCK_BYTES) : NULL;
-    return pq_pile_next(pile, &worker->probe_block, &worker->read_memory, batch, err);
-}
-
 /* Feeds the prober, or else moves on to the next phase. */
 static pq_status feed(join *self, int index, pq_error *err)
 {
     join_worker *worker = pq_operator_worker(&self->base, index);
     pq_batch batch;
-    PQ_TRY(self->spilled ? read_probe_block(worker, &batch, err)
+    PQ_TRY(self->spilled ? pq_join_part_read(&worker->part, &worker->prober, &batch, err)
                          : pq_stream_next(self->base.input, index, &batch, err));
     if (batch.count) return pq_prober_feed(&worker->prober, &batch, err);
     bool is_last = self->spilled || --self->unfinished == 0;
-    worker->phase = is_last && keeps_build_rows(&worker->spec) ? EMITTING_BUILD_ROWS : IDLE;
+    worker->phase = is_last && keeps_build_rows(&worker->part.spec) ? EMITTING_BUILD_ROWS : IDLE;
     return PQ_OK;
 }
 
@@ -428,7 +331,12 @@ static pq_status pass_through(const join *self, int index, pq_batch *batch, pq_e
 static pq_status next_joined(join *self, int index, pq_batch *batch, pq_error *err)
 {
     join_worker *worker = pq_operator_worker(&self->base, index);
-    if (worker->phase == LOADING) PQ_TRY(load_piece(self, index, err));
+    if (worker->phase == LOADING) {
+        PQ_TRY(pq_join_part_load(&worker->part, index, &self->base, err));
+        worker->build_row = 0;
+        worker->build_end = worker->part.index.rows.count;
+        worker->phase = PROBING;
+    }
     while (worker->phase == PROBING) {
         PQ_TRY(pq_prober_next(&worker->prober, &worker->base.scratch, batch, err));
         if (batch->count) return PQ_OK;
@@ -447,10 +355,7 @@ static pq_status next(pq_stream *stream, int index, pq_batch *batch, pq_error *e
     if (self->passes_through) return pass_through(self, index, batch, err);
     for (;; worker->phase = LOADING) {
         PQ_TRY(next_joined(self, index, batch, err));
-        if (batch->count) return PQ_OK;
-        if (worker->prober.pieces_follow) continue;
-        worker->build_block = 0;
-        if (!pq_walk_advance(&worker->walk)) return PQ_OK;
+        if (batch->count || !self->spilled || !pq_join_part_advance(&worker->part)) return PQ_OK;
     }
 }
 
@@ -460,11 +365,10 @@ static void close_join(pq_stream *stream)
     for (int i = 0; i < stream->context->threads; i++) {
         join_worker *worker = pq_operator_worker(&self->base, i);
         pq_prober_free(&worker->prober);
-        pq_join_index_free(&worker->index);
-        pq_walk_free(&worker->walk);
-        pq_arena_free(&worker->read_memory);
-        pq_buffer_free(&worker->probe_matches);
+        pq_join_part_free(&worker->part);
     }
+    if (self->recut) pq_stream_close(&self->recut->stream);
+    pq_table_free(&self->probe_rows);
     pq_join_index_free(&self->index);
     pq_partitions_free(&self->partitions[PQ_LEFT]);
     pq_partitions_free(&self->partitions[PQ_RIGHT]);
@@ -506,5 +410,5 @@ void pq_join_move(pq_operator *op, pq_stream *probe, pq_join_columns outputs, co
     op->stream.schema = schema;
     spec->outputs = outputs;
     for (int i = 0; i < op->stream.context->threads; i++)
-        ((join_worker *)pq_operator_worker(op, i))->spec = *spec;
+        ((join_worker *)pq_operator_worker(op, i))->part.spec = *spec;
 }

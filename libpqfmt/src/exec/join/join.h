@@ -2,7 +2,7 @@
  *
  * One side is collected and indexed, and the other streams past it. If the first does not fit in
  * memory, both go to hash partitions, which are then joined pair by pair, and split further where
- * need be. Rows that share one key cannot be split, so they are built a piece at a time. */
+ * need be. */
 #ifndef PQ_EXEC_JOIN_JOIN_H
 #define PQ_EXEC_JOIN_JOIN_H
 

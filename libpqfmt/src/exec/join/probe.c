@@ -24,6 +24,18 @@ pq_join_keep pq_join_keeps(pq_join_kind kind, pq_join_side side)
     }
 }
 
+pq_status pq_join_build_index(const pq_join_spec *spec, pq_join_index *index, bool shared,
+                              pq_error *err)
+{
+    bool keeps = pq_join_keeps(spec->kind, spec->build_side) != PQ_KEEP_NONE;
+    pq_index_use use = {.shared = shared,
+                        .notes_matches = keeps,
+                        .wants_one_match =
+                            !pq_join_emits_right(spec->kind) && !spec->residual && !keeps,
+                        .inequalities = spec->inequalities[spec->build_side]};
+    return pq_join_index_build(index, use, err);
+}
+
 void pq_prober_free(pq_prober *prober)
 {
     pq_evaluator_free(prober->residual);

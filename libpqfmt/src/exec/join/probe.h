@@ -14,6 +14,10 @@ static inline pq_join_side pq_other_side(pq_join_side side)
     return side == PQ_LEFT ? PQ_RIGHT : PQ_LEFT;
 }
 
+/* Builds an index of the spec's build side, fit for probing. */
+pq_status pq_join_build_index(const pq_join_spec *spec, pq_join_index *index, bool shared,
+                              pq_error *err);
+
 typedef struct {
     const pq_join_spec *spec;
     const pq_join_index *index;
