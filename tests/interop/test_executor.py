@@ -293,6 +293,15 @@ MANY = 3_000_000
             f" FULL JOIN range({MANY}) b ON a.id * 3000 = b.id * 2000",
             [2 * MANY - MANY // 3, MANY // 3],
         ),
+        (
+            "SELECT count(*), sum(m), sum(n) FROM (SELECT int(2 * median(id)) AS m,"
+            f" size(collect_list(id)) AS n FROM range({MANY}) GROUP BY id % 500)",
+            [500, 500 * (MANY - 1), MANY],
+        ),
+        (
+            f"SELECT sum(m) FROM (SELECT int(2 * median(id)) AS m FROM range({MANY}) GROUP BY id % 200)",
+            [200 * (MANY - 1)],
+        ),
     ],
 )
 def test_partitions_larger_than_memory_are_split_again(sql, expected):

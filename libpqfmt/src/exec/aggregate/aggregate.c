@@ -3,9 +3,10 @@
 #include "exec/hashing/partition_walk.h"
 #include "vector/spill.h"
 
-/* Heuristics, in groups and rows. */
+/* Heuristics. */
 enum {
     ALWAYS_LOCAL_GROUPS = 32 << 10,
+    ALWAYS_LOCAL_BYTES = 256 << 10,
     MAX_LOCAL_GROUPS = 512 << 10,
     PAYING_ROWS_PER_GROUP = 3,
     SAMPLE_ROWS = 16 << 10,
@@ -73,7 +74,10 @@ static bool has_room_for(const aggregate *self, const pq_groups *groups, size_t 
 static bool table_pays(const aggregate *self, const aggregate_worker *worker)
 {
     size_t count = worker->groups.count;
-    if (count < PQ_BATCH_ROWS) return true;
+    /* Even a few groups grow large if they collect values. */
+    if (!self->grouping.keys.field_count ||
+        (count < PQ_BATCH_ROWS && pq_groups_size(&worker->groups) < ALWAYS_LOCAL_BYTES))
+        return true;
     return has_room_for(self, &worker->groups, count) &&
            (worker->has_emptied_table ? count <= ALWAYS_LOCAL_GROUPS
                                       : worker->expected_groups <= MAX_LOCAL_GROUPS);
