@@ -31,7 +31,7 @@ typedef struct {
     export_worker *workers;
     size_t most_held; /* By each worker, and by the queue. */
     pthread_t producer;
-    bool started;
+    bool started, has_producer;
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -140,6 +140,23 @@ static void *produce(void *job)
     return NULL;
 }
 
+/* Starting a thread would take longer than making one batch does. */
+static pq_status start_producing(exporter *self, pq_error *err)
+{
+    pq_stream *stream = self->stream;
+    self->status = pq_stream_start(stream, &self->failure);
+    if (self->status != PQ_OK) {
+        self->ended = true;
+    } else if (stream->task_limit <= 1 && stream->row_limit <= PQ_BATCH_ROWS) {
+        self->most_held = SIZE_MAX;
+        produce(self);
+    } else if (!(self->has_producer = pthread_create(&self->producer, NULL, produce, self) == 0)) {
+        return PQ_FAIL(err, PQ_NO_MEMORY, "cannot start a thread");
+    }
+    self->started = true;
+    return PQ_OK;
+}
+
 static int errno_of(pq_status status)
 {
     static const int codes[] = {
@@ -160,9 +177,8 @@ static int get_next(struct ArrowArrayStream *arrow, struct ArrowArray *array)
 {
     exporter *self = arrow->private_data;
     *array = (struct ArrowArray){0};
-    if (!self->started && pthread_create(&self->producer, NULL, produce, self) != 0)
-        return errno_of(PQ_FAIL(&self->reported, PQ_NO_MEMORY, "cannot start a thread"));
-    self->started = true;
+    if (!self->started && start_producing(self, &self->reported) != PQ_OK)
+        return errno_of(self->reported.code);
 
     pthread_mutex_lock(&self->lock);
     while (!self->queue.first && !self->ended) pthread_cond_wait(&self->changed, &self->lock);
@@ -192,7 +208,7 @@ static void free_exporter(exporter *self)
     self->abandoned = true;
     pthread_cond_broadcast(&self->changed);
     pthread_mutex_unlock(&self->lock);
-    if (self->started) pthread_join(self->producer, NULL);
+    if (self->has_producer) pthread_join(self->producer, NULL);
 
     free_records(&self->queue);
     for (int i = 0; self->workers && i < self->stream->context->threads; i++) {
