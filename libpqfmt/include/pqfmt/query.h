@@ -34,7 +34,7 @@ typedef struct {
     /* Whether scans note what became of each row group, for the map in an HTML profile. */
     bool map_row_groups;
     /* For a join whose keys are too many to hand to a scan exactly: its Bloom filter's rate of
-     * false positives (default 0.03) and greatest size (default 8 MB). */
+     * false positives (default 0.03) and greatest size (default 8 MB, or 4 bytes a key if more). */
     double runtime_filter_fpp;
     uint64_t runtime_filter_bytes;
     /* How text tables are read. What it points to must outlive the session. */

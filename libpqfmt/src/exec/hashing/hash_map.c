@@ -9,7 +9,7 @@
 
 /* Slots come in buckets of one cache line, so that a probe seldom has a branch to mispredict. A
  * bucket fills from the front, and a full one passes hashes on to the next. */
-enum { SLOTS = 5, PREFETCH_AHEAD = 24 };
+enum { SLOTS = 5, PREFETCH_AHEAD = 24, CACHED_BYTES = 8 << 20 };
 
 typedef struct {
     uint64_t hashes[SLOTS];
@@ -101,9 +101,20 @@ typedef struct {
     uint32_t *numbers, *fresh;
 } request;
 
-PQ_INLINE uint64_t hash_ahead(const request *job, size_t index)
+PQ_INLINE const bucket *home_ahead(const request *job, const pq_hash_map *maps, size_t map_count,
+                                   size_t index)
 {
-    return job->hashes[PQ_MIN(index + PREFETCH_AHEAD, job->count - 1)];
+    uint64_t hash = job->hashes[PQ_MIN(index, job->count - 1)];
+    return home_of(&maps[pq_hash_map_of(hash, map_count)], hash);
+}
+
+/* Fetches a later probe's bucket and, for one that has arrived and is full, its neighbour. */
+PQ_INLINE void prefetch(const request *job, const pq_hash_map *maps, size_t map_count, size_t index)
+{
+    __builtin_prefetch(home_ahead(job, maps, map_count, index + 2 * PREFETCH_AHEAD));
+    if (maps->buckets.size * map_count < CACHED_BYTES) return;
+    const bucket *nearer = home_ahead(job, maps, map_count, index + PREFETCH_AHEAD);
+    __builtin_prefetch(nearer + (nearer->used == SLOTS));
 }
 
 PQ_INLINE size_t number_all(request job, search_function *search)
@@ -112,7 +123,7 @@ PQ_INLINE size_t number_all(request job, search_function *search)
     bucket unused;
     size_t added = 0;
     for (size_t i = 0; i < job.count; i++) {
-        __builtin_prefetch(home_of(&map, hash_ahead(&job, i)));
+        prefetch(&job, &map, 1, i);
         unsigned slot;
         bucket *in = locate(&map, job.hashes[i], search, &slot);
         uint32_t is_new = slot == in->used, found = in->numbers[slot];
@@ -134,7 +145,7 @@ PQ_INLINE size_t exchange_all(request job, search_function *search)
     const pq_hash_map map = *job.maps;
     size_t added = 0;
     for (size_t i = 0; i < job.count; i++) {
-        __builtin_prefetch(home_of(&map, hash_ahead(&job, i)));
+        prefetch(&job, &map, 1, i);
         unsigned slot;
         bucket *in = locate(&map, job.hashes[i], search, &slot);
         uint32_t is_new = slot == in->used;
@@ -150,8 +161,8 @@ PQ_INLINE size_t exchange_all(request job, search_function *search)
 PQ_INLINE size_t find_all(request job, search_function *search)
 {
     for (size_t i = 0; i < job.count; i++) {
-        uint64_t ahead = hash_ahead(&job, i), hash = job.hashes[i];
-        __builtin_prefetch(home_of(&job.maps[pq_hash_map_of(ahead, job.map_count)], ahead));
+        uint64_t hash = job.hashes[i];
+        prefetch(&job, job.maps, job.map_count, i);
         unsigned slot;
         const bucket *in =
             locate(&job.maps[pq_hash_map_of(hash, job.map_count)], hash, search, &slot);

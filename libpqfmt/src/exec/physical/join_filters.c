@@ -7,7 +7,10 @@
 
 /* Heuristics. Up to CHEAP_KEYS, a filter costs too little to weigh. Past that, it is made only if
  * the table has ROWS_PER_KEY times as many rows, and its Bloom filter would get a byte a key. */
-enum { CHEAP_KEYS = 64 << 10, ROWS_PER_KEY = 8, DEFAULT_FILTER_BYTES = 8 << 20 };
+enum { CHEAP_KEYS = 64 << 10, ROWS_PER_KEY = 8 };
+
+/* By default a filter's size is limited only in step with the keys, which take far more. */
+enum { DEFAULT_BYTES = 8 << 20, DEFAULT_BYTES_PER_KEY = 4 };
 
 static pq_status filter_by_range(pq_arena *arena, pq_filter_column column, const pq_vector *keys,
                                  size_t count, const pq_filter **filter, pq_error *err)
@@ -33,10 +36,11 @@ static pq_status filter_by_keys(pq_runtime_filter *link, const pq_join_index *bu
         link->refusal = "a null-safe key is NULL";
         return PQ_OK;
     }
+    if (!limits.max_bytes)
+        limits.max_bytes = PQ_MAX(DEFAULT_BYTES_PER_KEY * count, (size_t)DEFAULT_BYTES);
     if (count > CHEAP_KEYS && count > link->target->scan->scan.table->rows / ROWS_PER_KEY)
         link->refusal = "not selective";
-    else if (count > CHEAP_KEYS && !build->array &&
-             count > (limits.max_bytes ? limits.max_bytes : DEFAULT_FILTER_BYTES))
+    else if (count > CHEAP_KEYS && !build->array && count > limits.max_bytes)
         link->refusal = "build side too large";
 
     const pq_filter *filter = NULL;
