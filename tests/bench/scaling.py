@@ -15,6 +15,7 @@ from bench.race import Figures, Judge, last_peers
 from bench.report import duration, markdown_table, size, times
 from bench.shapes import SHAPES_GROUP
 from bench.ssb import SSB_GROUP
+from bench.tpch import TPCH_GROUP
 from bench.unusual import UNUSUAL_GROUP
 from bench.writing import WRITE_GROUP
 
@@ -26,6 +27,7 @@ SAMPLE = [
         (LOOKUP_GROUP, ["IN list"]),
         (SSB_GROUP, ["Q1.1", "Q4.1"]),
         (GENERAL_GROUP, ["2M groups", "LIKE", "window"]),
+        (TPCH_GROUP, ["Q1", "Q9"]),
         (SHAPES_GROUP, ["string join keys"]),
         (WRITE_GROUP, ["CSV to Parquet", "Z-order and Bloom filter", "partitions"]),
         (ARROW_GROUP, ["read dictionary", "read delta integers", "write sales"]),

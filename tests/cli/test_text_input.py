@@ -407,3 +407,22 @@ def test_a_word_that_keeps_numbers_as_text_is_named(files, before, after):
 def test_such_a_word_among_text_is_not(files):
     files.convert(files.save("country\n1\nNA\nDE\n"))
     assert "STRING" not in files.notes
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.json"])
+def test_text_that_looks_like_the_end_of_a_row_is_not_cut(files, name):
+    rng = random.Random(8)
+    pieces = ["\n", '"\n"', "},{", "1,x\n", "plain words"]
+    rows = [
+        {"id": n, "note": "".join(rng.choices(pieces, k=2000 if n % 997 == 0 else 9))}
+        for n in range(40_000)
+    ]
+    text = io.StringIO()
+    if name == "t.json":
+        rows = [row | {"items": [{"n": 1}, {"n": row["id"]}]} for row in rows]
+        json.dump(rows, text)
+    else:
+        csv.writer(text).writerows([rows[0].keys(), *(row.values() for row in rows)])
+    path = files.save(text.getvalue(), name)
+    for threads in 1, 5:
+        assert select(path, "--threads", threads).jsonl() == rows

@@ -6,6 +6,7 @@ typedef struct pq_block_ahead {
     pq_buffer buffer;
     uint64_t offset, course; /* It is of use only if read since the last restart. */
     bool is_being_read;
+    pq_block_rows_guess rows;
 } block;
 
 enum { NO_COURSE = 0 };
@@ -26,17 +27,15 @@ void pq_blocks_ahead_free(pq_blocks_ahead *ahead)
     for (int i = 0; ahead->blocks && i < ahead->context->threads; i++)
         pq_buffer_free(&ahead->blocks[i].buffer);
     pq_free(ahead->blocks);
-    pq_source_release(ahead->source);
+    pq_source_release(ahead->plan.source);
 }
 
-void pq_blocks_ahead_restart(pq_blocks_ahead *ahead, pq_source *source, uint64_t offset,
-                             size_t block_size)
+void pq_blocks_ahead_restart(pq_blocks_ahead *ahead, pq_block_plan plan)
 {
     pthread_mutex_lock(&ahead->lock);
-    pq_source_release(ahead->source);
-    ahead->source = source ? pq_source_retain(source) : NULL;
-    ahead->next_offset = offset;
-    ahead->block_size = block_size;
+    pq_source_release(ahead->plan.source);
+    if (plan.source) pq_source_retain(plan.source);
+    ahead->plan = plan;
     ahead->course++;
     pthread_mutex_unlock(&ahead->lock);
 }
@@ -48,22 +47,30 @@ static block *find_unused(const pq_blocks_ahead *ahead)
     return NULL;
 }
 
+static pq_status fill_block(const pq_block_plan *plan, block *next, pq_error *err)
+{
+    /* The chunker keeps a byte for a last line end. */
+    PQ_TRY(pq_buffer_renew(&next->buffer, PQ_BLOCK_HEADROOM + plan->block_size + 1, err));
+    next->buffer.size--;
+    uint8_t *text = next->buffer.data + PQ_BLOCK_HEADROOM;
+    PQ_TRY(pq_source_read(plan->source, plan->offset, plan->block_size, text, err));
+    memset(text + plan->block_size, 0, PQ_PADDING);
+    next->rows = plan->guess(plan->user, (pq_bytes){text, plan->block_size});
+    return PQ_OK;
+}
+
 /* Under the lock, which it lets go of meanwhile. */
 static void read_block(pq_blocks_ahead *ahead, block *next)
 {
-    pq_source *source = pq_source_retain(ahead->source);
-    size_t size = ahead->block_size;
-    *next = (block){next->buffer, ahead->next_offset, ahead->course, .is_being_read = true};
-    ahead->next_offset += size;
+    pq_block_plan plan = ahead->plan;
+    pq_source_retain(plan.source);
+    *next = (block){next->buffer, plan.offset, ahead->course, .is_being_read = true};
+    ahead->plan.offset += plan.block_size;
     pthread_mutex_unlock(&ahead->lock);
 
     pq_error ignored;
-    bool is_read =
-        pq_buffer_renew(&next->buffer, PQ_BLOCK_HEADROOM + size + 1, &ignored) == PQ_OK &&
-        pq_source_read(source, next->offset, size, next->buffer.data + PQ_BLOCK_HEADROOM,
-                       &ignored) == PQ_OK;
-    next->buffer.size = PQ_BLOCK_HEADROOM + size;
-    pq_source_release(source);
+    bool is_read = fill_block(&plan, next, &ignored) == PQ_OK;
+    pq_source_release(plan.source);
 
     pthread_mutex_lock(&ahead->lock);
     next->is_being_read = false;
@@ -75,8 +82,8 @@ void pq_blocks_ahead_read(pq_blocks_ahead *ahead)
 {
     pthread_mutex_lock(&ahead->lock);
     block *next = find_unused(ahead);
-    if (next && ahead->source &&
-        ahead->next_offset + ahead->block_size <= pq_source_size(ahead->source))
+    const pq_block_plan *plan = &ahead->plan;
+    if (next && plan->source && plan->offset + plan->block_size <= pq_source_size(plan->source))
         read_block(ahead, next);
     pthread_mutex_unlock(&ahead->lock);
 }
@@ -88,13 +95,15 @@ static block *find_block(const pq_blocks_ahead *ahead, uint64_t offset)
     return NULL;
 }
 
-bool pq_blocks_ahead_take(pq_blocks_ahead *ahead, uint64_t offset, pq_buffer *buffer)
+bool pq_blocks_ahead_take(pq_blocks_ahead *ahead, uint64_t offset, pq_buffer *buffer,
+                          pq_block_rows_guess *rows)
 {
     pthread_mutex_lock(&ahead->lock);
     block *found;
     while ((found = find_block(ahead, offset)) && found->is_being_read)
         pthread_cond_wait(&ahead->block_read, &ahead->lock);
     if (found) {
+        *rows = found->rows;
         pq_buffer taken = found->buffer;
         *found = (block){*buffer, .course = NO_COURSE};
         *buffer = taken;

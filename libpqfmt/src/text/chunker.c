@@ -330,17 +330,50 @@ static size_t block_size(const pq_text_layout *layout)
     return PQ_MAX(wide, (size_t)CHUNK_BYTES);
 }
 
-/* The rest of the last chunk and one block, whether or not that was read ahead. */
-static pq_status read_on(pq_text_chunker *chunker, window *self, bool *was_ahead, pq_error *err)
+/* What looks like the end of a block's first row, or 0. It may lie in quotes, or in a nested value.
+ */
+static size_t likely_row_end(const pq_text_layout *layout, pq_bytes block)
+{
+    if (!layout->is_json || layout->by_lines) {
+        const uint8_t *end = memchr(block.data, layout->csv.newline, block.size);
+        return end ? (size_t)(end + 1 - block.data) : 0;
+    }
+    for (pq_bytes rest = block;;) {
+        const uint8_t *brace = memchr(rest.data, '}', rest.size);
+        if (!brace) return 0;
+        pq_bytes_skip(&rest, (size_t)(brace + 1 - rest.data));
+        pq_bytes next = rest;
+        pq_bytes_take(&next, ',');
+        next = pq_bytes_trim(next);
+        if (pq_bytes_take(&next, '{')) return block.size - rest.size;
+    }
+}
+
+static pq_block_rows_guess guess_rows(const void *layout, pq_bytes block)
+{
+    size_t start = likely_row_end(layout, block);
+    pq_bytes_skip(&block, start);
+    return (pq_block_rows_guess){start, start ? start + cut_rows(layout, block) : 0};
+}
+
+/* The rest of the last chunk and one block, whether or not that was read ahead. If it was, and a
+ * row does start where it was guessed to, then `cut` is known without looking at all the text. */
+static pq_status read_on(pq_text_chunker *chunker, window *self, bool *was_ahead, size_t *cut,
+                         pq_error *err)
 {
     pq_bytes rest = pq_buffer_bytes(&chunker->rest);
     size_t size = block_size(chunker->layout);
-    *was_ahead = rest.size <= PQ_BLOCK_HEADROOM &&
-                 pq_blocks_ahead_take(&chunker->ahead, pq_feed_offset(chunker->feed), self->buffer);
+    pq_block_rows_guess rows;
+    *was_ahead =
+        rest.size <= PQ_BLOCK_HEADROOM &&
+        pq_blocks_ahead_take(&chunker->ahead, pq_feed_offset(chunker->feed), self->buffer, &rows);
     if (*was_ahead) {
         self->start = PQ_BLOCK_HEADROOM - rest.size;
-        memcpy(self->buffer->data + self->start, rest.data, rest.size);
+        pq_bytes first = {memcpy(self->buffer->data + self->start, rest.data, rest.size),
+                          rest.size + rows.start};
         pq_feed_skip(chunker->feed, size);
+        if (rows.start && cut_rows(chunker->layout, first) == first.size)
+            *cut = rest.size + rows.end;
     } else {
         PQ_TRY(pq_buffer_append(self->buffer, rest.data, rest.size, err));
     }
@@ -349,11 +382,11 @@ static pq_status read_on(pq_text_chunker *chunker, window *self, bool *was_ahead
 
 static void restart_ahead(pq_text_chunker *chunker)
 {
-    bool is_plain = chunker->feed && pq_feed_is_plain(chunker->feed);
-    pq_blocks_ahead_restart(
-        &chunker->ahead,
-        is_plain && chunker->rest.size <= PQ_BLOCK_HEADROOM ? chunker->source : NULL,
-        is_plain ? pq_feed_offset(chunker->feed) : 0, block_size(chunker->layout));
+    pq_block_plan plan = {0};
+    if (chunker->feed && pq_feed_is_plain(chunker->feed) && chunker->rest.size <= PQ_BLOCK_HEADROOM)
+        plan = (pq_block_plan){chunker->source, pq_feed_offset(chunker->feed),
+                               block_size(chunker->layout), guess_rows, chunker->layout};
+    pq_blocks_ahead_restart(&chunker->ahead, plan);
 }
 
 pq_status pq_text_chunker_next(pq_text_chunker *chunker, pq_text_chunk *chunk, bool *found,
@@ -363,12 +396,12 @@ pq_status pq_text_chunker_next(pq_text_chunker *chunker, pq_text_chunk *chunk, b
     if (!*found) return PQ_OK;
     window self = {.buffer = &chunk->buffer};
     bool is_on_course = false;
+    size_t cut = 0;
     chunk->buffer.size = 0;
-    PQ_TRY(chunker->feed ? read_on(chunker, &self, &is_on_course, err)
+    PQ_TRY(chunker->feed ? read_on(chunker, &self, &is_on_course, &cut, err)
                          : open_file(chunker, &self, err));
     const pq_text_layout *layout = chunker->layout;
-    size_t cut = 0;
-    for (; !self.ended && !(cut = cut_rows(layout, text_of(&self))); is_on_course = false)
+    for (; !cut && !self.ended && !(cut = cut_rows(layout, text_of(&self))); is_on_course = false)
         PQ_TRY(widen(chunker, &self, err));
     if (self.ended) {
         PQ_TRY(check_array_end(chunker, text_of(&self), err));

@@ -17,8 +17,7 @@ enum {
     PARCEL_WEIGHT = 2 << 20,
     QUEUED_WEIGHT_A_THREAD = 6 << 20,
     DEFAULT_GROUP_WEIGHT = 128 << 20,
-    DEFAULT_COLUMN_WEIGHT =
-        16 << 20, /* One thread encodes a column, so few make a smaller group. */
+    DEFAULT_COLUMN_WEIGHT = 8 << 20, /* One thread encodes a column, so few make a small group. */
     EMPTY_CHUNK_WEIGHT = 8 << 10,
     TRIAL_WEIGHT = 4 << 20,
     MEMORY_SHARES = 16 /* A group takes at most one, and so does each of the two queues. */
@@ -120,8 +119,8 @@ static uint64_t heaviest_group(const pq_write_plan *plan)
 {
     uint64_t share = plan->context->memory_limit / MEMORY_SHARES;
     bool is_default = !plan->row_group_rows && !plan->row_group_bytes;
-    uint64_t usual =
-        PQ_MIN(plan->schema.leaf_count * DEFAULT_COLUMN_WEIGHT, (uint64_t)DEFAULT_GROUP_WEIGHT);
+    uint64_t usual = PQ_MIN(PQ_MAX(plan->schema.leaf_count, 2U) * DEFAULT_COLUMN_WEIGHT,
+                            (uint64_t)DEFAULT_GROUP_WEIGHT);
     return is_default ? PQ_MIN(share, usual) : share;
 }
 
