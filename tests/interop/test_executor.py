@@ -178,6 +178,7 @@ WINDOWS += [
 ]
 
 PROJECTIONS = [
+    "SELECT id, array_contains(list, id % 2), array_contains(list, 1) FROM big",
     "SELECT id, year(d), quarter(d), month(d), day(d), dayofyear(d), weekofyear(d) FROM"
     " (SELECT id, DATE '1999-12-01' + (id % 900 * IF(id > 90000, 50, 1))::INT AS d FROM big) t",
     "SELECT id, kind || '' || text || few::STRING, kind || '-', md5(kind || id::STRING) FROM big",
@@ -299,7 +300,8 @@ MANY = 3_000_000
             [500, 500 * (MANY - 1), MANY],
         ),
         (
-            f"SELECT sum(m) FROM (SELECT int(2 * median(id)) AS m FROM range({MANY}) GROUP BY id % 200)",
+            "SELECT sum(m) FROM (SELECT int(2 * median(id)) AS m"
+            f" FROM range({MANY}) GROUP BY id % 200)",
             [200 * (MANY - 1)],
         ),
     ],
@@ -345,11 +347,13 @@ PAIRS = 2 * (ROWS // 2 - 2) + 1
     ("select", "expected"),
     [
         (
-            "count(*), count(a.id), count(b.id) FROM a FULL JOIN b ON a.id > b.id AND a.id < b.id + 3",
+            "count(*), count(a.id), count(b.id) FROM a FULL JOIN b"
+            " ON a.id > b.id AND a.id < b.id + 3",
             [PAIRS + ROWS // 2 + 1 + 2001, PAIRS + ROWS // 2 + 1, PAIRS + 2001],
         ),
         (
-            "count(*) FROM a WHERE EXISTS (SELECT 1 FROM b WHERE a.k = b.k AND a.id < b.id + 9999999)",
+            "count(*) FROM a WHERE EXISTS"
+            " (SELECT 1 FROM b WHERE a.k = b.k AND a.id < b.id + 9999999)",
             [ROWS],
         ),
     ],

@@ -106,7 +106,7 @@ int main(int argc, char **argv)
         {"runtime-filter-fpp", 0, 0, G_OPTION_ARG_DOUBLE, &self.filter_fpp,
          "False-positive rate of a join's Bloom filter (0.03)", "P"},
         {"runtime-filter-size", 0, 0, G_OPTION_ARG_FILENAME, &self.filter_size,
-         "Greatest size of a join's filter (8MB)", "SIZE"},
+         "Greatest size of a join's filter (8MB, or 4 bytes a key)", "SIZE"},
         {0}};
     self.tool = (cli_tool){.name = "pqquery",
                            .arguments = "[SQL]",

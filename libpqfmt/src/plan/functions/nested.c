@@ -53,12 +53,27 @@ static pq_status resolve_size(pq_binding *b)
     return pq_type_storage(b->args[0]->type) == PQ_STORAGE_LIST ? PQ_OK : pq_bind_mismatch(b);
 }
 
+/* For items that are equal only if their bytes are. */
+PQ_INLINE uint32_t find_bytes(size_t width, const pq_vector *items, pq_span span,
+                              const pq_vector *wanted, size_t row)
+{
+    const uint8_t *first = (const uint8_t *)items->values + span.offset * width;
+    const uint8_t *item = (const uint8_t *)wanted->values + pq_vector_slot(wanted, row) * width;
+    uint32_t i = 0;
+    while (i < span.length && memcmp(first + i * width, item, width) != 0) i++;
+    return i;
+}
+
 /* Where in a row's span an item equals argument 1, or else the span's length. */
 static uint32_t find_item(const pq_invocation *call, size_t row, const pq_vector *items,
                           bool *saw_null)
 {
     pq_span span = span_at(call, row);
     pq_storage storage = pq_type_storage(items->type);
+    if (items->form == PQ_FLAT && !items->validity) {
+        if (storage == PQ_STORAGE_INT32) return find_bytes(4, items, span, &call->args[1], row);
+        if (storage == PQ_STORAGE_INT64) return find_bytes(8, items, span, &call->args[1], row);
+    }
     pq_value wanted = pq_vector_get(&call->args[1], row);
     for (uint32_t i = 0; i < span.length; i++) {
         pq_value item = pq_vector_get(items, span.offset + i);
