@@ -1,8 +1,10 @@
 """pyarrow writes, pqwrite reads and writes again, and the peers read: nothing may change."""
 
+import datetime
 import json
 import os
 import random
+from decimal import Decimal
 from pathlib import Path
 
 import pyarrow as pa
@@ -186,3 +188,29 @@ def test_apache_files(tmp_path, parquet_testing, name):
         bloom = f"--bloom=`{leaves_of(output)[0].path}`"
         pqwrite(source, "-o", output, "--overwrite", "--verify", "--index-only", bloom)
         assert_same_values(read_with(peer, output), expected)
+
+
+def test_printed_text_is_what_python_makes_of_each_value(tmp_path):
+    """Each awkward character at each place of a string, and dates that share a memo's slot."""
+    notes = [
+        "x" * before + mark + "x" * after
+        for before in range(35)
+        for after in (0, 1, 14, 300)
+        for mark in ("x", ",", '"', "\n", "\\", "é")
+    ]
+    epoch = datetime.datetime(1970, 1, 1)
+    rows = [
+        {
+            "note": note,
+            "day": epoch.date() + datetime.timedelta(n % 7 * 1024 - 3072),
+            "time": epoch + datetime.timedelta(seconds=(n - 400) * 50_003, microseconds=123_457),
+            "price": Decimal((-7) ** (n % 13)).scaleb(-3),
+        }
+        for n, note in enumerate(notes)
+    ]
+    path = tmp_path / "t.parquet"
+    pq.write_table(pa.Table.from_pylist(rows), path)
+    expected = [[str(value) for value in row.values()] for row in rows]
+    assert pqinspect("cat", path, "--format", "csv").csv()[1:] == expected
+    lines = pqinspect("cat", path, "--format", "jsonl").raw.splitlines()
+    assert [list(json.loads(line, parse_float=str).values()) for line in lines] == expected
