@@ -93,7 +93,6 @@ INTERVALS = [pa.MonthDayNano([1, -2, 3_000_000]), None]
         ([datetime.date(1969, 1, 2), None], pa.date64(), pa.date32()),
         ([datetime.time(1, 2, 3), None], pa.time32("s"), pa.time32("ms")),
         (MOMENTS, pa.timestamp("s", "+02:00"), pa.timestamp("ms", "UTC")),
-        ([5, None], pa.duration("us"), pa.int64()),
         (INTERVALS, pa.month_day_nano_interval(), pa.month_day_nano_interval()),
     ],
     ids=lambda value: str(value) if isinstance(value, pa.DataType) else "",

@@ -60,11 +60,6 @@ static const correspondence table[] = {
     ROW("tsn:", TIMESTAMP, SIGNED, 8, .unit = PQ_NANOS),
     ROW("tss:", TIMESTAMP, SIGNED, 8, .multiplier = 1000),
     ROW("tsn:", TIMESTAMP96, SIGNED, 8, .unit = PQ_NANOS),
-    /* Parquet has no durations. As other writers do, keep the count. */
-    ROW("tDs", INT64, SIGNED, 8, ),
-    ROW("tDm", INT64, SIGNED, 8, ),
-    ROW("tDu", INT64, SIGNED, 8, ),
-    ROW("tDn", INT64, SIGNED, 8, ),
     ROW("tin", INTERVAL, INTERVAL, 16, ),
     ROW("tiD", INTERVAL, INTERVAL, 8, ),
     ROW("tiM", INTERVAL, INTERVAL, 4, ),
@@ -353,6 +348,10 @@ static pq_status import_field(const struct ArrowSchema *schema, int depth, pq_ar
     PQ_TRY(pq_arena_printf(arena, &field->name, err, "%s", schema->name ? schema->name : ""));
     if (depth > PQ_MAX_TEXT_DEPTH)
         return PQ_FAIL(err, PQ_LIMIT, "the type is nested more than %d deep", PQ_MAX_TEXT_DEPTH);
+    if (strncmp(schema->format, "tD", 2) == 0) /* As a bare count, it would lose its unit. */
+        return PQ_FAIL(err, PQ_UNSUPPORTED,
+                       "Parquet has no type for a duration (timedelta); cast it to a number of "
+                       "the unit that you want");
     if (!read_format(schema->format, type, layout) ||
         (schema->dictionary && !pq_type_is_integer(type)))
         return PQ_FAIL(err, PQ_UNSUPPORTED, "the Arrow type '%s' is not supported", schema->format);
