@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pyspark
 import pytest
-from pqfmt.spark import shuffle, writing
+from pqfmt.spark import shuffle, tasks, writing
 from pyspark import SparkFiles, TaskContext
 
 from support.spark import start_spark
@@ -87,7 +87,7 @@ def check_discarding(session):
 
     discarded = []
     with pytest.raises(pqfmt.DataError, match="damaged"):
-        pqfmt.spark.map_tasks(session, fails_late, [0, 1, 2], discarded.append)
+        tasks.map_tasks(session, fails_late, [0, 1, 2], discarded.append)
     assert discarded and set(discarded) <= {0, 1}  # The third starts only once one has finished.
 
 

@@ -2,7 +2,7 @@
 
 import math
 import uuid
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from support.s3 import ACCESS_KEY, HOST, SECRET_KEY
 
 pytest.importorskip("pyiceberg")
 from pqfmt.lake.iceberg import IcebergSnapshot
+from pqfmt.stores.manifest import Manifest, file_table
+from pqfmt.stores.store import LOCAL
 from pyiceberg import manifest, transforms, types
 from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.typedef import Record
@@ -92,21 +94,33 @@ def test_a_query_reads_the_snapshot(catalog, tmp_path, monkeypatch):
     table = make(catalog)
     first = table.snapshots()[0].snapshot_id
     assert rows(pqfmt.read(table.scan(snapshot_id=first))) == rows(sales(0))
-    for source in table, table.metadata_location, local(table.location()):
+    for source in table, table.metadata_location:
         assert rows(pqfmt.read(source)) == rows(sales(0, 300))
     monkeypatch.setenv("PYICEBERG_CATALOG__C__URI", catalog.properties["uri"])
     assert "9 files" in shell("optimize", "iceberg://c/n.t", "--zorder", "store,id")
     assert shell("query", "-t", "t=iceberg://c/n.t", "SELECT count(*) n FROM t") == "n\n300\n"
     assert pa.table(pqfmt.read(catalog.create_table("n.e", sales(0).schema))).num_rows == 0
 
-    current = local(table.metadata_location)
-    current.with_name(f"{current.name[:5]}-lost-a-race.metadata.json").write_text("{}")
     with pytest.raises(pqfmt.UsageError, match="catalog"):
-        pqfmt.read(table.location())
-    with pytest.raises(pqfmt.UsageError, match="catalog"):
-        pqfmt.optimize(current, sort="id")
+        pqfmt.optimize(table.metadata_location, sort="id")
     with pytest.raises(pqfmt.UnsupportedError, match="row_filter"):
         pqfmt.read(table.scan("id = 1"))
+
+
+def test_a_directory_is_read_only_if_it_says_what_is_committed(catalog):
+    table = catalog.create_table("n.t", sales(0).schema)
+    for first in 0, 100:
+        table.append(sales(first))
+    root = local(table.location())
+    files, hint = sorted(root.glob("metadata/*.json")), root / "metadata/version-hint.text"
+    with pytest.raises(pqfmt.UsageError, match=f"only the catalog.*{files[2].name}"):
+        pqfmt.read(root)
+    hint.write_text(files[1].name)
+    assert rows(pqfmt.read(root)) == rows(sales(0))
+    for number, file in enumerate(files, 8):  # As a Hadoop table, whose hint lags behind.
+        file.rename(file.with_name(f"v{number}.metadata.json"))
+    hint.write_text("9")
+    assert rows(pqfmt.read(root)) == rows(sales(0, 200))
 
 
 @pytest.mark.parametrize(
@@ -177,6 +191,35 @@ def test_a_lookup_opens_only_the_keys_partition(catalog, keys, transform):
         assert scan["skipped"]["partition"]["row_groups"] == len(snapshot.files) - 2
     assert rows(pqfmt.read(table, where="k IS NULL")) == rows(data[-1:])
     assert rows(pqfmt.read(table, where="k IS NOT NULL")) == rows(data[:-1])
+
+
+@pytest.mark.parametrize(
+    ("value", "type_", "expected"),
+    [
+        (34, pa.int32(), 2017239379),
+        (34, pa.int64(), 2017239379),
+        (Decimal("14.20"), pa.decimal128(9, 2), -500754589),
+        (Decimal("14.20"), pa.decimal128(30, 2), -500754589),
+        (date(2017, 11, 16), pa.date32(), -653330422),
+        (time(22, 31, 8), pa.time64("us"), -662762989),
+        (datetime(2017, 11, 16, 22, 31, 8, 1), pa.timestamp("us"), -1207196810),
+        (1510871468000001001, pa.timestamp("ns"), -1207196810),
+        ("iceberg", pa.string(), 1210000089),
+        (uuid.UUID("f79c3e09-677c-4bbd-a479-3f349cb785e7").bytes, pa.uuid(), 1488055340),
+        (bytes(range(4)), pa.binary(4), -188683207),
+    ],
+)
+def test_buckets_have_the_specifications_hashes(tmp_path, value, type_, expected):
+    """The file is listed in the right bucket and in the next."""
+    keys, path = pa.table({"k": pa.array([value], type_)}), tmp_path / "t"
+    pq.write_table(keys, path)
+    for bucket, found in (expected, 1), (expected + 1, 0):
+        place = {"bucket": {"k": [bucket % 2**31]}, "buckets": {"k": [2**31]}}
+        files = file_table([str(path)], [path.stat().st_size], **place)
+        table = Manifest("t", LOCAL, files, keys.schema)
+        assert (
+            len(pa.table(pqfmt.query("SELECT 1 FROM t JOIN u USING (k)", t=table, u=keys))) == found
+        )
 
 
 def test_metrics_and_join_keys_rule_files_out(catalog):
@@ -476,7 +519,7 @@ def test_a_table_in_s3(s3, tmp_path):
     catalog.create_namespace("n")
     table = make(catalog)
     assert pqfmt.optimize(table, zorder=["store", "id"], bloom=["user"]).files_added == 3
-    by_url = s3.url(table.location().removeprefix(f"s3://{s3.root}/"))
+    by_url = s3.url(table.metadata_location.removeprefix(f"s3://{s3.root}/"))
     assert (
         contents(table)
         == rows(pqfmt.read(table))

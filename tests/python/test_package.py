@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 import textwrap
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 
 import pqfmt
@@ -119,6 +119,10 @@ def test_text_options_and_warnings(tmp_path):
         delimiter=";", decimal_mark=",",
     )  # fmt: skip
     assert rows(pqfmt.read(text)) == [{"id": "007", "x": 1.5}, {"id": "008", "x": None}]
+    (tmp_path / "short.csv").write_text("a,b\n1,2\n3\n")
+    with pytest.warns(pqfmt.DataWarning, match="1 short row") as heard:
+        pqfmt.read(tmp_path / "short.csv")
+    assert heard[0].filename == __file__
     with pytest.warns(pqfmt.DataWarning, match="no rows"):
         pqfmt.write(TABLE.slice(0, 0), tmp_path / "empty", partition_by="day")
 
@@ -134,7 +138,7 @@ def test_inspect(file):
 
 def test_errors_are_exceptions(file, tmp_path):
     (tmp_path / "cut.parquet").write_bytes(file.read_bytes()[:-9])
-    out = tmp_path / "out.parquet"
+    out, waits = tmp_path / "out.parquet", pa.table({"wait": [timedelta(1)]})
     for kind, saying, call in [
         (FileNotFoundError, "nothing", lambda: pqfmt.read(tmp_path / "nothing")),
         (pqfmt.DataError, "cut.parquet", lambda: pqfmt.read(tmp_path / "cut.parquet")),
@@ -143,6 +147,7 @@ def test_errors_are_exceptions(file, tmp_path):
         (pqfmt.UsageError, "above 0", lambda: pqfmt.write(TABLE, out, page_rows=-1)),
         (pqfmt.UsageError, "size", lambda: pqfmt.read(file, memory_limit="lots")),
         (pqfmt.UsageError, "Delta or Iceberg", lambda: pqfmt.optimize(file)),
+        (pqfmt.UnsupportedError, "'wait'.*duration", lambda: pqfmt.write(waits, out)),
         (TypeError, "zordr", lambda: pqfmt.write(TABLE, out, zordr=["a"])),
         (TypeError, "this list", lambda: pqfmt.read([{"a": 1}])),
         (TypeError, "SQL condition", lambda: pqfmt.read(file, where=[("a", "=", 1)])),

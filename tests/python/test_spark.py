@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
+from types import SimpleNamespace
 
 import pqfmt
 import pqfmt.spark
@@ -14,6 +15,8 @@ import pyarrow as pa
 import pyarrow.fs
 import pyarrow.parquet as pq
 import pytest
+from pqfmt.spark.scan import Scan, list_table
+from py4j.protocol import Py4JError
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +80,8 @@ def test_an_object_store(spark, s3):
     below = s3.filesystem.get_file_info(pyarrow.fs.FileSelector(s3.root, recursive=True))
     assert sum(it.is_file for it in below) == 2
     assert ids(pqfmt.spark.read(spark, s3.url("out")).where("day = 1 AND id < 5")) == [1, 3]
+    with pytest.raises(pqfmt.UsageError, match="partitioned by day"):
+        pqfmt.spark.write(rows, s3.url("out"), partition_by="id", mode="append")
 
 
 def test_the_output_may_be_the_input(spark, tmp_path):
@@ -145,7 +150,7 @@ FILTERS = [
     "contains(text, '%') AND NOT (day <=> 1) AND id < 20",
     "bytes = X'3137'",
     "date >= '2024-10-25'",
-    "instant < '1600-01-01'",
+    "instant > '2370-01-01'",
     "clock = TIMESTAMP_NTZ '1970-01-01 00:00:05'",
     "nested.key = 6 AND `odd.name` < 7",
 ]
@@ -193,6 +198,45 @@ def test_filters_that_cannot_be_pushed_are_left_to_spark(spark, tmp_path):
     assert ids(rows.where("day < DATE '+10000-01-01'")) == [9, 10]
 
 
+def test_an_instant_from_before_standard_time_is_left_to_spark(spark, tmp_path):
+    """In Los Angeles, java.sql's clock and Spark's were seven minutes apart."""
+    noon = -2717640000 * 10**6
+    times = pa.array([noon - 120 * 10**6, noon], pa.timestamp("us", "UTC"))
+    pq.write_table(pa.table({"id": [1, 2], "time": times}), tmp_path / "t")
+    zones = spark._jvm.java.util.TimeZone
+    before = zones.getDefault()
+    zones.setDefault(zones.getTimeZone("America/Los_Angeles"))
+    try:
+        rows = pqfmt.spark.read(spark, tmp_path / "t")
+        assert ids(rows.where(f"time >= timestamp_micros({times[0].value})")) == [1, 2]
+    finally:
+        zones.setDefault(before)
+
+
+def test_other_sparks_are_refused_by_name(tmp_path, monkeypatch):
+    def misfit(jvm):
+        raise Py4JError("CompileException")
+
+    connect = SimpleNamespace(conf={})
+    for call in pqfmt.spark.register, lambda it: pqfmt.spark.read(it, tmp_path):
+        with pytest.raises(pqfmt.UnsupportedError, match="Spark Connect"):
+            call(connect)
+    monkeypatch.setattr(pqfmt.spark.provider, "_add_class", misfit)
+    newer = SimpleNamespace(sparkContext=SimpleNamespace(_jvm=None), version="9.0")
+    with pytest.raises(pqfmt.UnsupportedError, match="does not fit this Spark 9.0"):
+        pqfmt.spark.register(newer)
+
+
+def test_tasks_that_share_a_file_read_one_version(tmp_path):
+    pq.write_table(pa.table({"id": range(1000)}), tmp_path / "t", row_group_size=500)
+    scan = Scan.plan(list_table(tmp_path / "t", None), None, None, keys=[])
+    first, second = scan.splits(2, (tmp_path / "t").stat().st_size * 2 // 3)
+    assert sum(map(len, scan.rows(first, {}))) == 500
+    pq.write_table(pa.table({"id": range(1000)}), tmp_path / "t", row_group_size=400)
+    with pytest.raises(pqfmt.StorageError, match="the file changed"):
+        list(scan.rows(second, {}))
+
+
 def test_a_query_reads_only_its_columns(spark, tmp_path):
     pq.write_table(pa.table({"text": ["a", "b"], "id": [1, 2]}), tmp_path / "t")
     with (tmp_path / "t").open("r+b") as file:
@@ -203,6 +247,8 @@ def test_a_query_reads_only_its_columns(spark, tmp_path):
     spark.sql(f"CREATE TABLE damaged USING pqfmt OPTIONS (path '{tmp_path}/t')")
     assert scanned(spark.sql("SELECT id FROM damaged WHERE id > 1")) == ([2], 1)
     assert spark.table("damaged").count() == 2
+    with pytest.raises(Exception, match="'where' belongs in CREATE TABLE"):
+        spark.read.option("where", "id = 1").table("damaged").count()
     spark.sql("DROP TABLE damaged")
     assert (tmp_path / "t").exists()
     with pytest.raises(Exception, match="pqfmt.spark.write"):

@@ -47,7 +47,12 @@ def test_directories_globs_and_text(s3):
     assert rows(pqfmt.read(s3.url("d"))) == rows(SMALL)
     assert rows(pqfmt.read(f"{s3.root}/d/*/*.parquet", filesystem=s3.filesystem)) == rows(SMALL)
     assert files_read(pqfmt.read(s3.url("d"), where="day = 'c/d'")) == 1
-    pqfmt.write(SMALL, s3.url("d"), partition_by="day", mode="append")
+    pqfmt.write(SMALL, s3.url("d"), mode="append")
+    assert files_read(pqfmt.read(s3.url("d"), where="day = 'c/d'")) == 2
+    with pytest.raises(pqfmt.UsageError, match=f"^s3://{s3.root}/d.*partitioned by day"):
+        pqfmt.write(SMALL, s3.url("d"), partition_by="id", mode="append")
+    with pytest.raises(pqfmt.DataError, match="'id' is ARRAY"):
+        pqfmt.write(pa.table({"id": [[1]], "day": ["e"]}), s3.url("d"), mode="append")
     assert shell("query", "-t", f"t={s3.url('d')}", "SELECT count(*) n FROM t") == "n\n12\n"
     report = pqfmt.inspect(s3.url("d"), "verify", format="table")
     assert "12" in report
@@ -74,6 +79,22 @@ def test_a_missing_object(s3):
     result = pqfmt.read(s3.url("t.parquet"))
     s3.filesystem.delete_file(f"{s3.root}/t.parquet")
     with pytest.raises(OSError, match=f"^s3://{s3.root}/t.parquet: (?!s3:)"):
+        pa.table(result)
+
+
+@pytest.mark.parametrize(("count", "source"), [(50_000, "t"), (COUNT, "t"), (50_000, "*")])
+def test_a_replaced_object_is_an_error(s3, count, source):
+    """The two have the same size and layout, so the old footer fits the new pages."""
+
+    def put(value):
+        data, plain = pa.table({"id": [value] * count}), {"use_dictionary": False}
+        pq.write_table(data, f"{s3.root}/t", filesystem=s3.filesystem, compression="none", **plain)
+
+    put(1)
+    result = pqfmt.read(s3.url(source), where="id = 1")
+    assert len(pa.table(result)) == count
+    put(2)
+    with pytest.raises(OSError, match=f"^s3://{s3.root}/t: the file changed"):
         pa.table(result)
 
 

@@ -92,6 +92,9 @@ PyObject *native_ranges(PyObject *module, PyObject *arguments);
 PyObject *native_find_ranges(PyObject *module, PyObject *arguments);
 PyObject *native_list_files(PyObject *module, PyObject *input);
 
+/* inspect.c */
+PyObject *native_inspect(PyObject *module, PyObject *arguments);
+
 /* write.c */
 PyObject *native_layout(PyObject *module, PyObject *arguments);
 PyObject *native_write(PyObject *module, PyObject *arguments);

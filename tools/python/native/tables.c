@@ -124,12 +124,10 @@ PyObject *native_session(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     job *owner;
     PyObject *tables;
-    int map_row_groups;
-    pq_session_options options = {0};
-    if (!PyArg_ParseTuple(arguments, "O&O!zzp", to_job, &owner, &PyTuple_Type, &tables,
-                          &options.no_prune, &options.disabled_rules, &map_row_groups))
+    pq_session_options options = {.map_row_groups = true};
+    if (!PyArg_ParseTuple(arguments, "O&O!z", to_job, &owner, &PyTuple_Type, &tables,
+                          &options.no_prune))
         return NULL;
-    options.map_row_groups = map_row_groups;
     options.input = (pq_input_options){.note = add_note, .user = owner->notes};
     pq_error err;
     pq_session *session;

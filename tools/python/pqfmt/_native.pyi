@@ -51,14 +51,7 @@ def manifest(
 ) -> Input:
     """The streams of pqfmt/manifest.h are given as Arrow stream capsules, or None."""
 
-def session(
-    job: Job,
-    tables: tuple[tuple[str, object], ...],
-    no_prune: str | None,
-    disabled_rules: str | None,
-    map_row_groups: bool,
-    /,
-) -> Session:
+def session(job: Job, tables: tuple[tuple[str, object], ...], no_prune: str | None, /) -> Session:
     """Each table is an Input or an Arrow stream capsule."""
 
 def prepare(session: Session, sql: str, /) -> Query: ...

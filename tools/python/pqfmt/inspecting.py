@@ -11,7 +11,7 @@ from pqfmt._job import Format, Job, Names, Resources, choice, names, strings
 from pqfmt.errors import UsageError
 from pqfmt.sources import Files, Source, resolve
 
-# As pq_inspect_report, and then as native/module.c goes on.
+# As pq_inspect_report, and then as native/inspect.c goes on.
 Report: TypeAlias = Literal[
     "summary", "meta", "schema", "columns", "stats", "pages", "footer", "bloom", "cat",
     "verify", "why", "advise",

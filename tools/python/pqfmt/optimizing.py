@@ -1,4 +1,4 @@
-"""OPTIMIZE, for a table or a directory."""
+"""OPTIMIZE, for a Delta or Iceberg table."""
 
 from typing import Any, NamedTuple, Unpack
 

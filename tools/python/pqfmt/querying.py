@@ -27,7 +27,6 @@ class Result:
         self._lock = threading.Lock()  # A session serves one thread at a time.
         self._query = prepare()
         self._has_run = False
-        job.warn()
 
     def _next_run(self) -> _native.Query:
         with self._lock:
@@ -76,7 +75,7 @@ def _session(
         elif hasattr(sources[id(source)], "__arrow_c_stream__"):  # It may yield its rows only once.
             sources[id(source)] = read(sources[id(source)], **job.resources)
     opened = tuple((name, open_source(job, sources[id(it)])) for name, it in tables.items())
-    return _native.session(job.handle, opened, ",".join(names(no_prune)) or None, None, True)
+    return _native.session(job.handle, opened, ",".join(names(no_prune)) or None)
 
 
 def query(
@@ -95,7 +94,9 @@ def query(
     """Plans one SQL statement over tables that are named by keyword, or in a mapping."""
     job = Job(threads, memory_limit, temp_dir)
     session = _session(job, {**(tables or {}), **named}, filesystem, no_prune)
-    return Result(job, lambda: _native.prepare(session, sql), string_views)
+    result = Result(job, lambda: _native.prepare(session, sql), string_views)
+    job.warn()
+    return result
 
 
 def read(
@@ -114,7 +115,9 @@ def read(
     job = Job(**resources)
     session = _session(job, {"t": source}, filesystem, no_prune)
     wanted = strings(None if columns is None else names(columns))
-    return Result(job, lambda: _native.scan(session, "t", wanted, where), string_views)
+    result = Result(job, lambda: _native.scan(session, "t", wanted, where), string_views)
+    job.warn()
+    return result
 
 
 def explain(

@@ -42,9 +42,8 @@ def write(
         written = write_local(job, resolve(data), path, layout, mode)
     else:
         with needing("stores"):
-            from pqfmt.stores.upload import staged
-        with staged(job, path, filesystem, mode, layout) as local:
-            written = write_local(job, resolve(data), local, layout)
+            from pqfmt.stores.upload import upload
+        written = upload(job, resolve(data), path, filesystem, layout, mode)
     job.warn()
     return written
 

@@ -135,7 +135,7 @@ class DeltaSnapshot:
         paths = map(unquote, self._adds["path"].to_pylist())
         sizes = dict(zip(paths, self._adds["size_bytes"].to_pylist(), strict=True))
         handler = DeltaStorageHandler(self._table.table_uri, self._options, sizes)
-        return Store(pyarrow.fs.PyFileSystem(handler), self.name + "/", secrets)
+        return Store(pyarrow.fs.PyFileSystem(handler), self.name + "/", secrets, is_write_once=True)
 
     def _refuse_features(self, features: list[str] | None, known: set[str], verb: str) -> None:
         if unknown := sorted(set(features or ()) - known):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -34,6 +33,8 @@ BLOOM_ENABLED = "write.parquet.bloom-filter-enabled.column."
 BLOOM_FPP = "write.parquet.bloom-filter-fpp.column."
 BLOOM_NDV = "write.parquet.bloom-filter-ndv.column."
 DEFAULT_FILE_SIZE = 512 << 20
+METADATA = ".metadata.json"
+HADOOP_VERSION = re.compile(r"/v(\d+)(\.gz)?\.metadata\.json$")
 
 
 def load_from_catalog(url: str) -> Table:
@@ -47,10 +48,8 @@ def load_from_catalog(url: str) -> Table:
 
 def load(name: str, store: Store = LOCAL) -> Table:
     """From a metadata file, or from a table's directory."""
-    if not name.endswith(".metadata.json") and not store.exists(
-        f"{name}/metadata/version-hint.text"
-    ):
-        name = _newest_metadata(store, name)
+    if not name.endswith(METADATA):
+        name = _current_metadata(store, name)
     properties = {}
     if store.filesystem.type_name == "s3":
         name, given = f"s3://{store.path(name)}", store.s3_options()
@@ -66,17 +65,20 @@ def load(name: str, store: Store = LOCAL) -> Table:
         return StaticTable.from_metadata(name, {key: it for key, it in properties.items() if it})
 
 
-def _newest_metadata(store: Store, directory: str) -> str:
-    versions = defaultdict(list)
-    for name in store.files_below(f"{directory}/metadata"):
-        if match := re.fullmatch(r"v?(\d+)\D.*metadata\.json", posixpath.basename(name)):
-            versions[int(match[1])].append(name)
-    if not versions or any(len(names) > 1 for names in versions.values()):
-        raise UsageError(
-            f"{directory}: only the catalog knows which metadata file is current; name that file, "
-            "or the table as iceberg://CATALOG/NAMESPACE.TABLE"
-        )
-    return versions[max(versions)][0]
+def _current_metadata(store: Store, directory: str) -> str:
+    """A Hadoop table commits by naming a file v1, v2 and so on, and its hint may lag behind. Any
+    other file may be left from a commit that failed, unless a hint vouches for it."""
+    found = [it for it in store.files_below(f"{directory}/metadata") if it.endswith(METADATA)]
+    hadoop = {int(match[1]): it for it in found if (match := HADOOP_VERSION.search(it))}
+    if hadoop and len(hadoop) == len(found):
+        return hadoop[max(hadoop)]
+    if store.exists(f"{directory}/metadata/version-hint.text") and not hadoop:
+        return directory  # pyiceberg follows it.
+    newest = max(set(found) - set(hadoop.values()), default=f"a *{METADATA}")
+    raise UsageError(
+        f"{directory}: only the catalog knows which metadata is committed; name the table as "
+        f"iceberg://CATALOG/NAMESPACE.TABLE, or a metadata file, such as {newest}"
+    )
 
 
 class IcebergSnapshot:
@@ -100,7 +102,8 @@ class IcebergSnapshot:
             self._store = LOCAL
             if scheme != "file":
                 prefix = f"{scheme}://{host if scheme in ('hdfs', 'viewfs') else ''}"
-                self._store = Store(self._io.fs_by_scheme(scheme, host), prefix, secrets)
+                filesystem = self._io.fs_by_scheme(scheme, host)
+                self._store = Store(filesystem, prefix, secrets, is_write_once=True)
         for field in index_by_id(self._schema).values():
             if field.initial_default is not None:
                 raise self._refusal(f"a default value (initial-default) for {field.name}")

@@ -96,7 +96,7 @@ def optimize_table(
         return Optimized(version=snapshot.version)
 
     if spark is not None:
-        from pqfmt.spark import map_tasks, task_resources
+        from pqfmt.spark.tasks import map_tasks, task_resources
 
         resources = task_resources(spark, resources)
     tasks = [Rewrite(it.manifest, it.directory, layout, resources) for it in partitions]

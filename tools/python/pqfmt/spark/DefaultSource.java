@@ -56,7 +56,14 @@ public class DefaultSource implements TableProvider, SupportsRead, SupportsWrite
             "a data source cannot range its rows; use pqfmt.spark.write(df, path)");
     }
 
-    public ScanBuilder newScanBuilder(CaseInsensitiveStringMap unused) { return new Builder(); }
+    // A query may give options to a table of the catalog, whose files and columns are settled.
+    public ScanBuilder newScanBuilder(CaseInsensitiveStringMap given) {
+        for (String name : new String[] {"columns", "where", "keys"})
+            if (given.containsKey(name) && !given.get(name).equals(options.get(name)))
+                throw new IllegalArgumentException(
+                    "the option '" + name + "' belongs in CREATE TABLE; a query cannot change it");
+        return new Builder();
+    }
 
     // It shares the files that were listed for the DataFrame, but not its reader.
     class OneScan extends PythonDataSourceV2 {

@@ -7,7 +7,9 @@ from pyspark.sql import datasource as spark
 
 from pqfmt._job import quoted
 
-CALENDAR_REFORM = 1582  # Filters pass through a calendar that lacks some of its days.
+# Filters pass through java.sql's types, whose calendar lacks some days, and whose time zones differ
+# from Spark's before they were standardized.
+CALENDAR_REFORM, STANDARD_TIME = 1582, 1900
 TEMPLATES = {
     spark.EqualTo: "{} = {}",
     spark.EqualNullSafe: "{} <=> {}",
@@ -59,6 +61,8 @@ def _literal(value: object) -> str | None:
             return None
         case datetime(tzinfo=None):
             return f"TIMESTAMP_NTZ '{value}'"
+        case datetime(year=year) if year <= STANDARD_TIME:
+            return None
         case datetime():
             return f"TIMESTAMP '{value.astimezone(UTC)}'"
         case date():

@@ -7,7 +7,7 @@ import posixpath
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from pqfmt.errors import StorageError
 from pqfmt.layout import Layout, Setting, settings
 from pqfmt.stores.fetching import CONCURRENT_REQUESTS
 from pqfmt.stores.store import Store, reporting
-from pqfmt.stores.upload import check_target
+from pqfmt.stores.upload import stand_in
 from pqfmt.writing import Mode
 
 
@@ -71,12 +71,21 @@ class LocalOutput:
 class StoreOutput:
     """A directory in an object store, to which files are added one by one."""
 
-    def __init__(self, checked: LocalOutput, location: str, filesystem: Any, mode: Mode) -> None:
-        """`checked` stands in for it, to check the layout against the columns."""
-        self.partition_by, self.keys = checked.partition_by, checked.keys
-        checked.close()
+    def __init__(
+        self,
+        job: Job,
+        schema: pa.Schema,
+        location: str,
+        filesystem: Any,
+        mode: Mode,
+        layout: Layout,
+    ) -> None:
         self._store, self._name = Store.locate(location, filesystem)
-        check_target(self._store, self._name, mode, True)
+        with (
+            stand_in(job, self._store, self._name, mode, is_directory=True) as local,
+            closing(LocalOutput(job, schema, *local, layout)) as checked,
+        ):
+            self.partition_by, self.keys = checked.partition_by, checked.keys
         self._batch = uuid.uuid4().hex
         # Beside the output, which a failed job must not bring into being, unless that is a bucket.
         is_root = "/" not in self._store.path(self._name).strip("/")

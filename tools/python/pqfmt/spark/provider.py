@@ -9,9 +9,14 @@ source around each. The compiler that Spark has for its own generated code build
 import tempfile
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
+from py4j.protocol import Py4JError
 from pyspark import SparkFiles
 from pyspark.sql import SparkSession
+
+from pqfmt.errors import UnsupportedError
+from pqfmt.spark.tasks import context_of
 
 SUBMITS_LOADERS = {
     "org.apache.spark.util.MutableURLClassLoader",
@@ -21,8 +26,17 @@ SUBMITS_LOADERS = {
 
 def install(session: SparkSession) -> None:
     """Makes `format("pqfmt")` known to the driver."""
+    try:
+        _add_class(context_of(session)._jvm)
+    except Py4JError as error:
+        raise UnsupportedError(
+            f"pqfmt's data source is made for Spark 4.1, and does not fit this Spark "
+            f"{session.version}; spark.read.parquet reads the same files"
+        ) from error
     session.conf.set("spark.sql.python.filterPushdown.enabled", "true")
-    jvm = session.sparkContext._jvm
+
+
+def _add_class(jvm: Any) -> None:
     loader = above = jvm.java.lang.Thread.currentThread().getContextClassLoader()
     while above := above.getParent():  # Only spark-submit's own is seen by all threads.
         if above.getClass().getName() in SUBMITS_LOADERS:

@@ -119,6 +119,7 @@ def read(
     With `keys`, only rows that have them are read, as in a semi-join: a table whose columns are
     named for ours, or a mapping from a column to its values.
     """
+    provider.install(session)
     scan = Scan.plan(
         list_table(source, filesystem),
         columns,
@@ -129,7 +130,6 @@ def read(
     )
     schema = spark_schema(scan.schema)
     cores, size = session.sparkContext.defaultParallelism, byte_count("split_size", split_size)
-    provider.install(session)
     name = register_with(session, _Planned, scan=scan, cores=cores, split_size=size)
     return session.read.format("pqfmt").schema(schema).load(planned=name)
 

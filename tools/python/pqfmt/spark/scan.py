@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from math import ceil
@@ -16,6 +17,7 @@ from pqfmt._job import Job, Names, Resources, quoted
 from pqfmt.errors import Error, UsageError
 from pqfmt.sources import Source, resolve
 from pqfmt.spark.types import check_names, for_spark
+from pqfmt.stores.fetching import CONCURRENT_REQUESTS
 from pqfmt.stores.listing import RemoteFile
 from pqfmt.stores.manifest import Manifest, file_table
 from pqfmt.stores.store import LOCAL
@@ -31,6 +33,7 @@ class Share(NamedTuple):
     file: int
     share: int
     shares: int
+    version: object  # Of a file that is cut, since its tasks must all read the same one.
 
 
 def list_table(source: Source, filesystem: Any) -> Manifest:
@@ -135,6 +138,7 @@ class Scan:
         costs = {file: sizes[file] + OPENING_COST for file in self._live_files()}
         even = ceil(sum(costs.values()) / cores)
         size = size or min(max(even, LEAST_SPLIT_SIZE), GREATEST_SPLIT_SIZE)
+        versions = self._versions([file for file in costs if sizes[file] > size])
         splits: list[list[Share]] = []
         room = 0.0
         for file, cost in costs.items():
@@ -143,18 +147,28 @@ class Scan:
                 if room < cost / shares / 2:
                     splits.append([])
                     room = size
-                splits[-1].append(Share(file, share, shares))
+                splits[-1].append(Share(file, share, shares, versions.get(file)))
                 room -= cost / shares
         return splits
 
+    def _name(self, file: int) -> str:
+        return str(self.table.files["path"][file])
+
+    def _versions(self, files: list[int]) -> dict[int, object]:
+        with ThreadPoolExecutor(CONCURRENT_REQUESTS) as pool:
+            versions = pool.map(self.table.store.version, map(self._name, files))
+            return dict(zip(files, versions, strict=True))
+
     def rows(self, split: list[Share], resources: Resources) -> Iterator[pa.RecordBatch]:
-        file, share, shares = (pa.array(it, pa.int64()) for it in zip(*split, strict=True))
-        files = self.table.files.take(file)
-        files = files.append_column("share", share).append_column("shares", shares)
+        file, share, shares, _ = zip(*split, strict=True)
+        files = self.table.files.take(list(file))
+        files = files.append_column("share", [share]).append_column("shares", [shares])
         table = replace(self.table, files=files)
         result = self._query(table, self.schema.names, self._conditions(), resources)
         with pa.RecordBatchReader.from_stream(result) as reader:
             yield from reader
+        for cut in (it for it in split if it.shares > 1):
+            self.table.store.check_unchanged(self._name(cut.file), cut.version)
 
 
 def _all_of(conditions: Sequence[str]) -> str:

@@ -38,7 +38,7 @@ BYTES_PER_FRAGMENT = 16 << 10
 BATCH_BYTES = "spark.sql.execution.arrow.maxBytesPerBatch"
 BATCH_ROWS = "spark.sql.execution.arrow.maxRecordsPerBatch"
 NO_BYTE_LIMIT, ROWS_PER_BATCH, SPARKS_ROWS_PER_BATCH = 2**31 - 1, 4096, 10_000
-UNBOUNDED_TYPES = "binary", "array", "map", "struct"
+UNBOUNDED_TYPES = "string", "char", "varchar", "binary", "array", "map", "struct"
 
 
 @contextmanager

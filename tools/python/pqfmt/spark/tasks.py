@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
+from pyspark import SparkContext
 from pyspark.accumulators import AccumulatorParam
 from pyspark.sql import SparkSession
 
@@ -19,6 +20,14 @@ Outcome = TypeVar("Outcome")
 MEMORY_PER_CORE = 1 << 30
 
 
+def context_of(session: SparkSession) -> SparkContext:
+    if not hasattr(session, "sparkContext"):
+        raise errors.UnsupportedError(
+            "this needs a classic SparkSession; Spark Connect is not supported"
+        )
+    return session.sparkContext
+
+
 def resources_for(cores: int, given: Resources) -> Resources:
     """The caller's choices, and otherwise what fits a task with this many cores."""
     chosen = {name: value for name, value in given.items() if value is not None}
@@ -27,6 +36,7 @@ def resources_for(cores: int, given: Resources) -> Resources:
 
 def task_resources(session: SparkSession, given: Resources) -> Resources:
     """The resources of one of this session's tasks."""
+    context_of(session)
     resources = resources_for(int(session.conf.get("spark.task.cpus", "1")), given)
     Job(resources["threads"], resources["memory_limit"])  # Refuses bad values before a task does.
     return resources

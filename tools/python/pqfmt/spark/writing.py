@@ -4,7 +4,6 @@ piece for each task, and the driver publishes those."""
 from __future__ import annotations
 
 import json
-import os
 import uuid
 import warnings
 from collections.abc import Iterable, Iterator
@@ -100,11 +99,13 @@ def write(
     given = Resources(threads=threads, memory_limit=memory_limit, temp_dir=temp_dir)
     resources = task_resources(data.sparkSession, given)
     job, schema = Job(), to_arrow_schema(data.schema)
-    with (
-        job.scratch() as scratch,
-        closing(_open(job, schema, plain_path(path), filesystem, mode, layout, scratch)) as output,
-        own_errors(),
-    ):
+    path = plain_path(path)
+    output = (
+        LocalOutput(job, schema, path, mode, layout)
+        if filesystem is None and not is_url(path)
+        else StoreOutput(job, schema, path, filesystem, mode, layout)
+    )
+    with closing(output), job.scratch() as scratch, own_errors():
         layout["partition_by"] = output.partition_by
         keys = {i: schema.names[i] for i in output.keys}
         verdict = Path(scratch, "verdict")
@@ -117,21 +118,6 @@ def write(
     job.warn()
     _warn_once_each(pieces)
     return Written(*map(sum, zip(*(it.written for it in pieces), strict=True)))
-
-
-def _open(
-    job: Job,
-    schema: pa.Schema,
-    path: str,
-    filesystem: Any,
-    mode: Mode,
-    layout: Layout,
-    scratch: str,
-) -> LocalOutput | StoreOutput:
-    if filesystem is None and not is_url(path):
-        return LocalOutput(job, schema, path, mode, layout)
-    checked = LocalOutput(job, schema, os.path.join(scratch, "output"), "create", layout)
-    return StoreOutput(checked, path, filesystem, mode)
 
 
 def _run(

@@ -55,6 +55,10 @@ def find(files: Files) -> object:
         return delta.load(name, store)
     if _is_iceberg(store, name):
         return _iceberg_table(store, name)
+    return list_directory(store, name)
+
+
+def list_directory(store: Store, name: str) -> Manifest:
     return _manifest(store, name, _expand(store, name))
 
 

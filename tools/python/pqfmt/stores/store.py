@@ -17,6 +17,7 @@ import pyarrow.fs
 from pqfmt._job import is_url
 from pqfmt.errors import Error, NotFoundError, StorageError, UsageError
 
+OBJECT_STORES = "s3", "gcs", "abfs"
 SECRET_OPTION = re.compile(r"key|secret|token|password|credential|sig|sas", re.IGNORECASE)
 
 
@@ -69,6 +70,7 @@ class Store:
     filesystem: Any
     prefix: str = ""
     secrets: frozenset[str] = field(default=frozenset(), repr=False)
+    is_write_once: bool = False  # As a table format's files are.
 
     @staticmethod
     def locate(location: str, filesystem: Any = None) -> tuple[Store, str]:
@@ -111,6 +113,22 @@ class Store:
     def exists(self, name: str) -> bool:
         return bool(self.info(name).type != pyarrow.fs.FileType.NotFound)
 
+    def version(self, name: str, opened: Any = None) -> object:
+        """What changes when a file is replaced, such as an ETag. `opened` may spare a request."""
+        if self.is_write_once:
+            return None
+        if self.filesystem.type_name in OBJECT_STORES:
+            with reporting(name, self.secrets):
+                headers = (opened or self.filesystem.open_input_file(self.path(name))).metadata()
+            if tags := [it for key, it in headers.items() if key.lower() == "etag"]:
+                return tags
+        info = self.info(name)
+        return info.size, info.mtime_ns
+
+    def check_unchanged(self, name: str, version: object) -> None:
+        if self.version(name) != version:
+            raise StorageError(f"{name}: the file changed while it was being read; try again")
+
     def files_below(self, directory: str) -> dict[str, int]:
         """Each file's size, by name and in order."""
         selector = pyarrow.fs.FileSelector(self.path(directory), True, recursive=True)
@@ -127,7 +145,7 @@ class Store:
 
     def make_parent(self, name: str) -> None:
         """Object stores need none."""
-        if self.filesystem.type_name not in ("s3", "gcs", "abfs"):
+        if self.filesystem.type_name not in OBJECT_STORES:
             self.filesystem.create_dir(posixpath.dirname(self.path(name)))
 
     def put(self, local: str, name: str) -> None:

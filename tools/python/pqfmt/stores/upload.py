@@ -3,37 +3,66 @@
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from pqfmt import _native
 from pqfmt._job import Job
-from pqfmt.errors import UnsupportedError, UsageError
+from pqfmt.errors import Error, NotFoundError, UnsupportedError, UsageError
 from pqfmt.layout import Layout
-from pqfmt.stores.listing import refuse_inside_table
+from pqfmt.querying import query
+from pqfmt.stores.listing import list_directory, refuse_inside_table
 from pqfmt.stores.store import Store
+from pqfmt.writing import Mode, Written, write, write_local
 
 
-@contextmanager
-def staged(job: Job, location: str, filesystem: Any, mode: str, layout: Layout) -> Iterator[str]:
-    """Yields a local path to write. What is there afterwards is moved to `location`."""
+def upload(
+    job: Job, source: Any, location: str, filesystem: Any, layout: Layout, mode: Mode
+) -> Written:
+    """As write_local, but to a store."""
     store, name = Store.locate(location, filesystem)
     is_directory = (
         mode in ("append", "overwrite_partitions")
         or location.partition("?")[0].endswith("/")
         or any(layout.get(option) for option in ("partition_by", "bucket_by", "file_size"))
     )
-    check_target(store, name, mode, is_directory)
-    with job.scratch() as scratch:
-        local = os.path.join(scratch, "output")
-        yield local + "/" * is_directory
+    with stand_in(job, store, name, mode, is_directory) as (local, local_mode):
+        old = set(Path(local).rglob("*"))
+        written = write_local(job, source, local + "/" * is_directory, layout, local_mode)
         if is_directory:
-            _put_directory(store, Path(local), name)
+            _put_files(store, Path(local), old, name)
         else:
             store.put(local, name)
+    return written
 
 
-def check_target(store: Store, name: str, mode: str, is_directory: bool) -> None:
+@contextmanager
+def stand_in(
+    job: Job, store: Store, name: str, mode: Mode, is_directory: bool
+) -> Iterator[tuple[str, Mode]]:
+    """A local path to write in place of `name`, and the mode for it.
+
+    For an append it holds a row of what is there, so that the library follows its partition keys
+    and refuses columns that could not be read together with its own.
+    """
+    _check_target(store, name, mode, is_directory)
+    with job.scratch() as scratch:
+        local = os.path.join(scratch, "output")
+        if mode == "append":
+            with suppress(NotFoundError):
+                existing = list_directory(store, name)
+                *_, partition = _native.list_files(existing.open(job))[0]
+                row = query("SELECT * FROM t LIMIT 1", t=existing)
+                write(row, f"{local}/", partition_by=list(partition))
+        try:
+            yield local, "append" if mode == "append" else "create"
+        except Error as error:
+            error.args = (str(error).replace(local, name),)
+            raise
+
+
+def _check_target(store: Store, name: str, mode: str, is_directory: bool) -> None:
     if is_directory:
         refuse_inside_table(store, name)
     if not store.exists(name):
@@ -48,11 +77,11 @@ def check_target(store: Store, name: str, mode: str, is_directory: bool) -> None
         )
 
 
-def _put_directory(store: Store, local: Path, directory: str) -> None:
+def _put_files(store: Store, local: Path, old: set[Path], directory: str) -> None:
     batch = uuid.uuid4().hex  # So that no two writers choose the same name.
     names = []
     try:
-        for file in sorted(local.rglob("*.parquet")):
+        for file in sorted(set(local.rglob("*.parquet")) - old):
             if file.is_file():
                 renamed = file.relative_to(local).with_name(f"{batch}-{file.name}")
                 names.append(f"{directory}/{renamed}")
