@@ -391,6 +391,25 @@ def test_each_group_sees_its_rows_in_order(peer, tables, key, way):
     ] == expected
 
 
+@pytest.mark.parametrize("key", ["id < 0", "id % 3 = 0"])
+@pytest.mark.parametrize("memory", ["8MB", "1GB"])
+def test_percentiles_of_groups_larger_than_memory(peer, key, memory):
+    rows = (
+        "(SELECT *, IF(id % 7 = 0, NULL, id * 7919 % 100003 / 8)::DOUBLE AS x"
+        f" FROM (SELECT id, ({key})::INT AS k FROM range({ROWS + 1}) r(id)) AS t) AS t"
+    )
+    calls = (
+        "median(x), {0}(x, 0.3) FILTER (WHERE id > 9), {1}(x, 0.9), median(nullif(x, x)), count(x)"
+    )
+    sql = f"SELECT {calls} FROM {rows}" + (" GROUP BY k ORDER BY k" if "%" in key else "")
+    ours = sql.format("percentile", "percentile_approx")
+    got = pqquery("--threads", 2, "--memory-limit", memory, "--format", "jsonl", ours).jsonl()
+    expected = peer.execute(sql.format("quantile_cont", "quantile_disc")).fetchall()
+    assert [tuple(row.values()) for row in got] == [
+        pytest.approx(row, rel=1e-12) for row in expected
+    ]
+
+
 def test_windows_can_ignore_nulls(peer, tables):
     calls = ["lag(few, 2, -1{})", "lead(kind{})", "lag(real, -3{})", "nth_value(real, 2{})"]
 

@@ -13,10 +13,7 @@ static pq_status unsorted(pq_planner *planner, void *self, const pq_plan *plan,
 static bool depends_on_order(void *self, const pq_expr *expr)
 {
     (void)self;
-    if (expr->op != PQ_OP_AGGREGATE) return false;
-    pq_aggregate_id id = expr->aggregate.id;
-    return id == PQ_AGG_FIRST || id == PQ_AGG_LAST || id == PQ_AGG_COLLECT_LIST ||
-           id == PQ_AGG_STRING_AGG;
+    return expr->op == PQ_OP_AGGREGATE && pq_call_needs_order(expr);
 }
 
 static pq_status eliminate(pq_planner *planner, const pq_plan *plan, const pq_plan **result,

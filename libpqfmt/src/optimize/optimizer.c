@@ -53,6 +53,7 @@ static const pq_rule *const inferring_again[] = {&pq_rule_infer_comparisons, NUL
 static const pq_rule *const finishing[] = {&pq_rule_window_group_limit,
                                            &pq_rule_push_into_scan,
                                            &pq_rule_order_joins,
+                                           &pq_rule_rank_large_percentiles,
                                            &pq_rule_prune_and_trim_columns,
                                            &pq_rule_collapse_project,
                                            &pq_rule_prune_nested,

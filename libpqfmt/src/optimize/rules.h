@@ -22,6 +22,7 @@ extern const pq_rule pq_rule_push_down_predicates;
 extern const pq_rule pq_rule_push_down_semi_join;
 extern const pq_rule pq_rule_push_extra_predicates;
 extern const pq_rule pq_rule_push_into_scan;
+extern const pq_rule pq_rule_rank_large_percentiles;
 extern const pq_rule pq_rule_remove_redundant_aggregates;
 extern const pq_rule pq_rule_remove_unused_join;
 extern const pq_rule pq_rule_rewrite_subqueries;

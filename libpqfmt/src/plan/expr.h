@@ -202,4 +202,12 @@ typedef enum { PQ_EXPR_PLAN, PQ_EXPR_NAME } pq_expr_style;
 /* Appends the text, and leaves a NUL after it. Long lists are cut short. */
 pq_status pq_expr_format(const pq_expr *expr, pq_expr_style style, pq_buffer *text, pq_error *err);
 
+/* Whether an aggregate's result depends on the order of the rows. */
+static inline bool pq_call_needs_order(const pq_expr *call)
+{
+    pq_aggregate_id id = call->aggregate.id;
+    return id == PQ_AGG_FIRST || id == PQ_AGG_LAST || id == PQ_AGG_COLLECT_LIST ||
+           id == PQ_AGG_STRING_AGG;
+}
+
 #endif

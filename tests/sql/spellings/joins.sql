@@ -36,3 +36,8 @@ SELECT c FROM (SELECT t.id, count(*) c FROM t JOIN u ON t.id = u.id WHERE u.id =
 SELECT c FROM (SELECT t.id, count(*) c FROM t JOIN u ON t.id = u.id GROUP BY 1) a JOIN n USING (id) WHERE n.id = 2
 ----
 Relation u [id] parquet, filters: [(id = 2)
+
+-- The join is expected to be huge, though one side turns out to be empty.
+SELECT median(r.id) FROM range(1000000000000000) r JOIN (SELECT id FROM t WHERE id % 2 = 3) t ON r.id > t.id
+----
+Window

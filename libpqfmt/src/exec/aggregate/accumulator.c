@@ -122,13 +122,6 @@ bool pq_call_skips_null(const pq_expr *call, size_t index)
     }
 }
 
-bool pq_call_needs_order(const pq_expr *call)
-{
-    pq_aggregate_id id = call->aggregate.id;
-    return id == PQ_AGG_FIRST || id == PQ_AGG_LAST || id == PQ_AGG_COLLECT_LIST ||
-           id == PQ_AGG_STRING_AGG;
-}
-
 pq_status pq_call_partial_type(const pq_expr *call, pq_arena *arena, const pq_type **type,
                                pq_error *err)
 {

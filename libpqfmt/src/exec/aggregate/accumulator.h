@@ -46,9 +46,6 @@ const pq_expr *pq_call_filter(const pq_expr *call);
 /* Whether a NULL in argument `index` makes the call pass over the row. */
 bool pq_call_skips_null(const pq_expr *call, size_t index);
 
-/* Whether the result depends on the order of the rows. */
-bool pq_call_needs_order(const pq_expr *call);
-
 pq_status pq_call_partial_type(const pq_expr *call, pq_arena *arena, const pq_type **type,
                                pq_error *err);
 

@@ -209,7 +209,7 @@ static pq_status start(pq_stream *stream, pq_error *err)
     PQ_TRY(pq_stream_start(input, err));
     stream->row_limit = input->row_limit;
     self->partition_count =
-        !key_count ? 1 : pq_walked_partition_count(input->context, input->row_limit);
+        !key_count ? 1 : pq_partition_count_for(input->context, input->row_limit);
     PQ_TRY(pq_partitions_init(&self->partitions[ROWS], stream->context, input->schema, key_count,
                               self->partition_count, err));
     PQ_TRY(pq_partitions_init(&self->partitions[PARTIALS], stream->context,

@@ -26,14 +26,10 @@ static uint64_t staging_bytes(const pq_context *context)
     return context->memory_limit / STAGED_SHARE_OF_LIMIT / (uint64_t)context->threads;
 }
 
-size_t pq_partition_count_for(uint64_t rows)
+size_t pq_partition_count_for(const pq_context *context, uint64_t rows)
 {
-    return (size_t)1 << pq_bit_width(PQ_MIN(rows / PARTITION_ROWS, (uint64_t)MAX_PARTITIONS - 1));
-}
-
-size_t pq_walked_partition_count(const pq_context *context, uint64_t rows)
-{
-    size_t count = pq_partition_count_for(rows);
+    size_t count =
+        (size_t)1 << pq_bit_width(PQ_MIN(rows / PARTITION_ROWS, (uint64_t)MAX_PARTITIONS - 1));
     while (count > MIN_PARTITIONS && staging_bytes(context) / count < MIN_BLOCK_BYTES) count /= 2;
     return count;
 }

@@ -15,12 +15,9 @@ typedef struct {
     struct pq_partitioner *workers;
 } pq_partitions;
 
-/* How many partitions suit at most `rows` rows: a power of two. */
-size_t pq_partition_count_for(uint64_t rows);
-
-/* The same for partitions that can be split later. Each block costs memory even once it is in the
- * file, so little memory means fewer of them. */
-size_t pq_walked_partition_count(const pq_context *context, uint64_t rows);
+/* How many partitions suit at most `rows` rows: a power of two. Each block costs memory even once
+ * it is in the file, so little memory means fewer of them. */
+size_t pq_partition_count_for(const pq_context *context, uint64_t rows);
 
 static inline unsigned pq_partition_bits(const pq_partitions *partitions)
 {

@@ -117,7 +117,7 @@ static pq_status collect_build_side(join *self, pq_error *err)
     pq_stream *input = self->spec.inputs[self->spec.build_side];
     PQ_TRY(pq_stream_start(input, err));
     self->collected_rows = 0;
-    self->partition_count = pq_walked_partition_count(input->context, input->row_limit);
+    self->partition_count = pq_partition_count_for(input->context, input->row_limit);
     PQ_TRY(new_partitions(self, self->spec.build_side, err));
     PQ_TRY(pq_join_index_init(&self->index, input->context, input->schema, self->spec.keys, err));
     /* Room must be left for the index, and for the columns to double as they grow. */
