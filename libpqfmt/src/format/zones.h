@@ -39,6 +39,6 @@ typedef struct {
 
 /* Finds the zones that may hold any of the values, which are as for pq_bloom_probe. */
 pq_status pq_zones_probe(const pq_chunk *chunk, const pq_value *values, size_t count,
-                         pq_arena *arena, pq_zone_verdicts *zones, pq_error *err);
+                         pq_arena *arena, pq_zone_verdicts *verdicts, pq_error *err);
 
 #endif

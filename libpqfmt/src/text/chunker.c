@@ -398,6 +398,7 @@ pq_status pq_text_chunker_next(pq_text_chunker *chunker, pq_text_chunk *chunk, b
     bool is_on_course = false;
     size_t cut = 0;
     chunk->buffer.size = 0;
+    PQ_TRY(pq_buffer_reserve(&chunk->buffer, 1, err)); /* So that the text is never NULL. */
     PQ_TRY(chunker->feed ? read_on(chunker, &self, &is_on_course, &cut, err)
                          : open_file(chunker, &self, err));
     const pq_text_layout *layout = chunker->layout;
