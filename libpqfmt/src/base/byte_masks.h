@@ -56,7 +56,8 @@ PQ_INLINE uint64_t pq_equal64(const uint8_t *a, const uint8_t *b)
     uint64_t mask = 0;
 #pragma GCC unroll 4
     for (size_t at = 0; at < 64; at += sizeof(pq_lanes))
-        mask |= (uint64_t)pq_lanes_mask((pq_lanes)(pq_lanes_load(a + at) == pq_lanes_load(b + at))) << at;
+        mask |= (uint64_t)pq_lanes_mask((pq_lanes)(pq_lanes_load(a + at) == pq_lanes_load(b + at)))
+                << at;
     return mask;
 }
 

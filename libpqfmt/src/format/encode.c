@@ -55,8 +55,8 @@ PQ_INLINE void split_streams_body(const uint8_t *plain, size_t width, size_t cou
 PQ_VOID_KERNEL(split_streams, (const uint8_t *plain, size_t width, size_t count, uint8_t *to),
                (plain, width, count, to))
 
-/* Copies all but the first `skipped` bytes, and may scribble on the padding. Most strings are short,
- * and a call of memcpy would cost more than their bytes do. */
+/* Copies all but the first `skipped` bytes, and may scribble on the padding. Most strings are
+ * short, and a call of memcpy would cost more than their bytes do. */
 PQ_INLINE uint8_t *put_string(const pq_string *string, size_t skipped, uint8_t *to)
 {
     size_t size = string->size - skipped;

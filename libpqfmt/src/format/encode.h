@@ -10,7 +10,8 @@
 bool pq_encoding_suits(pq_encoding encoding, pq_physical physical);
 
 /* Encodes values that are in the leaf type's storage, and not NULL, in any encoding that suits it
- * but RLE_DICTIONARY. Strings' bytes are padded, as a column's and a page's are. `scratch` is left as it was. */
+ * but RLE_DICTIONARY. Strings' bytes are padded, as a column's and a page's are. `scratch` is left
+ * as it was. */
 pq_status pq_encode_values(const pq_leaf *leaf, pq_encoding encoding, const void *values,
                            size_t count, pq_arena *scratch, pq_buffer *out, pq_error *err);
 
@@ -37,7 +38,8 @@ static inline size_t pq_strings_size(const pq_string *strings, size_t count)
     return size;
 }
 
-/* How many bytes two padded strings have in common at their start. Looking at 64 bytes at once spares a branch on where they differ. */
+/* How many bytes two padded strings have in common at their start. Looking at 64 bytes at once
+ * spares a branch on where they differ. */
 PQ_INLINE size_t pq_shared_prefix(pq_bytes a, pq_bytes b)
 {
     size_t limit = PQ_MIN(a.size, b.size);

@@ -69,7 +69,7 @@ static pq_status number_values(rewrite *self, const pq_expr *call)
     pq_plan draft = {.kind = PQ_PLAN_WINDOW,
                      .inputs = &self->input,
                      .input_count = 1,
-                     .window = {self->keys, {order, 1}, {calls, 2}, frames}};
+                     .window = {self->keys, {order, 1}, {calls, 2}, frames, .rank_limit = 0}};
     PQ_TRY(pq_planner_columns_for(self->planner, draft.window.calls, &draft.outputs, b->err));
     return pq_plan_make(self->planner, &draft, &self->input, b->err);
 }
