@@ -12,17 +12,14 @@ static pq_status add_worker(pq_scan *scan, pq_scan_worker **made, pq_error *err)
     pq_arena empty = {.context = context}, first = empty;
     PQ_ARENA_ARRAY(*made, &first, 1, err);
     pq_scan_worker *worker = *made;
-    *worker = (pq_scan_worker){
-        .arena = first,
-        .scan = scan,
-        .workspace = {.stored = {.context = context},
-                      .ignore_offset_index = !pq_scan_may_skip(scan, PQ_SKIP_PAGE)},
-        .file_arena = empty,
-        .indexes = pq_read_ahead_of(context),
-        .pages = pq_read_ahead_of(context),
-        .group_arena = empty,
-        .batch_arena = empty,
-        .stash_arena = empty};
+    *worker = (pq_scan_worker){.arena = first,
+                               .scan = scan,
+                               .file_arena = empty,
+                               .indexes = pq_read_ahead_of(context),
+                               .pages = pq_read_ahead_of(context),
+                               .group_arena = empty,
+                               .batch_arena = empty,
+                               .stash_arena = empty};
     worker->slots = pq_scan_slots(scan, &worker->slot_count);
     worker->tests = pq_scan_tests(scan, &worker->test_count);
     PQ_ARENA_NEW(worker->slot_states, &worker->arena, worker->slot_count, err);
@@ -39,6 +36,19 @@ static pq_status add_worker(pq_scan *scan, pq_scan_worker **made, pq_error *err)
     return PQ_OK;
 }
 
+static pq_status add_lanes(pq_scan_worker *worker, pq_error *err)
+{
+    const pq_scan *scan = worker->scan;
+    pq_context *context = scan->stream.context;
+    PQ_ARENA_ARRAY(worker->lanes, &worker->arena, scan->lane_count, err);
+    for (size_t i = 0; i < scan->lane_count; i++)
+        worker->lanes[i] = (pq_scan_lane){
+            .workspace = {.stored = {.context = context},
+                          .ignore_offset_index = !pq_scan_may_skip(scan, PQ_SKIP_PAGE)},
+            .arena = {.context = context}};
+    return PQ_OK;
+}
+
 static void free_worker(pq_scan_worker *worker)
 {
     pq_scan_leave_file(worker);
@@ -46,7 +56,10 @@ static void free_worker(pq_scan_worker *worker)
         pq_buffer_free(&worker->test_states[i].memo.passes);
     for (size_t i = 0; worker->slot_states && i < worker->slot_count; i++)
         pq_stash_free(&worker->slot_states[i].stash);
-    pq_read_workspace_free(&worker->workspace);
+    for (size_t i = 0; worker->lanes && i < worker->scan->lane_count; i++) {
+        pq_read_workspace_free(&worker->lanes[i].workspace);
+        pq_arena_free(&worker->lanes[i].arena);
+    }
     pq_read_ahead_free(&worker->indexes);
     pq_read_ahead_free(&worker->pages);
     pq_arena_free(&worker->file_arena);
@@ -114,6 +127,7 @@ static pq_status claim(pq_stream *stream, int number, bool *found, pq_error *err
     if (!*found) return PQ_OK;
     if (!scan->workers[number]) PQ_TRY(add_worker(scan, &scan->workers[number], err));
     pq_scan_worker *worker = scan->workers[number];
+    if (!worker->lanes) PQ_TRY(add_lanes(worker, err));
     worker->task = scan->next_task;
     worker->rows.count = worker->indexes_end = worker->pages_end = 0;
     worker->later_files = pq_scan_pass_claim(scan, &scan->next_task);
@@ -277,9 +291,10 @@ static void add_profile(pq_scan_profile *total, const pq_scan_worker *worker)
 {
     const pq_scan_profile *part = &worker->profile;
     total->row_groups.read += part->row_groups.read;
-    total->bytes.read += part->bytes.read;
+    total->bytes.read += worker->bytes_read;
     total->rows.read += part->rows.read;
-    total->pages_read += worker->workspace.pages_read;
+    for (size_t i = 0; worker->lanes && i < worker->scan->lane_count; i++)
+        total->pages_read += worker->lanes[i].workspace.pages_read;
     total->rows_out += part->rows_out;
     for (size_t skip = 0; skip < PQ_SKIP_COUNT; skip++) {
         total->row_groups_skipped[skip] += part->row_groups_skipped[skip];

@@ -12,7 +12,7 @@ static pq_status read_counting(void *user, const pq_read_request *requests, size
     pq_scan *scan = worker->scan;
     size_t file = worker->columns.index;
     if (!scan->files_read[file]) scan->files_read[file] = true;
-    for (size_t i = 0; i < count; i++) worker->profile.bytes.read += requests[i].size;
+    for (size_t i = 0; i < count; i++) worker->bytes_read += requests[i].size;
     return pq_source_read_ranges(scan->dataset->members[file].file->source, requests, count, err);
 }
 
@@ -54,8 +54,7 @@ pq_status pq_scan_enter_file(pq_scan_worker *worker, pq_error *err)
                                     &callbacks, worker, &worker->file.source, err);
 }
 
-pq_status pq_scan_reader(pq_scan_worker *worker, size_t slot, pq_field_reader **reader,
-                         pq_error *err)
+pq_status pq_scan_bind(pq_scan_worker *worker, size_t slot, pq_error *err)
 {
     pq_slot_state *state = &worker->slot_states[slot];
     const pq_filter_column *column = &worker->slots[slot].column;
@@ -63,10 +62,19 @@ pq_status pq_scan_reader(pq_scan_worker *worker, size_t slot, pq_field_reader **
         PQ_TRY(pq_column_map_find(&worker->columns, column->index, column->path, column->depth,
                                   &worker->file_arena, &state->node, err));
     state->is_bound = true;
+    return PQ_OK;
+}
+
+pq_status pq_scan_reader(pq_scan_worker *worker, size_t slot, pq_field_reader **reader,
+                         pq_error *err)
+{
+    pq_slot_state *state = &worker->slot_states[slot];
+    PQ_TRY(pq_scan_bind(worker, slot, err));
     if (state->node && !state->reader) {
+        pq_scan_lane *lane = &worker->lanes[pq_scan_lane_of(worker->scan, slot)];
         state->open_group = SIZE_MAX;
-        PQ_TRY(pq_field_reader_new(&worker->file, state->node, column->type, &worker->workspace,
-                                   &state->reader, err));
+        PQ_TRY(pq_field_reader_new(&worker->file, state->node, worker->slots[slot].column.type,
+                                   &lane->workspace, &state->reader, err));
     }
     if (state->reader && state->open_group != worker->group)
         pq_field_reader_open(state->reader, state->open_group = worker->group);

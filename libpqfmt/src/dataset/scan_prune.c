@@ -327,6 +327,7 @@ static void reset(pq_scan_worker *worker)
         state->verdict = state->filter ? PQ_SOME : PQ_ALL;
     }
     worker->next_row = worker->window_count = 0;
+    worker->has_read_output = false;
 }
 
 pq_status pq_scan_rehearse(pq_scan_worker *worker, pq_skip last, pq_error *err)

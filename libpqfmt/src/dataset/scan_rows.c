@@ -4,6 +4,7 @@
  * Rows are filtered a window at a time. Where few survive, those of many windows are stashed and
  * make one batch. That spares the operators many tiny batches, and the other columns are then read
  * one after another, so a wide table needs the buffers of only one. */
+#include "base/tasks.h"
 #include "dataset/scan_state.h"
 #include "vector/mask.h"
 
@@ -11,6 +12,9 @@ enum { WINDOWS_BETWEEN_SORTS = 8 };
 
 /* A stash starts at a window with few survivors. It ends soon enough for a LIMIT. */
 enum { FEW_SURVIVORS = 64, FULL_STASH = 512, MOST_STASHED_WINDOWS = 64 };
+
+/* Decoding this many values takes far longer than starting a thread. */
+enum { HEAVY_BATCH_VALUES = 1 << 20 };
 
 /* A hint that passes more than this share of a batch's worth of rows takes a rest. Each rest in a
  * row is twice as long, so a useless one costs little, and on clustered rows one is soon back. */
@@ -23,7 +27,7 @@ typedef struct {
     pq_selection rows;
 } reading;
 
-static pq_status load(const reading *self, size_t slot, pq_error *err)
+static pq_status load(const reading *self, size_t slot, pq_arena *arena, pq_error *err)
 {
     pq_scan_worker *worker = self->worker;
     if (worker->slot_states[slot].is_loaded) return PQ_OK;
@@ -31,11 +35,11 @@ static pq_status load(const reading *self, size_t slot, pq_error *err)
     PQ_TRY(pq_scan_reader(worker, slot, &reader, err));
     worker->slot_states[slot].is_loaded = true;
     if (reader)
-        return pq_field_read(reader, self->first_row, self->rows, &worker->batch_arena,
-                             &worker->vectors[slot], err);
+        return pq_field_read(reader, self->first_row, self->rows, arena, &worker->vectors[slot],
+                             err);
     pq_value value = pq_scan_constant(worker, slot);
-    return pq_vector_constant(worker->slots[slot].column.type, &value, self->rows.count,
-                              &worker->batch_arena, &worker->vectors[slot], err);
+    return pq_vector_constant(worker->slots[slot].column.type, &value, self->rows.count, arena,
+                              &worker->vectors[slot], err);
 }
 
 /* The test's verdict is PQ_SOME, so its operands' are too, or else do not affect it. */
@@ -45,7 +49,7 @@ static pq_status test_rows(const reading *self, size_t test, uint8_t *restrict m
     pq_test_state *state = &worker->test_states[test];
     size_t count = self->rows.count, slot = worker->tests[test].slot;
     if (state->filter->kind == PQ_FILTER_LEAF) {
-        PQ_TRY(load(self, slot, err));
+        PQ_TRY(load(self, slot, &worker->batch_arena, err));
         return pq_leaf_test_rows(state->filter, &worker->vectors[slot], count, &state->memo, mask,
                                  err);
     }
@@ -179,10 +183,10 @@ static pq_status filter_window(pq_scan_worker *worker, size_t most, reading *win
     return PQ_OK;
 }
 
-static pq_status stash_column(const reading *window, size_t slot, pq_error *err)
+static pq_status stash_column(const reading *window, size_t slot, pq_arena *arena, pq_error *err)
 {
     pq_scan_worker *worker = window->worker;
-    PQ_TRY(load(window, slot, err));
+    PQ_TRY(load(window, slot, arena, err));
     return pq_stash_append(&worker->slot_states[slot].stash, &worker->vectors[slot],
                            window->rows.count, err);
 }
@@ -198,7 +202,7 @@ static pq_status stash_window(reading *window, pq_error *err)
 {
     pq_scan_worker *worker = window->worker;
     for (size_t slot = 0; slot < worker->scan->schema.field_count; slot++)
-        if (!can_wait(worker, slot)) PQ_TRY(stash_column(window, slot, err));
+        if (!can_wait(worker, slot)) PQ_TRY(stash_column(window, slot, &worker->batch_arena, err));
     if (!window->rows.rows) return PQ_OK;
     uint32_t *rows;
     PQ_ARENA_ARRAY(rows, &worker->stash_arena, window->rows.count, err);
@@ -207,19 +211,65 @@ static pq_status stash_window(reading *window, pq_error *err)
 }
 
 static pq_status stash_waiting_column(const reading *windows, size_t count, size_t slot,
-                                      pq_error *err)
+                                      pq_arena *arena, pq_error *err)
 {
     pq_scan_worker *worker = windows->worker;
     for (size_t i = 0; i < count; i++) {
-        pq_arena_reset(&worker->batch_arena);
+        pq_arena_reset(arena);
         worker->slot_states[slot].is_loaded = false;
-        PQ_TRY(stash_column(&windows[i], slot, err));
+        PQ_TRY(stash_column(&windows[i], slot, arena, err));
     }
     /* After the row group's last rows, the next column may have this one's buffers. */
     pq_stash *stash = &worker->slot_states[slot].stash;
     if (worker->rows.count || stash->codes.count > FEW_SURVIVORS) return PQ_OK;
     PQ_TRY(pq_stash_detach(stash, err));
     pq_scan_drop_reader(worker, slot);
+    return PQ_OK;
+}
+
+/* The rows of a batch, whose output columns are yet to be read. */
+typedef struct {
+    const reading *windows;
+    size_t window_count, row_count;
+    bool is_stashed;
+} output;
+
+static pq_status read_lane(const output *self, size_t lane, pq_error *err)
+{
+    pq_scan_worker *worker = self->windows->worker;
+    pq_arena *arena = &worker->lanes[lane].arena;
+    pq_arena_reset(arena);
+    for (size_t slot = 0; slot < worker->scan->schema.field_count; slot++) {
+        if (pq_scan_lane_of(worker->scan, slot) != lane) continue;
+        if (!self->is_stashed) {
+            PQ_TRY(load(self->windows, slot, arena, err));
+            continue;
+        }
+        if (can_wait(worker, slot))
+            PQ_TRY(stash_waiting_column(self->windows, self->window_count, slot, arena, err));
+        worker->vectors[slot] = pq_stash_view(&worker->slot_states[slot].stash);
+    }
+    return PQ_OK;
+}
+
+static pq_status run_lane(void *self, const pq_task *task, pq_error *err)
+{
+    return read_lane(self, task->number, err);
+}
+
+/* A row group's first batch loads a page of every column. Later ones mostly just decode. */
+static pq_status read_output(output self, pq_error *err)
+{
+    pq_scan_worker *worker = self.windows->worker;
+    const pq_scan *scan = worker->scan;
+    size_t columns = scan->schema.field_count;
+    bool is_heavy = !worker->has_read_output || columns * self.row_count >= HEAVY_BATCH_VALUES;
+    worker->has_read_output = true;
+    if (scan->lane_count > 1 && is_heavy) {
+        for (size_t slot = 0; slot < columns; slot++) PQ_TRY(pq_scan_bind(worker, slot, err));
+        return pq_parallel(scan->stream.context, scan->lane_count, run_lane, &self, err);
+    }
+    for (size_t lane = 0; lane < scan->lane_count; lane++) PQ_TRY(read_lane(&self, lane, err));
     return PQ_OK;
 }
 
@@ -239,11 +289,7 @@ static pq_status read_stashing(reading first, size_t *row_count, pq_error *err)
             break;
         PQ_TRY(filter_window(worker, PQ_BATCH_ROWS - *row_count, &windows[count], err));
     }
-    for (size_t slot = 0; slot < worker->scan->schema.field_count; slot++) {
-        if (can_wait(worker, slot)) PQ_TRY(stash_waiting_column(windows, count, slot, err));
-        worker->vectors[slot] = pq_stash_view(&worker->slot_states[slot].stash);
-    }
-    return PQ_OK;
+    return read_output((output){windows, count, *row_count, .is_stashed = true}, err);
 }
 
 /* A row group of one window has nothing to gather, and its buffers are small. */
@@ -261,9 +307,8 @@ pq_status pq_scan_read(pq_scan_worker *worker, pq_batch *batch, pq_error *err)
     size_t count = window.rows.count;
     if (starts_stash(&window))
         PQ_TRY(read_stashing(window, &count, err));
-    else
-        for (size_t slot = 0; count && slot < worker->scan->schema.field_count; slot++)
-            PQ_TRY(load(&window, slot, err));
+    else if (count)
+        PQ_TRY(read_output((output){&window, 1, count, .is_stashed = false}, err));
     worker->profile.rows_out += count;
     *batch = (pq_batch){worker->vectors, count};
     return PQ_OK;

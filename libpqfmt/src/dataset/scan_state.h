@@ -51,7 +51,8 @@ typedef struct {
 
     pq_scan_file *files;
     uint64_t group_count;
-    uint64_t part_rows;  /* The fewest that are worth a part of a split row group. */
+    uint64_t part_rows; /* The fewest that are worth a part of a split row group. */
+    size_t lane_count;
     uint64_t page_bytes; /* Its part of the context's bytes_per_worker. */
     pq_scan_task next_task;
     pq_scan_worker **workers; /* Each is made when it first claims a task. */
@@ -94,6 +95,13 @@ typedef struct {
     size_t trial_in, trial_out, rest, rest_left;
 } pq_conjunct;
 
+/* What some of the output columns are read with. A scan that has too few tasks for the threads
+ * gives each task several lanes, which may run at once. */
+typedef struct {
+    pq_read_workspace workspace;
+    pq_arena arena; /* For the current batch. */
+} pq_scan_lane;
+
 struct pq_scan_worker {
     pq_arena arena; /* Holds the worker too. */
     pq_scan *scan;
@@ -104,8 +112,9 @@ struct pq_scan_worker {
     pq_vector *vectors; /* Each loaded slot's. */
     pq_test_state *test_states;
     pq_conjunct *conjuncts; /* In the order to try them. */
-    pq_read_workspace workspace;
+    pq_scan_lane *lanes;    /* Made when it first claims a task. */
     pq_scan_profile profile;
+    _Atomic uint64_t bytes_read;
 
     pq_scan_task task;
     size_t later_files; /* Small ones, to be read whole after the task. */
@@ -121,8 +130,15 @@ struct pq_scan_worker {
     pq_key_set rows; /* Those of the row group that are yet to be read, as ranges. */
     uint64_t next_row;
     size_t window_count;
+    bool has_read_output;
     pq_arena group_arena, batch_arena, stash_arena;
 };
+
+/* Neighbouring columns share a lane, so the first lane to fail has the first column that does. */
+static inline size_t pq_scan_lane_of(const pq_scan *scan, size_t slot)
+{
+    return slot < scan->schema.field_count ? slot * scan->lane_count / scan->schema.field_count : 0;
+}
 
 /* Once `files` is set: finds the first task, and the stream's task limit. */
 void pq_scan_plan_tasks(pq_scan *scan);
@@ -137,6 +153,9 @@ size_t pq_scan_pass_claim(const pq_scan *scan, pq_scan_task *task);
 /* Borrows the task's file, unless the worker has it already. */
 pq_status pq_scan_enter_file(pq_scan_worker *worker, pq_error *err);
 void pq_scan_leave_file(pq_scan_worker *worker);
+
+/* Finds the slot's column in the file. After that, threads may use different slots at once. */
+pq_status pq_scan_bind(pq_scan_worker *worker, size_t slot, pq_error *err);
 
 /* The slot's reader, on the current row group, or NULL if it is pq_scan_constant there. */
 pq_status pq_scan_reader(pq_scan_worker *worker, size_t slot, pq_field_reader **reader,

@@ -1,5 +1,6 @@
 /* Cuts a scan into tasks. Small row groups and files share one. Large row groups are split, if that
- * is needed to keep the threads busy. All of the sizes here are rules of thumb. */
+ * is needed to keep the threads busy; failing that, their columns are shared out. All of the sizes
+ * here are rules of thumb. */
 #include "dataset/scan_state.h"
 
 /* Work is counted in rows. Where they are large, it is counted in this many bytes instead. */
@@ -8,6 +9,9 @@ enum { ROW_BYTES = 128, LEAST_TASK_WORK = 32 << 10, OPENING_WORK = 1000 };
 /* Each part of a row group reads the dictionaries again, and a page that it shares with the next.
  */
 enum { USUAL_PART_ROWS = 256 << 10, LEAST_PART_BYTES = LEAST_TASK_WORK * ROW_BYTES };
+
+/* Lanes are worth their threads where a batch starts by loading this much. */
+enum { LEAST_LANE_BYTES = 512 << 10 };
 
 static uint64_t work_in(const pq_scan *scan, size_t file)
 {
@@ -110,7 +114,7 @@ static chunk_sizes measure_chunks(pq_scan *scan)
 
 /* Large rows, such as long texts, make a part worth while with fewer of them. Like large pages,
  * they leave room for fewer workers. */
-static void weigh_rows(pq_scan *scan)
+static void weigh_rows(pq_scan *scan, chunk_sizes *measured)
 {
     pq_context *context = scan->stream.context;
     const pq_file *file = scan->dataset->first;
@@ -118,7 +122,7 @@ static void weigh_rows(pq_scan *scan)
     bool may_split = has_few_groups(scan) && work_in(scan, 0) > LEAST_TASK_WORK;
     bool may_crowd = scan->dataset->members[0].listed_size >= context->memory_limit / 1024;
     if (!may_split && !may_crowd) return;
-    chunk_sizes sizes = measure_chunks(scan);
+    chunk_sizes sizes = *measured = measure_chunks(scan);
     double parts = sizes.bytes / PQ_MAX(2 * sizes.repeated, LEAST_PART_BYTES);
     double rows = (double)file->metadata.row_groups.items[0].num_rows / PQ_MAX(parts, 1);
     if (parts >= 2) scan->part_rows = (uint64_t)PQ_MIN(PQ_MAX(rows, 1), USUAL_PART_ROWS);
@@ -129,10 +133,14 @@ static void weigh_rows(pq_scan *scan)
 void pq_scan_plan_tasks(pq_scan *scan)
 {
     scan->part_rows = USUAL_PART_ROWS;
-    weigh_rows(scan);
+    chunk_sizes sizes = {0};
+    weigh_rows(scan, &sizes);
     scan->next_task = pq_scan_first_task(scan, 0);
     scan->stream.task_limit = 0;
     for (pq_scan_task task = scan->next_task; task.file < scan->dataset->listing.file_count;
          scan->stream.task_limit++)
         pq_scan_pass_claim(scan, &task);
+    size_t threads = (size_t)scan->stream.context->threads / PQ_MAX(scan->stream.task_limit, 1);
+    size_t lanes = (size_t)PQ_MIN(sizes.held / LEAST_LANE_BYTES, (double)threads);
+    scan->lane_count = PQ_MAX(PQ_MIN(lanes, scan->schema.field_count), 1);
 }
