@@ -34,7 +34,8 @@ typedef struct {
 static pq_status check_in_place(const command *self, const char *mode, pq_error *err)
 {
     if (self->input_count > 1)
-        return CLI_FAIL(err, PQ_USAGE, "%s takes one path; put a glob in quotes", mode);
+        return CLI_FAIL(err, PQ_USAGE, "%s takes one %s", mode,
+                        self->compact ? "directory" : "path; put a glob in quotes");
     if (self->tool.input_options_given)
         return CLI_FAIL(err, PQ_USAGE, "%s reads Parquet, so it takes no text input options", mode);
     if (self->dry_run) return CLI_FAIL(err, PQ_USAGE, "%s does not go with --dry-run", mode);

@@ -11,8 +11,8 @@
 
 #define FIELD_ID_KEY "PARQUET:field_id"
 #define EXTENSION_KEY "ARROW:extension:name"
-#define ANNOTATION_KEY                                                                             \
-    "pqfmt.logical_type" /* One that we do not interpret: its Thrift, in base64. */
+/* A logical type that we do not interpret: its Thrift, in base64. */
+#define ANNOTATION_KEY "pqfmt.logical_type"
 
 enum { DECIMAL256_DIGITS = 76 };
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "pqfmt/suggest.h"
 
 /* Names are compared up to here, which bounds the work. */
 enum { COMPARED = 64 };
@@ -42,4 +43,11 @@ void pq_suggestion_offer(pq_suggestion *suggestion, const char *known)
 void pq_suggestion_append(const pq_suggestion *suggestion, pq_error *err)
 {
     if (suggestion->nearest) pq_error_append(err, "; did you mean '%s'?", suggestion->nearest);
+}
+
+const char *pq_nearest_name(const char *unknown, const char *const *names)
+{
+    pq_suggestion suggestion = {.unknown = unknown};
+    for (; *names; names++) pq_suggestion_offer(&suggestion, *names);
+    return suggestion.nearest;
 }

@@ -151,13 +151,6 @@ static pq_status keep_unseen(chunk_check *self, const pq_dictionary *dictionary,
 
 /* Values */
 
-static size_t count_level(const uint8_t *levels, size_t count, int level)
-{
-    size_t found = 0;
-    for (size_t i = 0; i < count; i++) found += levels[i] == (uint8_t)level;
-    return found;
-}
-
 static pq_status keep_bound(pq_checker *checker, const pq_value *from_batch, pq_value *bound,
                             pq_error *err)
 {
@@ -175,7 +168,7 @@ static pq_status add_entries(chunk_check *self, const pq_entries *entries,
     pq_storage storage = pq_type_storage(leaf->type);
     size_t values = entries->value_count == entries->count
                         ? count
-                        : count_level(entries->definition + first, count, leaf->max_definition);
+                        : pq_count_level(entries->definition + first, count, leaf->max_definition);
     pq_page_summary summary;
     PQ_TRY(pq_summarize_page(&(pq_leaf_data){.leaf = leaf, .values = entries->values.values},
                              dictionary, *next_value, values, count - values, &self->checker->batch,
@@ -185,9 +178,10 @@ static pq_status add_entries(chunk_check *self, const pq_entries *entries,
     pq_contents part = {.entries = (int64_t)count,
                         .nulls = (int64_t)summary.nulls,
                         .nans = (int64_t)summary.nans,
-                        .rows = (int64_t)(leaf->max_repetition
-                                              ? count_level(entries->repetition + first, count, 0)
-                                              : count),
+                        .rows =
+                            (int64_t)(leaf->max_repetition
+                                          ? pq_count_level(entries->repetition + first, count, 0)
+                                          : count),
                         .min = summary.min,
                         .max = summary.max,
                         .has_bounds = summary.has_bounds};

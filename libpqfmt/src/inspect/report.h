@@ -122,8 +122,7 @@ pq_status pq_report_facts(pq_report *report, const pq_cell *cells, size_t count,
 /* `name` is NULL if the table is the whole report. Otherwise one table is the main one. */
 pq_status pq_report_table(pq_report *report, const char *name, bool is_main, pq_error *err);
 
-/* The names of the current table's cells, with commas between, for CSV to show if it gets no row.
- */
+/* The names of the current table's cells, between commas, for CSV to show if it gets no row. */
 void pq_report_header(pq_report *report, const char *names);
 
 /* A paragraph that only people see. */

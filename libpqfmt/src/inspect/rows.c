@@ -5,33 +5,18 @@
 #include "inspect/inspection.h"
 
 typedef struct {
-    pq_stream stream;
-    pq_stream *input;
+    pq_relay relay;
     pq_inspection *inspection;
     pthread_mutex_t lock;
 } tolerant_stream;
 
-static pq_status start_input(pq_stream *stream, pq_error *err)
-{
-    pq_stream *input = ((tolerant_stream *)stream)->input;
-    PQ_TRY(pq_stream_start(input, err));
-    stream->task_limit = input->task_limit;
-    stream->row_limit = input->row_limit;
-    return PQ_OK;
-}
-
-static pq_status claim_input(pq_stream *stream, int worker, bool *found, pq_error *err)
-{
-    pq_stream *input = ((tolerant_stream *)stream)->input;
-    return input->ops->claim(input, worker, found, err);
-}
-
 static pq_status next_readable(pq_stream *stream, int worker, pq_batch *batch, pq_error *err)
 {
     tolerant_stream *self = (tolerant_stream *)stream;
+    pq_stream *input = self->relay.input;
     pq_status status;
     /* After a failure, a scan goes on with its next row group. */
-    while ((status = self->input->ops->next(self->input, worker, batch, err)) != PQ_OK) {
+    while ((status = input->ops->next(input, worker, batch, err)) != PQ_OK) {
         pthread_mutex_lock(&self->lock);
         status = pq_tolerate(self->inspection, status, err);
         pthread_mutex_unlock(&self->lock);
@@ -42,12 +27,12 @@ static pq_status next_readable(pq_stream *stream, int worker, pq_batch *batch, p
 
 static void close_input(pq_stream *stream)
 {
-    pq_stream_close(((tolerant_stream *)stream)->input);
+    pq_stream_close(((pq_relay *)stream)->input);
 }
 
 static pq_status print_rows(pq_inspection *inspection, pq_dataset *dataset, pq_error *err)
 {
-    static const pq_stream_ops ops = {start_input, claim_input, next_readable, close_input};
+    static const pq_stream_ops ops = {pq_relay_start, pq_relay_claim, next_readable, close_input};
     const pq_inspect_options *options = inspection->options;
     size_t *columns;
     pq_scan_options scan = {0};
@@ -56,10 +41,10 @@ static pq_status print_rows(pq_inspection *inspection, pq_dataset *dataset, pq_e
     scan.columns = columns;
     pq_stream *rows;
     PQ_TRY(pq_scan_open(dataset, &scan, &rows, err));
-    tolerant_stream tolerant = {*rows, rows, inspection, PTHREAD_MUTEX_INITIALIZER};
-    tolerant.stream.ops = &ops;
+    tolerant_stream tolerant = {{*rows, rows}, inspection, PTHREAD_MUTEX_INITIALIZER};
+    tolerant.relay.stream.ops = &ops;
     /* Workers read ahead, so under a limit they could tell of damage in rows that nobody wants. */
-    if (!options->print.has_limit) rows = &tolerant.stream;
+    if (!options->print.has_limit) rows = &tolerant.relay.stream;
     return pq_print(rows, &options->print, options->write, options->user, err);
 }
 

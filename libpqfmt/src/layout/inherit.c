@@ -1,5 +1,4 @@
-/* What a rewrite takes over from the files that it reads, and an append from those that it joins.
- */
+/* The Bloom columns and order that a rewrite takes from its input, or an append from a dataset. */
 #include <glib.h>
 
 #include "base/limits.h"

@@ -290,7 +290,7 @@ static pq_status open_file(pq_text_chunker *chunker, window *self, pq_error *err
     PQ_ARENA_ARRAY(chunker->layout, &chunker->arena, 1, err);
     *chunker->layout = (pq_text_layout){
         .file = file,
-        .name = file->source ? pq_source_name(file->source) : file->path,
+        .name = pq_text_file_name(file),
         .csv = {.newline = '\n'},
         .conventions = {.marks = 1U << PQ_POINT, .date_format = chunker->options->date_format}};
     chunker->line = 1;
@@ -330,8 +330,7 @@ static size_t block_size(const pq_text_layout *layout)
     return PQ_MAX(wide, (size_t)CHUNK_BYTES);
 }
 
-/* What looks like the end of a block's first row, or 0. It may lie in quotes, or in a nested value.
- */
+/* What looks like the end of a block's first row, or 0. It may lie in quotes or a nested value. */
 static size_t likely_row_end(const pq_text_layout *layout, pq_bytes block)
 {
     if (!layout->is_json || layout->by_lines) {

@@ -28,8 +28,7 @@ typedef struct {
     bool is_ascii;
 } pq_text_chunk;
 
-/* Starts zeroed but for its first three members, the contexts of `arena` and `rest`, and `ahead`.
- */
+/* pq_text_pass_init sets up the members down to `ahead`. The others start zeroed. */
 typedef struct {
     const pq_text_files *files;
     const pq_input_options *options;

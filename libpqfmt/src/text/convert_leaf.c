@@ -3,6 +3,7 @@
 #include "text/convert.h"
 #include "text/plain_lanes.h"
 #include "text/plain_values.h"
+#include "vector/cast.h"
 #include "vector/mask.h"
 #include "vector/numeral.h"
 
@@ -232,7 +233,7 @@ static pq_status read_any(const pq_converter *converter, const pq_shape *shape, 
 {
     const pq_type *type = shape->type;
     pq_bytes text = pq_cell_bytes(cell);
-    bool is_verbatim = type->id >= PQ_TYPE_STRING && type->id <= PQ_TYPE_BINARY;
+    bool is_verbatim = pq_type_is_bytes(type);
     *value = (pq_value){.is_null = !is_verbatim && !pq_bytes_trim(text).size};
     if (value->is_null) return PQ_OK;
     if (type->id == PQ_TYPE_JSON && (cell->kind == PQ_CELL_STRING || cell->kind == PQ_CELL_ESCAPED))
@@ -240,8 +241,8 @@ static pq_status read_any(const pq_converter *converter, const pq_shape *shape, 
     uint8_t *room = NULL;
     if (type->length) PQ_ARENA_ARRAY(room, converter->arena, (size_t)type->length, err);
 
-    if (pq_is_read_as_number(type)) return read_number(converter, shape, text, room, value, err);
-    if (pq_is_read_as_date(type)) return read_date(converter, shape, text, value, err);
+    if (pq_type_is_any_number(type)) return read_number(converter, shape, text, room, value, err);
+    if (pq_type_is_calendar(type)) return read_date(converter, shape, text, value, err);
     return check_parse(pq_value_parse(type, text, room, value), type, text, err);
 }
 

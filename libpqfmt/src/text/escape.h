@@ -15,9 +15,4 @@ pq_escape_function pq_escape_terminal;
 pq_status pq_unescaped_text(const pq_vector *vector, size_t row, pq_buffer *scratch, pq_bytes *raw,
                             pq_error *err);
 
-static inline bool pq_aligns_right(const pq_type *type)
-{
-    return type->id >= PQ_TYPE_INT8 && type->id <= PQ_TYPE_WIDE_DECIMAL;
-}
-
 #endif

@@ -11,24 +11,24 @@ enum {
     SEEN_DATE = 1 << 3,
     SEEN_LIST = 1 << 4,
     SEEN_OBJECT = 1 << 5,
-    SEEN_STAND_IN = 1 << 19, /* Text that people write for a missing value. */
+    SEEN_STAND_IN = 1 << 6, /* Text that people write for a missing value. */
     SCALAR_KINDS = SEEN_TEXT | SEEN_STAND_IN | SEEN_BOOLEAN | SEEN_NUMBER | SEEN_DATE,
     ALL_KINDS = SCALAR_KINDS | SEEN_LIST | SEEN_OBJECT,
 
-    SEEN_UNBOUNDED = 1 << 6,      /* NaN or an infinity. */
-    SEEN_DOUBTFUL_POINT = 1 << 7, /* 1.234 */
-    SEEN_DOUBTFUL_COMMA = 1 << 8,
-    SEEN_SEMICOLONS = 1 << 9,
+    SEEN_UNBOUNDED = 1 << 7,      /* NaN or an infinity. */
+    SEEN_DOUBTFUL_POINT = 1 << 8, /* 1.234 */
+    SEEN_DOUBTFUL_COMMA = 1 << 9,
+    SEEN_SEMICOLONS = 1 << 10,
 
-    SEEN_TIME = 1 << 10,
-    SEEN_ZONE = 1 << 11,
-    SEEN_NO_ZONE = 1 << 12,
-    SEEN_NANOS = 1 << 13,
-    SEEN_FAR_YEAR = 1 << 14, /* Past what 64 bits of nanoseconds hold. */
-    SEEN_SHORT_YEAR = 1 << 15,
-    SEEN_DOUBTFUL_DATE = 1 << 16,
-    SEEN_FORMAT = 1 << 17,            /* A value that fits --date-format. */
-    SEEN_UNFORMATTED_NUMBER = 1 << 18 /* A number that does not. */
+    SEEN_TIME = 1 << 11,
+    SEEN_ZONE = 1 << 12,
+    SEEN_NO_ZONE = 1 << 13,
+    SEEN_NANOS = 1 << 14,
+    SEEN_FAR_YEAR = 1 << 15, /* Past what 64 bits of nanoseconds hold. */
+    SEEN_SHORT_YEAR = 1 << 16,
+    SEEN_DOUBTFUL_DATE = 1 << 17,
+    SEEN_FORMAT = 1 << 18,            /* A value that fits --date-format. */
+    SEEN_UNFORMATTED_NUMBER = 1 << 19 /* A number that does not. */
 };
 
 enum { HAS_FRACTION = 1, PAST_INT64 = 2, PAST_DOUBLE = 4 };

@@ -206,8 +206,7 @@ static void note_count(const pq_text_table *table, const char *before, uint64_t 
 {
     const pq_text_file *file = table->files.items;
     if (!count) return;
-    pq_text_note(table, "%s%s: %s%" PRIu64 " %s%s%s",
-                 file->source ? pq_source_name(file->source) : file->path,
+    pq_text_note(table, "%s%s: %s%" PRIu64 " %s%s%s", pq_text_file_name(file),
                  table->files.count > 1 ? " and others" : "", before, count, noun,
                  count == 1 ? "" : "s", after);
 }

@@ -242,7 +242,7 @@ static pq_status style_rows(line_printer *self, pq_error *err)
     if (format != PQ_PRINT_MARKDOWN) return PQ_OK;
     for (size_t i = 0; i < schema->field_count; i++)
         PQ_TRY(pq_buffer_printf(&self->head, err, "| ---%s ",
-                                pq_aligns_right(schema->fields[i].type) ? ":" : ""));
+                                pq_type_is_any_number(schema->fields[i].type) ? ":" : ""));
     return pq_buffer_printf(&self->head, err, "|\n");
 }
 

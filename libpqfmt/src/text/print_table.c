@@ -166,7 +166,7 @@ static pq_status print_all(table_printer *self, pq_error *err)
     static const pq_sink sink = {.consume = add_batch};
     const pq_field *fields = self->job->stream->schema->fields;
     for (size_t i = 0; i < self->column_count; i++) {
-        self->columns[i].right = pq_aligns_right(fields[i].type);
+        self->columns[i].right = pq_type_is_any_number(fields[i].type);
         PQ_TRY(add_cell(self, i, pq_bytes_of(fields[i].name), err));
     }
     self->rows = self->column_count > 0;

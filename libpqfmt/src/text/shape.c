@@ -253,8 +253,8 @@ pq_status pq_shape_settle(pq_shape *root, pq_arena *arena, pq_shape_findings *fi
 static bool are_akin(const pq_type *inferred, const pq_type *wanted)
 {
     if (inferred->id == PQ_TYPE_JSON) return false;
-    if (pq_is_read_as_number(inferred) && pq_is_read_as_number(wanted)) return true;
-    if (pq_is_read_as_date(inferred) && pq_is_read_as_date(wanted)) return true;
+    if (pq_type_is_any_number(inferred) && pq_type_is_any_number(wanted)) return true;
+    if (pq_type_is_calendar(inferred) && pq_type_is_calendar(wanted)) return true;
     return wanted->id == PQ_TYPE_STRING && !pq_type_is_nested(inferred);
 }
 

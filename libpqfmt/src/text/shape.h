@@ -78,15 +78,4 @@ pq_status pq_shape_settle(pq_shape *root, pq_arena *arena, pq_shape_findings *fi
 pq_status pq_shape_prefer(pq_shape *shape, const pq_type *type, pq_arena *arena, bool *changed,
                           pq_error *err);
 
-static inline bool pq_is_read_as_number(const pq_type *type)
-{
-    return type->id >= PQ_TYPE_INT8 && type->id <= PQ_TYPE_WIDE_DECIMAL;
-}
-
-static inline bool pq_is_read_as_date(const pq_type *type)
-{
-    return type->id == PQ_TYPE_DATE || type->id == PQ_TYPE_TIMESTAMP ||
-           type->id == PQ_TYPE_TIMESTAMP96;
-}
-
 #endif

@@ -80,8 +80,7 @@ static const char *name_of(const pq_shape *shape)
 
 static const char *first_file(const pq_text_table *table)
 {
-    const pq_text_file *file = table->files.items;
-    return file->source ? pq_source_name(file->source) : file->path;
+    return pq_text_file_name(table->files.items);
 }
 
 static size_t find_column(const pq_shape *root, const char *name)

@@ -19,6 +19,11 @@ typedef struct {
     const pq_value *constants;
 } pq_text_file;
 
+static inline const char *pq_text_file_name(const pq_text_file *file)
+{
+    return file->source ? pq_source_name(file->source) : file->path;
+}
+
 typedef struct {
     const pq_text_file *items;
     size_t count;

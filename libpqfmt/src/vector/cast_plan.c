@@ -18,24 +18,16 @@ static bool is_count(const pq_type *type)
     return pq_type_is_exact(type) || type->id == PQ_TYPE_BOOLEAN || is_timestamp(type);
 }
 
-static bool is_bytes(const pq_type *type)
-{
-    return type->id >= PQ_TYPE_STRING && type->id <= PQ_TYPE_BINARY;
-}
-
 static pq_cast_route byte_route(const pq_type *from, const pq_type *to)
 {
     bool raw_uuid = (from->id == PQ_TYPE_UUID && to->id == PQ_TYPE_BINARY) ||
                     (from->id == PQ_TYPE_BINARY && to->id == PQ_TYPE_UUID);
-    if (raw_uuid || (is_bytes(from) && is_bytes(to)))
+    if (raw_uuid || (pq_type_is_bytes(from) && pq_type_is_bytes(to)))
         return !to->length || to->length == from->length ? PQ_ROUTE_SAME : PQ_ROUTE_FIXED_BYTES;
     if (pq_type_is_text(to)) return PQ_ROUTE_FORMAT;
     if (pq_type_is_text(from)) return pq_type_is_nested(to) ? PQ_ROUTE_NONE : PQ_ROUTE_PARSE;
-    bool from_wide = from->id == PQ_TYPE_WIDE_DECIMAL;
-    bool to_wide = to->id == PQ_TYPE_WIDE_DECIMAL;
-    if ((from_wide || pq_type_is_numeric(from)) && (to_wide || pq_type_is_numeric(to)))
-        return PQ_ROUTE_REPARSE;
-    return PQ_ROUTE_NONE;
+    return pq_type_is_any_number(from) && pq_type_is_any_number(to) ? PQ_ROUTE_REPARSE
+                                                                    : PQ_ROUTE_NONE;
 }
 
 static pq_cast_route route_of(const pq_type *from, const pq_type *to)

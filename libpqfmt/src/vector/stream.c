@@ -23,6 +23,21 @@ pq_status pq_stream_start(pq_stream *stream, pq_error *err)
     return PQ_OK;
 }
 
+pq_status pq_relay_start(pq_stream *relay, pq_error *err)
+{
+    pq_stream *input = ((pq_relay *)relay)->input;
+    PQ_TRY(pq_stream_start(input, err));
+    relay->task_limit = input->task_limit;
+    relay->row_limit = input->row_limit;
+    return PQ_OK;
+}
+
+pq_status pq_relay_claim(pq_stream *relay, int worker, bool *found, pq_error *err)
+{
+    pq_stream *input = ((pq_relay *)relay)->input;
+    return input->ops->claim(input, worker, found, err);
+}
+
 typedef struct {
     pq_stream *stream;
     const pq_sink *sink;

@@ -39,14 +39,23 @@ struct pq_stream {
     const pq_property *properties;
     size_t property_count;
     /* These two hold once started. */
-    size_t task_limit; /* No more tasks than this; SIZE_MAX if unknown. */
-    uint64_t
-        row_limit; /* No more rows than this; UINT64_MAX if unknown. It may be a file's claim. */
+    size_t task_limit;  /* No more tasks than this; SIZE_MAX if unknown. */
+    uint64_t row_limit; /* No more rows than this, if only by a file's claim; or UINT64_MAX. */
     bool started;
 };
 
 /* Does nothing the second time. */
 pq_status pq_stream_start(pq_stream *stream, pq_error *err);
+
+/* The start of a stream that has its input's tasks, and no more than its rows. */
+typedef struct {
+    pq_stream stream;
+    pq_stream *input;
+} pq_relay;
+
+/* Such a stream's `start` and `claim`. */
+pq_status pq_relay_start(pq_stream *relay, pq_error *err);
+pq_status pq_relay_claim(pq_stream *relay, int worker, bool *found, pq_error *err);
 
 typedef struct {
     pq_status (*consume)(void *self, const pq_task *task, const pq_batch *batch, pq_error *err);

@@ -116,6 +116,18 @@ static inline bool pq_type_is_text(const pq_type *type)
     return type->id >= PQ_TYPE_STRING && type->id <= PQ_TYPE_JSON;
 }
 
+/* Text, BSON and BINARY: the value is its bytes, as they are. */
+static inline bool pq_type_is_bytes(const pq_type *type)
+{
+    return type->id >= PQ_TYPE_STRING && type->id <= PQ_TYPE_BINARY;
+}
+
+/* Integers, reals and decimals of any width. */
+static inline bool pq_type_is_any_number(const pq_type *type)
+{
+    return type->id >= PQ_TYPE_INT8 && type->id <= PQ_TYPE_WIDE_DECIMAL;
+}
+
 static inline bool pq_type_is_nested(const pq_type *type)
 {
     return type->id >= PQ_TYPE_LIST;

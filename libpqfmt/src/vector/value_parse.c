@@ -134,7 +134,7 @@ static pq_parse_result parse_uuid(pq_bytes text, uint8_t *uuid)
 pq_parse_result pq_value_parse(const pq_type *type, pq_bytes text, uint8_t *room, pq_value *value)
 {
     *value = (pq_value){0};
-    if (type->id >= PQ_TYPE_STRING && type->id <= PQ_TYPE_BINARY) {
+    if (pq_type_is_bytes(type)) {
         value->bytes = text;
         return !type->length || text.size == (size_t)type->length ? PQ_PARSED : PQ_PARSE_INVALID;
     }

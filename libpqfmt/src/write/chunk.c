@@ -28,13 +28,6 @@ typedef struct {
     size_t value_bytes; /* What a value adds to a page, or 0 if that is its string's size. */
 } chunk_job;
 
-static size_t count_equal(const uint8_t *levels, size_t count, uint8_t level)
-{
-    uint32_t found = 0;
-    for (size_t i = 0; i < count; i++) found += levels[i] == level;
-    return found;
-}
-
 /* `rows` must be there. */
 static position skip_rows(const pq_leaf_data *data, position from, size_t rows)
 {
@@ -46,15 +39,14 @@ static position skip_rows(const pq_leaf_data *data, position from, size_t rows)
         end = from.entry + 1;
         for (size_t left = rows; left;) {
             size_t taken = left;
-            left -= count_equal(data->repetitions + end, taken, 0);
+            left -= pq_count_level(data->repetitions + end, taken, 0);
             end += taken;
         }
         end--;
     }
     size_t values = end - from.entry;
     if (data->definitions)
-        values = count_equal(data->definitions + from.entry, values,
-                             (uint8_t)data->leaf->max_definition);
+        values = pq_count_level(data->definitions + from.entry, values, data->leaf->max_definition);
     return (position){from.row + rows, end, from.value + values};
 }
 
