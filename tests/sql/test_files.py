@@ -58,6 +58,13 @@ def test_spellings_share_a_plan(case, tables):
         assert sorted(map(str, run(sql, tables, *PLAIN))) == rows, sql
 
 
+def test_a_filter_guards_what_is_computed_from_shared_groups(tables):
+    """One group's sum is 0."""
+    sql = """WITH s AS (SELECT k, count(*) n, sum(v) total, 100 DIV sum(v) times FROM t GROUP BY k)
+        SELECT k, times FROM s WHERE total > 0 AND k > 1 AND n <= (SELECT max(n) FROM s)"""
+    assert sorted(run(sql, tables)) == [[2, 5], [3, 2]]
+
+
 def test_each_rule_is_traced_unless_it_is_disabled(tables):
     def fired(sql, *options):
         result = pqquery(*table_options(tables), "--trace-rules", *options, "--", sql)

@@ -1,5 +1,10 @@
 """Large queries run, and those past a limit are refused."""
 
+import signal
+import subprocess
+import time
+from pathlib import Path
+
 import pytest
 
 from sql.files import run
@@ -74,3 +79,29 @@ def test_rules_do_not_take_a_plan_past_the_limit():
 )
 def test_limit(sql, saying):
     refuses(RESOURCE, pqquery, stdin=sql, saying=saying)
+
+
+def test_backtracking_keeps_to_the_memory_limit():
+    sql = "SELECT regexp_extract(repeat('ab', 1000000 + id), '(a|b)*') FROM range(1)"
+    pqquery.fails(RESOURCE, "--memory-limit", "64MB", sql, saying="in a regular expression")
+
+
+@pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="needs /proc/PID/stat")
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT repeat('a', 2000000 + id) LIKE '%' || repeat('a_', 100000) || 'b%' FROM range(1)",
+        "SELECT repeat('a', 21) || id RLIKE '^(a+)+$' FROM range(4096)",
+    ],
+)
+def test_an_interrupt_stops_a_slow_pattern(sql):
+    """Either would spend minutes on its one batch."""
+    with subprocess.Popen(pqquery.command(sql)) as process:
+        try:
+            stat = Path(f"/proc/{process.pid}/stat")
+            while process.poll() is None and int(stat.read_text().split()[13]) < 10:  # CPU ticks.
+                time.sleep(0.01)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(10) == -signal.SIGINT
+        finally:
+            process.kill()

@@ -3,14 +3,24 @@
  * Ids are unique, so one bit array serves the whole plan: going down, each node marks what its live
  * expressions use. The second form of the rule runs last, and also puts a projection wherever a
  * join, sort, window or union would carry columns for nothing; earlier, those would be in the way.
- */
+ *
+ * The copies of a shared node must keep the same columns. So a first pass leaves them whole and
+ * notes what each one's readers use, and a second narrows them all to that. */
 #include "optimize/properties.h"
 #include "optimize/rules.h"
+
+/* The positions that are read from any copy of one shared node. */
+typedef struct shared_use {
+    struct shared_use *next;
+    const void *key;
+    uint64_t *positions;
+} shared_use;
 
 typedef struct {
     pq_planner *planner;
     uint64_t *used;
-    bool trims;
+    shared_use *shared;
+    bool trims, narrows_shared;
     pq_error *err;
 } pruner;
 
@@ -130,16 +140,42 @@ static pq_status prune_union(pruner *p, const pq_plan *plan, const pq_plan **res
     return pq_plan_with_inputs(p->planner, plan, inputs, result, p->err);
 }
 
+static pq_status find_shared_use(pruner *p, const pq_plan *plan, shared_use **found)
+{
+    for (*found = p->shared; *found; *found = (*found)->next)
+        if ((*found)->key == plan->shared_key) return PQ_OK;
+    uint64_t *positions;
+    PQ_ARENA_NEW(positions, p->planner->arena, pq_bit_words(plan->outputs.count), p->err);
+    PQ_ARENA_ARRAY(*found, p->planner->arena, 1, p->err);
+    **found = (shared_use){p->shared, plan->shared_key, positions};
+    p->shared = *found;
+    return PQ_OK;
+}
+
+static pq_status prune_shared(pruner *p, const pq_plan *plan, const pq_plan **result)
+{
+    shared_use *use;
+    pq_expr_list kept = {0};
+    PQ_TRY(find_shared_use(p, plan, &use));
+    for (size_t i = 0; i < plan->outputs.count; i++) {
+        const pq_expr *column = plan->outputs.items[i];
+        if (!p->narrows_shared && pq_bit_get(p->used, column->column.id))
+            pq_bit_set(use->positions, i);
+        if (!p->narrows_shared || pq_bit_get(use->positions, i))
+            PQ_TRY(pq_expr_list_add(p->planner->arena, &kept, column, p->err));
+    }
+    const pq_plan *input;
+    PQ_TRY(prune_to(p, plan->inputs[0], kept.all, &input));
+    return pq_plan_with_inputs(p->planner, plan, &input, result, p->err);
+}
+
 static pq_status prune(pq_planner *planner, void *self, const pq_plan *plan, const pq_plan **result,
                        pq_error *err)
 {
     pruner *p = self;
     if (plan->kind == PQ_PLAN_UNION) return prune_union(p, plan, result);
+    if (plan->kind == PQ_PLAN_SHARED) return prune_shared(p, plan, result);
     const pq_plan *pruned;
-    if (plan->kind == PQ_PLAN_SHARED) {
-        PQ_TRY(prune_to(p, plan->inputs[0], plan->outputs, &pruned));
-        return pq_plan_with_inputs(planner, plan, &pruned, result, err);
-    }
     PQ_TRY(prune_node(p, plan, &pruned));
     if (pruned->size < plan->size) return prune(planner, p, pruned, result, err);
     pq_plan_mark_used(pruned, p->used);
@@ -152,7 +188,10 @@ static pq_status prune(pq_planner *planner, void *self, const pq_plan *plan, con
 static pq_status prune_plan(pruner *p, const pq_plan *plan, const pq_plan **result)
 {
     PQ_ARENA_NEW(p->used, p->planner->arena, pq_bit_words(p->planner->next_id), p->err);
-    return prune_to(p, plan, plan->outputs, result);
+    PQ_TRY(prune_to(p, plan, plan->outputs, result));
+    if (!p->shared || p->narrows_shared) return PQ_OK;
+    p->narrows_shared = true;
+    return prune_plan(p, plan, result);
 }
 
 static pq_status prune_early(pq_planner *planner, const pq_plan *plan, const pq_plan **result,

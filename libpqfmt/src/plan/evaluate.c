@@ -3,6 +3,7 @@
  * all it takes to make CASE, COALESCE, AND and OR lazy: they narrow the mask, and move no data. */
 #include "plan/evaluate.h"
 
+#include "base/context.h"
 #include "plan/function.h"
 #include "plan/program.h"
 #include "plan/row_set.h"
@@ -173,11 +174,11 @@ static pq_status run_arguments(const frame *f, const pq_step *step, pq_invocatio
     return PQ_OK;
 }
 
-/* Says in which expression a row's value was bad. */
+/* Says in which expression a row failed. */
 static pq_status name_failure(const frame *f, const pq_expr *expr, pq_status status)
 {
     enum { LONGEST_NAME = 120 };
-    if (status != PQ_BAD_DATA || expr->constant) return status;
+    if (status == PQ_NO_MEMORY || status == PQ_CANCELLED || expr->constant) return status;
     pq_buffer text = {.context = f->arena->context};
     pq_error ignored;
     if (pq_expr_format(expr, PQ_EXPR_NAME, &text, &ignored) == PQ_OK && text.size <= LONGEST_NAME)
@@ -222,6 +223,7 @@ static pq_status run_kernel(const frame *f, const pq_step *step, const uint64_t 
     if (!call.out) return PQ_NO_MEMORY;
     pq_status status = function->kernel(&call);
     if (status != PQ_OK) return name_failure(f, step->expr, status);
+    PQ_TRY(pq_check_cancelled(f->arena->context, f->err)); /* The kernel may have given up. */
     *result = call.result;
     if (is_constant) result->form = PQ_CONSTANT;
     return PQ_OK;

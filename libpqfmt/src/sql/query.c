@@ -98,6 +98,7 @@ static pq_status bind_values(pq_binder *binder, const pq_ast *ast, pq_relation *
     draft.values.row_count = ast->count;
     const pq_plan *plan;
     PQ_TRY(pq_plan_make(binder->planner, &draft, &plan, binder->err));
+    PQ_TRY(pq_share_unless_repeatable(binder, ast->span.start, &plan));
     return pq_relation_of(binder, plan, NULL, result);
 }
 

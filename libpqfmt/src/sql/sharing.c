@@ -28,25 +28,39 @@ static bool is_repeatable(const pq_plan *plan)
     return true;
 }
 
+static bool ends_in_aggregate(const pq_plan *plan)
+{
+    while (plan->kind == PQ_PLAN_PROJECT || plan->kind == PQ_PLAN_FILTER ||
+           plan->kind == PQ_PLAN_SORT)
+        plan = plan->inputs[0];
+    return plan->kind == PQ_PLAN_AGGREGATE;
+}
+
+/* What is computed from an aggregate's rows stays with each use, whose filters may guard it. */
+static pq_status share(pq_planner *planner, void *draft, const pq_plan *plan,
+                       const pq_plan **result, pq_error *err)
+{
+    bool is_above_groups = (plan->kind == PQ_PLAN_PROJECT || plan->kind == PQ_PLAN_SORT) &&
+                           ends_in_aggregate(plan) && !pq_plan_any_expr(plan, may_vary, NULL);
+    if (is_above_groups) return pq_plan_visit_inputs(planner, plan, share, draft, result, err);
+    pq_plan mark = *(const pq_plan *)draft;
+    mark.inputs = &plan;
+    mark.input_count = 1;
+    return pq_plan_make(planner, &mark, result, err);
+}
+
 pq_status pq_share_unless_repeatable(pq_binder *binder, const void *key, const pq_plan **plan)
 {
     if (is_repeatable(*plan)) return PQ_OK;
-    pq_plan draft = {.kind = PQ_PLAN_SHARED, .inputs = plan, .input_count = 1, .shared_key = key};
-    return pq_plan_make(binder->planner, &draft, plan, binder->err);
+    pq_plan draft = {.kind = PQ_PLAN_SHARED, .shared_key = key};
+    return share(binder->planner, &draft, *plan, plan, binder->err);
 }
 
 pq_status pq_share_if_aggregate(pq_binder *binder, const void *key, const pq_plan **plan)
 {
-    const pq_plan *top = *plan;
-    while (top->kind == PQ_PLAN_PROJECT || top->kind == PQ_PLAN_FILTER || top->kind == PQ_PLAN_SORT)
-        top = top->inputs[0];
-    if (top->kind != PQ_PLAN_AGGREGATE) return PQ_OK;
-    pq_plan draft = {.kind = PQ_PLAN_SHARED,
-                     .inputs = plan,
-                     .input_count = 1,
-                     .shared_key = key,
-                     .is_shared_for_speed = true};
-    return pq_plan_make(binder->planner, &draft, plan, binder->err);
+    if (!ends_in_aggregate(*plan)) return PQ_OK;
+    pq_plan draft = {.kind = PQ_PLAN_SHARED, .shared_key = key, .is_shared_for_speed = true};
+    return share(binder->planner, &draft, *plan, plan, binder->err);
 }
 
 typedef struct {

@@ -175,3 +175,10 @@ line 3: in
 SELECT uuid()
 ----
 unknown function 'uuid'; it is not supported
+
+SELECT id,
+       s RLIKE '(' || id
+FROM u
+----
+line 2: in
+bad regular expression

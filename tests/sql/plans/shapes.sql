@@ -86,22 +86,20 @@ Union [id]
       +- Limit 2
          +- Relation t [id, v] parquet
 
--- One use needs every group, so both read one result.
-WITH s AS (SELECT k, sum(v) AS total FROM t GROUP BY k)
-SELECT k FROM s WHERE k = 1 UNION ALL SELECT k FROM s
+-- One use needs every group, so both read one result, of the columns that either needs.
+WITH s AS (SELECT k, min(v) AS low, max(v) AS high, sum(v) AS total FROM t GROUP BY k)
+SELECT k FROM s WHERE k = 1 UNION ALL SELECT high FROM s
 ----
 Union [k]
 :- Project [k]
 :  +- Filter (isnotnull(k) AND (k = 1))
-:     +- Shared [k, total]
-:        +- Project [k, sum(v) AS total]
-:           +- Aggregate [k AS k], [sum(v) AS sum(v)]
-:              +- Relation t [k, v] parquet
-+- Project [k]
-   +- Shared [k, total]
-      +- Project [k, sum(v) AS total]
-         +- Aggregate [k AS k], [sum(v) AS sum(v)]
-            +- Relation t [k, v] parquet
+:     +- Shared [k, max(v)]
+:        +- Aggregate [k AS k], [max(v) AS max(v)]
+:           +- Relation t [k, v] parquet
++- Project [max(v) AS high]
+   +- Shared [k, max(v)]
+      +- Aggregate [k AS k], [max(v) AS max(v)]
+         +- Relation t [k, v] parquet
 
 WITH s AS (SELECT DISTINCT k FROM t) SELECT k FROM s WHERE k = 1 UNION ALL SELECT k FROM s WHERE k = 2
 ----

@@ -1,6 +1,7 @@
 /* LIKE, and the plain tests that its simplest patterns come to. */
 #include "plan/functions/like.h"
 
+#include "base/context.h"
 #include "plan/evaluate.h"
 #include "plan/functions/characters.h"
 #include "plan/functions/kernel.h"
@@ -61,8 +62,9 @@ static inline bool skip_wildcards(pq_bytes text, size_t *at, const pq_like_piece
     return true;
 }
 
-/* Takes each piece at its earliest place. On a mismatch only the latest `%` need stretch. */
-static inline bool matches(const pq_like_pattern *pattern, pq_bytes text)
+/* Takes each piece at its earliest place. On a mismatch only the latest `%` need stretch. That can
+ * take as long as the text times the pattern, so it gives up once the query is cancelled. */
+static inline bool matches(const pq_like_pattern *pattern, pq_bytes text, const pq_context *context)
 {
     size_t latest_percent = 0;
     size_t retry_at = 0;
@@ -79,7 +81,8 @@ static inline bool matches(const pq_like_pattern *pattern, pq_bytes text)
             retry_at = at + 1;
         } else if (!pq_has_prefix(pq_bytes_part(text, at, text.size), piece->text) ||
                    (is_last && at + piece->text.size != text.size)) {
-            if (!latest_percent) return false;
+            if (!latest_percent || atomic_load_explicit(&context->cancelled, memory_order_relaxed))
+                return false;
             i = latest_percent;
             at = retry_at;
             continue;
@@ -103,13 +106,14 @@ static pq_status prepare_like(const pq_expr *expr, pq_arena *arena, const void *
 static pq_status like_row(pq_invocation *call, size_t row)
 {
     pq_bytes text = pq_arg_bytes(call, 0, row);
-    if (call->prepared) return pq_give_boolean(call, row, matches(call->prepared, text));
+    if (call->prepared)
+        return pq_give_boolean(call, row, matches(call->prepared, text, call->arena->context));
     pq_like_pattern pattern;
     pq_arena_mark mark = pq_arena_save(call->arena);
     PQ_TRY(parse_pattern(pq_arg_bytes(call, 1, row),
                          escape_of(call->expr->args, call->expr->arg_count), call->arena, &pattern,
                          call->err));
-    bool found = matches(&pattern, text);
+    bool found = matches(&pattern, text, call->arena->context);
     pq_arena_restore(call->arena, mark);
     return pq_give_boolean(call, row, found);
 }

@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <pcre2.h>
 
+#include "base/context.h"
 #include "plan/functions/characters.h"
 #include "plan/functions/kernel.h"
 #include "vector/utf8.h"
@@ -11,6 +12,9 @@
 
 /* A compiled pattern, and its latest match. */
 typedef struct {
+    pq_context *context;
+    pq_error refusal; /* Set if the budget refuses PCRE memory. */
+    size_t rows_served;
     pcre2_code *code;
     pcre2_match_data *data;
     const size_t *bounds; /* The start and end of each group. */
@@ -39,29 +43,57 @@ static void free_regex(void *regex)
     pq_free(self);
 }
 
+/* Backtracking takes memory in step with the text, so it comes from the budget. */
+static void *allocate(size_t size, void *regex)
+{
+    matcher *self = regex;
+    return pq_alloc(self->context, 1, size, &self->refusal);
+}
+
+static void release(void *block, void *regex)
+{
+    (void)regex;
+    pq_free(block);
+}
+
+static pq_status fail_for_memory(const matcher *self, pq_error *err)
+{
+    return PQ_FAIL(err, PQ_NO_MEMORY, "in a regular expression: %s", self->refusal.message);
+}
+
+/* Without PCRE2_UCP, \d, \w and \s take only ASCII, as they do in Spark. */
+static pcre2_code *compile_code(matcher *self, int *problem, size_t *place)
+{
+    pcre2_general_context *memory = pcre2_general_context_create(allocate, release, self);
+    pcre2_compile_context *settings = memory ? pcre2_compile_context_create(memory) : NULL;
+    pcre2_code *code = NULL;
+    if (settings) {
+        (void)pcre2_set_newline(settings, PCRE2_NEWLINE_ANY);
+        code = pcre2_compile(self->pattern, self->pattern_size, PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C,
+                             problem, place, settings);
+    }
+    pcre2_compile_context_free(settings);
+    pcre2_general_context_free(memory);
+    return code;
+}
+
 /* Free `*result` even if this fails. */
 static pq_status compile_pattern(pq_context *context, pq_bytes pattern, matcher **result,
                                  pq_error *err)
 {
     matcher *self = *result = pq_alloc_zeroed(context, 1, sizeof *self + pattern.size, err);
     if (!self) return PQ_NO_MEMORY;
+    self->context = context;
     if (pattern.size) memcpy(self->pattern, pattern.data, pattern.size);
     self->pattern_size = pattern.size;
-    int problem;
-    size_t place;
-    pcre2_compile_context *settings = pcre2_compile_context_create(NULL);
-    if (settings) {
-        (void)pcre2_set_newline(settings, PCRE2_NEWLINE_ANY);
-        self->code = pcre2_compile(self->pattern, pattern.size,
-                                   PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C, &problem,
-                                   &place, settings);
-        pcre2_compile_context_free(settings);
-        if (!self->code)
-            return PQ_FAIL(err, PQ_USAGE, "bad regular expression '%s', at byte %zu: %s",
-                           pq_excerpt_of(pattern).text, place, reason_for(problem).text);
-        self->data = pcre2_match_data_create_from_pattern(self->code, NULL);
-    }
-    if (!self->data) return PQ_FAIL(err, PQ_NO_MEMORY, "out of memory for a regular expression");
+    int problem = 0;
+    size_t place = 0;
+    self->code = compile_code(self, &problem, &place);
+    if (!self->code && self->refusal.code == PQ_OK)
+        return PQ_FAIL(err, PQ_USAGE, "bad regular expression '%s', at byte %zu: %s",
+                       pq_excerpt_of(pattern).text, place, reason_for(problem).text);
+    if (self->code) self->data = pcre2_match_data_create_from_pattern(self->code, NULL);
+    if (!self->data) return fail_for_memory(self, err);
     self->bounds = pcre2_get_ovector_pointer(self->data);
     self->group_count = (int)pcre2_get_ovector_count(self->data) - 1;
     return PQ_OK;
@@ -70,19 +102,25 @@ static pq_status compile_pattern(pq_context *context, pq_bytes pattern, matcher 
 /* Each evaluator keeps the last pattern that it compiled. */
 static pq_status regex_of(pq_invocation *call, size_t row, matcher **regex)
 {
+    /* A heuristic: machine code takes as long to make as this many rows take to interpret. */
+    enum { INTERPRETED_ROWS = 8 };
     pq_bytes pattern = pq_arg_bytes(call, 1, row);
-    matcher *last = *regex = *call->state;
-    if (last && last->data &&
-        pq_bytes_equal((pq_bytes){last->pattern, last->pattern_size}, pattern))
-        return PQ_OK;
-    free_regex(last);
-    pq_status status = compile_pattern(call->arena->context, pattern, regex, call->err);
-    *call->state = *regex;
-    /* Where the system allows no machine code, the pattern is interpreted. */
-    if (status == PQ_OK) (void)pcre2_jit_compile((*regex)->code, PCRE2_JIT_COMPLETE);
-    return status;
+    matcher *self = *call->state;
+    if (!self || !self->data ||
+        !pq_bytes_equal((pq_bytes){self->pattern, self->pattern_size}, pattern)) {
+        free_regex(self);
+        pq_status status = compile_pattern(call->arena->context, pattern, &self, call->err);
+        *call->state = self;
+        PQ_TRY(status);
+    }
+    /* Where the system allows no machine code, the pattern stays interpreted. */
+    if (self->rows_served++ == (call->expr->args[1]->constant ? 0 : INTERPRETED_ROWS))
+        (void)pcre2_jit_compile(self->code, PCRE2_JIT_COMPLETE);
+    *regex = self;
+    return PQ_OK;
 }
 
+/* The machine code has a small stack, so a match that backtracks far is interpreted. */
 static int find_match(matcher *self, pq_bytes text, size_t at)
 {
     int found =
@@ -106,8 +144,10 @@ static pq_status visit_matches(pq_invocation *call, size_t row, match_visitor *v
                        "a regular expression cannot search '%s', which is not UTF-8",
                        pq_excerpt_of(text).text);
     for (size_t at = 0;;) {
+        PQ_TRY(pq_check_cancelled(regex->context, call->err));
         int found = find_match(regex, text, at);
         if (found == PCRE2_ERROR_NOMATCH) return PQ_OK;
+        if (found == PCRE2_ERROR_NOMEMORY) return fail_for_memory(regex, call->err);
         if (found < 0)
             return PQ_FAIL(call->err, PQ_LIMIT, "a regular expression cannot search '%s': %s",
                            pq_excerpt_of(text).text, reason_for(found).text);
