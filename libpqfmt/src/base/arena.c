@@ -4,7 +4,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/context.h"
+
 enum { ALIGNMENT = 16, FIRST_BLOCK = 4 << 10, LARGEST_BLOCK = 4 << 20 };
+
+/* A block's unused end counts against the memory limit, so under a small one blocks stay small. */
+enum { BLOCKS_IN_LIMIT = 64 };
 
 struct pq_arena_block {
     pq_arena_block *next;
@@ -25,7 +30,9 @@ static bool advance(pq_arena *arena, size_t size, pq_error *err)
         pq_free(small);
     }
     if (!*link) {
-        size_t capacity = PQ_MAX(size, PQ_MIN(2 * last_capacity, (size_t)LARGEST_BLOCK));
+        size_t largest =
+            PQ_MIN(arena->context->memory_limit / BLOCKS_IN_LIMIT, (size_t)LARGEST_BLOCK);
+        size_t capacity = PQ_MAX(size, PQ_MIN(2 * last_capacity, largest));
         *link = pq_alloc(arena->context, 1, sizeof(pq_arena_block) + capacity, err);
         if (!*link) return false;
         **link = (pq_arena_block){.capacity = capacity};
