@@ -1,6 +1,7 @@
 /* Functions that make one list of another, or of a range. */
 #include <stdlib.h>
 
+#include "base/context.h"
 #include "plan/functions/kernel.h"
 #include "vector/order.h"
 
@@ -91,7 +92,13 @@ static pq_status resolve_orderable(pq_binding *b)
     return pq_type_is_orderable(b->type->fields[0].type) ? PQ_OK : pq_bind_mismatch(b);
 }
 
-/* Its arguments are BIGINTs, and its elements gather in the scratch. */
+/* One row's sequence, and where it ends among the elements of all rows. */
+typedef struct {
+    uint64_t first, step;
+    size_t end;
+} progression;
+
+/* Its arguments are BIGINTs, and the scratch gathers a progression for each row. */
 static pq_status steps_row(pq_invocation *call, size_t row)
 {
     int64_t first = PQ_ARG(int64_t, call, 0, row);
@@ -100,16 +107,15 @@ static pq_status steps_row(pq_invocation *call, size_t row)
     if (distance && (!step || (distance < 0) != (step < 0)))
         return PQ_FAIL(call->err, PQ_BAD_DATA,
                        "a sequence's step must lead from its start to its end");
-    size_t before = call->scratch->size / sizeof first;
+    const progression *earlier = (const progression *)call->scratch->data;
+    size_t known = call->scratch->size / sizeof *earlier,
+           before = known ? earlier[known - 1].end : 0;
     pq_int128 count = distance ? distance / step + 1 : 1;
     if (count > (pq_int128)(INT32_MAX - before))
         return PQ_FAIL(call->err, PQ_LIMIT, "the sequences have more than %d elements", INT32_MAX);
-    for (int64_t i = 0; i < count; i++) {
-        int64_t value = (int64_t)(first + (pq_int128)i * step);
-        PQ_TRY(pq_buffer_append(call->scratch, &value, sizeof value, call->err));
-    }
     PQ_OUT(pq_span, call, row) = (pq_span){(uint32_t)before, (uint32_t)count};
-    return PQ_OK;
+    progression added = {(uint64_t)first, (uint64_t)step, before + (size_t)count};
+    return pq_buffer_append(call->scratch, &added, sizeof added, call->err);
 }
 PQ_ROW_KERNEL(steps)
 
@@ -117,18 +123,21 @@ static pq_status sequence(pq_invocation *call)
 {
     PQ_TRY(steps(call));
     const pq_type *type = call->expr->type->fields[0].type;
-    const int64_t *values = (const int64_t *)call->scratch->data;
-    size_t count = call->scratch->size / sizeof *values;
-    int64_t *wide;
-    PQ_ARENA_ARRAY(wide, call->arena, count, call->err);
+    const progression *from = (const progression *)call->scratch->data;
+    size_t known = call->scratch->size / sizeof *from, count = known ? from[known - 1].end : 0;
+    void *values = pq_arena_alloc(call->arena, count, pq_type_width(type), call->err);
+    if (!values) return PQ_NO_MEMORY;
     bool is_narrow = pq_type_storage(type) == PQ_STORAGE_INT32;
-    for (size_t i = 0; i < count; i++) {
-        if (is_narrow)
-            ((int32_t *)wide)[i] = (int32_t)values[i];
-        else
-            wide[i] = values[i];
+    for (size_t i = 0; i < count; from++) {
+        for (uint64_t value = from->first; i < from->end; i++, value += from->step) {
+            if (i % PQ_BATCH_ROWS == 0) PQ_TRY(pq_check_cancelled(call->arena->context, call->err));
+            if (is_narrow)
+                ((uint32_t *)values)[i] = (uint32_t)value;
+            else
+                ((uint64_t *)values)[i] = value;
+        }
     }
-    return pq_give_elements(call, &(pq_vector){.type = type, .values = wide}, count);
+    return pq_give_elements(call, &(pq_vector){.type = type, .values = values}, count);
 }
 
 /* A step between dates, as a number of days. */
