@@ -299,11 +299,36 @@ MANY = 3_000_000
             f" size(collect_list(id)) AS n FROM range({MANY}) GROUP BY id % 500)",
             [500, 500 * (MANY - 1), MANY],
         ),
+        (
+            "SELECT sum(m) FROM (SELECT int(2 * median(id)) AS m"
+            f" FROM range({MANY}) GROUP BY id % 200)",
+            [200 * (MANY - 1)],
+        ),
     ],
 )
 def test_partitions_larger_than_memory_are_split_again(sql, expected):
     rows = pqquery("--threads", 2, "--memory-limit", "8MB", sql).csv()
     assert rows[1] == [str(n) for n in expected]
+
+
+# Rows 0 to 199,999 are built, and those divisible by 3 are matched.
+OUTER = "range(200000) b FULL JOIN range(400000) p ON b.id = p.id * 3"
+
+
+@pytest.mark.parametrize("threads", [1, 2, 8])
+def test_threads_share_the_unmatched_build_rows(threads, tmp_path):
+    unmatched = [[str(n)] for n in range(200000) if n % 3]
+    sql = f"SELECT b.id, p.id AS other FROM {OUTER}"
+    pqquery("--threads", threads, sql, "-o", tmp_path / "t.parquet")
+    assert (
+        pqquery(f"SELECT id FROM '{tmp_path}/t.parquet' WHERE other IS NULL").csv()[1:] == unmatched
+    )
+    assert len(pqquery("--threads", threads, sql).csv()) == 1 + 400000 + len(unmatched)
+
+
+def test_those_waiting_for_build_rows_stop_when_probing_fails():
+    sql = f"SELECT sum(CASE WHEN p.id = 399999 THEN 1 DIV (p.id - 399999) END) FROM {OUTER}"
+    pqquery.fails(BAD_DATA, "--threads", 8, sql, saying="zero")
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -387,7 +412,7 @@ def test_each_group_sees_its_rows_in_order(peer, tables, key, way):
 
 
 @pytest.mark.parametrize("key", ["id < 0", "id % 3 = 0"])
-@pytest.mark.parametrize("memory", ["24MB", "1GB"])
+@pytest.mark.parametrize("memory", ["8MB", "1GB"])
 def test_percentiles_of_groups_larger_than_memory(peer, key, memory):
     rows = (
         "(SELECT *, IF(id % 7 = 0, NULL, id * 7919 % 100003 / 8)::DOUBLE AS x"

@@ -1,5 +1,7 @@
 #include "exec/join/join.h"
 
+#include <time.h>
+
 #include "exec/join/part.h"
 #include "exec/streaming.h"
 #include "vector/spill.h"
@@ -9,7 +11,7 @@ enum { SWAP_ROWS = 64 << 10, SWAP_RATIO = 8 };
 
 enum { MIN_RESERVED_ROWS = 256 << 10, MAX_RESERVED_ROWS = 16 << 20 };
 
-enum { TASK_BUILD_ROWS = 4 * PQ_BATCH_ROWS };
+enum { TASK_BUILD_ROWS = 4 * PQ_BATCH_ROWS, MIN_SHARED_BUILD_ROWS = 4 * TASK_BUILD_ROWS };
 
 /* For a join without keys. */
 enum {
@@ -19,7 +21,7 @@ enum {
     RECUT_CELL_BYTES = 256
 };
 
-typedef enum { IDLE, LOADING, PROBING, EMITTING_BUILD_ROWS } phase;
+typedef enum { IDLE, LOADING, PROBING, WAITING, EMITTING_BUILD_ROWS } phase;
 
 typedef struct {
     pq_worker base;
@@ -44,12 +46,12 @@ typedef struct {
     pq_partitions partitions[2];
     size_t partition_count, next_partition;
 
-    /* Build rows come out alone after all probing, from whoever leaves this at zero. It counts the
-     * probe tasks in hand, and one more until they have run out. */
+    /* The probe tasks in hand, and one more until they have run out. */
     atomic_size_t unfinished;
     bool probe_exhausted;
-    /* If only build rows come out, probing ends at the start, and all workers share them. */
-    bool probed_first;
+    /* Build rows come out alone once nothing is unfinished: in tasks of their own, or else from the
+     * worker that finished last. */
+    bool shares_build_rows;
     size_t next_build_row;
 } join;
 
@@ -191,10 +193,11 @@ static pq_status mark_build_rows(void *self, const pq_task *task, const pq_batch
     return pq_prober_next(&worker->prober, &worker->base.scratch, &none, err);
 }
 
+/* If only build rows come out, all probing is done at the start. */
 static pq_status probe_first(join *self, pq_error *err)
 {
     size_t rows = self->index.rows.count;
-    self->probed_first = true;
+    self->probe_exhausted = self->shares_build_rows = true;
     self->base.stream.row_limit = rows;
     self->base.stream.task_limit = (rows + TASK_BUILD_ROWS - 1) / TASK_BUILD_ROWS;
     return pq_stream_drain(self->base.input, &(pq_sink){.consume = mark_build_rows}, self, err);
@@ -244,9 +247,13 @@ static pq_status start_in_memory(join *self, pq_error *err)
     const pq_stream *probe = self->base.input;
     self->unfinished = 1;
     stream->task_limit = probe->task_limit;
-    if (keeps_build_rows(&self->spec) && stream->task_limit < SIZE_MAX) stream->task_limit++;
-    if (!keeps_build_rows(&self->spec) && (!self->index.next || !pq_join_emits_right(spec->kind)))
+    if (keeps_build_rows(spec)) {
+        self->shares_build_rows = self->index.rows.count >= MIN_SHARED_BUILD_ROWS;
+        bool is_unknown = self->shares_build_rows || probe->task_limit == SIZE_MAX;
+        stream->task_limit = is_unknown ? SIZE_MAX : probe->task_limit + 1;
+    } else if (!self->index.next || !pq_join_emits_right(spec->kind)) {
         stream->row_limit = probe->row_limit;
+    }
     return PQ_OK;
 }
 
@@ -269,20 +276,26 @@ static pq_status start(pq_stream *stream, pq_error *err)
     return self->spilled ? start_spilled(self, err) : start_in_memory(self, err);
 }
 
+/* Finding no task would end the work for all, so until probing is over a worker gets empty ones. */
+static bool claim_share_of_build_rows(join *self, join_worker *worker)
+{
+    if (self->unfinished) {
+        worker->phase = WAITING;
+        return true;
+    }
+    worker->phase = EMITTING_BUILD_ROWS;
+    worker->build_row = self->next_build_row;
+    worker->build_end = self->next_build_row =
+        PQ_MIN(worker->build_row + TASK_BUILD_ROWS, self->index.rows.count);
+    return worker->build_row < worker->build_end;
+}
+
 static pq_status claim(pq_stream *stream, int index, bool *found, pq_error *err)
 {
     join *self = (join *)stream;
     join_worker *worker = pq_operator_worker(&self->base, index);
     worker->build_row = worker->prober.walking_count = worker->prober.batch.count = 0;
     worker->build_end = self->index.rows.count;
-    if (self->probed_first) {
-        worker->build_row = self->next_build_row;
-        worker->build_end = self->next_build_row =
-            PQ_MIN(worker->build_row + TASK_BUILD_ROWS, worker->build_end);
-        worker->phase = EMITTING_BUILD_ROWS;
-        *found = worker->build_row < worker->build_end;
-        return PQ_OK;
-    }
     if (self->spilled) {
         *found = self->next_partition < self->partition_count;
         if (*found) pq_join_part_begin(&worker->part, self->partitions, self->next_partition++);
@@ -290,16 +303,27 @@ static pq_status claim(pq_stream *stream, int index, bool *found, pq_error *err)
         return PQ_OK;
     }
     *found = false;
-    if (self->probe_exhausted) return PQ_OK;
-    PQ_TRY(pq_operator_claim(stream, index, found, err));
-    worker->phase = *found ? PROBING : EMITTING_BUILD_ROWS;
-    if (*found) {
-        self->unfinished++;
-    } else {
+    if (!self->probe_exhausted) {
+        PQ_TRY(pq_operator_claim(stream, index, found, err));
+        worker->phase = *found ? PROBING : EMITTING_BUILD_ROWS;
+        if (*found) {
+            self->unfinished++;
+            return PQ_OK;
+        }
         self->probe_exhausted = true;
         *found = --self->unfinished == 0 && keeps_build_rows(&self->spec);
     }
+    if (self->shares_build_rows) *found = claim_share_of_build_rows(self, worker);
     return PQ_OK;
+}
+
+/* Not for long: a probe task that fails or is dropped never finishes, and only a claim shows that.
+ */
+static void await_probing(const join *self)
+{
+    enum { NAP_NANOSECONDS = 50000, MOST_NAPS = 100 };
+    for (int i = 0; i < MOST_NAPS && self->unfinished; i++)
+        (void)nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
 }
 
 /* Feeds the prober, or else moves on to the next phase. */
@@ -310,8 +334,9 @@ static pq_status feed(join *self, int index, pq_error *err)
     PQ_TRY(self->spilled ? pq_join_part_read(&worker->part, &worker->prober, &batch, err)
                          : pq_stream_next(self->base.input, index, &batch, err));
     if (batch.count) return pq_prober_feed(&worker->prober, &batch, err);
-    bool is_last = self->spilled || --self->unfinished == 0;
-    worker->phase = is_last && keeps_build_rows(&worker->part.spec) ? EMITTING_BUILD_ROWS : IDLE;
+    bool is_its_turn = self->spilled || (--self->unfinished == 0 && !self->shares_build_rows);
+    worker->phase =
+        is_its_turn && keeps_build_rows(&worker->part.spec) ? EMITTING_BUILD_ROWS : IDLE;
     return PQ_OK;
 }
 
@@ -343,7 +368,8 @@ static pq_status next_joined(join *self, int index, pq_batch *batch, pq_error *e
         PQ_TRY(feed(self, index, err));
     }
     *batch = (pq_batch){0};
-    if (worker->phase == IDLE) return PQ_OK;
+    if (worker->phase == WAITING) await_probing(self);
+    if (worker->phase != EMITTING_BUILD_ROWS) return PQ_OK;
     return pq_prober_next_build_rows(&worker->prober, &worker->build_row, worker->build_end,
                                      &worker->base.scratch, batch, err);
 }
