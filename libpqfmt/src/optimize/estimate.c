@@ -377,18 +377,3 @@ pq_status pq_estimate_rows(pq_estimator *estimator, const pq_plan *plan, double 
     *kept = *rows = plan->kind == PQ_PLAN_EMPTY ? 0 : fmin(fmax(*rows, 1), (double)INT64_MAX / 2);
     return remember(estimator, (memo){plan, MEMO_ROWS, kept}, err);
 }
-
-uint64_t pq_plan_range_length(const pq_plan *plan)
-{
-    pq_int128 step = plan->range.step, distance = (pq_int128)plan->range.end - plan->range.start;
-    pq_int128 length = (distance + step - (step > 0 ? 1 : -1)) / step;
-    return length > 0 ? (uint64_t)length : 0;
-}
-
-size_t pq_plan_output_index(const pq_plan *plan, const pq_expr *column)
-{
-    size_t at = 0;
-    while (at < plan->outputs.count && plan->outputs.items[at]->column.id != column->column.id)
-        at++;
-    return at;
-}

@@ -15,10 +15,4 @@ typedef struct {
 pq_status pq_estimate_rows(pq_estimator *estimator, const pq_plan *plan, double *rows,
                            pq_error *err);
 
-/* Exactly how many rows a RANGE node gives. */
-uint64_t pq_plan_range_length(const pq_plan *plan);
-
-/* Which of the plan's outputs a column is; their count if it is none. */
-size_t pq_plan_output_index(const pq_plan *plan, const pq_expr *column);
-
 #endif

@@ -7,7 +7,6 @@
  * a NOT IN subquery, whose NULLs and emptiness matter. */
 #include "optimize/runtime_filters.h"
 
-#include "optimize/estimate.h"
 #include "optimize/properties.h"
 #include "vector/cast.h"
 
@@ -28,31 +27,6 @@ static pq_status stop(const router *self, const char *obstacle, bool *complete)
     return PQ_OK;
 }
 
-/* The column under a chain of struct fields; else NULL. */
-static const pq_expr *column_under(const pq_expr *expr)
-{
-    while (expr->op == PQ_OP_FIELD && expr->args[0]->type->id == PQ_TYPE_STRUCT)
-        expr = expr->args[0];
-    return expr->op == PQ_OP_COLUMN ? expr : NULL;
-}
-
-/* The scan's own struct types may have lost fields, so the path is found by name. */
-static pq_status locate(pq_arena *arena, const pq_plan *scan, const pq_expr *expr, size_t *path,
-                        pq_filter_column *column, pq_error *err)
-{
-    if (expr->op == PQ_OP_COLUMN) {
-        size_t index = pq_scan_index_of(scan, expr);
-        *column = (pq_filter_column){index, scan->scan.table->schema->fields[index].type, path, 0};
-        return PQ_OK;
-    }
-    PQ_TRY(locate(arena, scan, expr->args[0], path, column, err));
-    size_t *step = &path[column->depth++];
-    PQ_TRY(
-        pq_type_find_field(column->type, expr->args[0]->type->fields[expr->field].name, step, err));
-    column->type = column->type->fields[*step].type;
-    return PQ_OK;
-}
-
 static pq_status add_target(const router *self, const pq_plan *scan, const pq_expr *key,
                             bool *complete, pq_error *err)
 {
@@ -60,13 +34,13 @@ static pq_status add_target(const router *self, const pq_plan *scan, const pq_ex
     if (!pq_type_is_orderable(key->type) || pq_type_is_nested(key->type))
         return stop(self, "incompatible key types", complete);
     pq_filter_target *target;
-    size_t *path;
     PQ_ARENA_NEW(target, self->arena, 1, err);
-    PQ_ARENA_ARRAY(path, self->arena, key->depth, err);
     *target = (pq_filter_target){
         .last_turn = self->last_turn, .scan = scan, .expr = key, .next = self->route->targets};
     self->route->targets = target;
-    return locate(self->arena, scan, key, path, &target->column, err);
+    size_t index = pq_scan_index_of(scan, pq_expr_stored_column(key));
+    return pq_filter_column_of(self->arena, key, scan->scan.table->schema, index, &target->column,
+                               err);
 }
 
 static pq_status turn(const router *self, const pq_plan *plan, size_t input, router *turned,
@@ -87,7 +61,7 @@ static pq_status follow_as(const router *self, const pq_plan *input, const pq_ex
 {
     pq_expr_map renaming = {0};
     if (key->op == PQ_OP_COLUMN) return follow(self, input, origin, complete, err);
-    PQ_TRY(pq_expr_map_put(self->arena, &renaming, column_under(key), origin, err));
+    PQ_TRY(pq_expr_map_put(self->arena, &renaming, pq_expr_stored_column(key), origin, err));
     PQ_TRY(pq_expr_substitute(self->arena, key, &renaming, &key, err));
     return follow(self, input, key, complete, err);
 }
@@ -136,7 +110,7 @@ static pq_status follow_through_aggregate(const router *self, const pq_plan *pla
                                           const pq_expr *key, bool *complete, pq_error *err)
 {
     const pq_plan_aggregate *aggregate = &plan->aggregate;
-    size_t at = pq_plan_output_index(plan, column_under(key));
+    size_t at = pq_plan_output_index(plan, pq_expr_stored_column(key));
     if (at >= aggregate->keys.count) return stop(self, "the key is an aggregate", complete);
     for (size_t i = 0; i < aggregate->set_count; i++)
         if (aggregate->sets[i] >> at & 1)
@@ -152,7 +126,7 @@ static pq_status follow(const router *self, const pq_plan *plan, const pq_expr *
     if (narrow != key && !(pq_type_is_integer(key->type) && pq_type_is_integer(narrow->type)))
         *complete = false;
     key = narrow;
-    const pq_expr *column = column_under(key);
+    const pq_expr *column = pq_expr_stored_column(key);
     if (!column)
         return stop(self,
                     key->op == PQ_OP_CAST ? "incompatible key types"

@@ -5,7 +5,6 @@
  *     (a > 5) IS TRUE                    isnotnull(a) AND a > 5 */
 #include "optimize/expr_rules.h"
 #include "plan/build.h"
-#include "plan/monotone.h"
 
 /* Whether a predicate is NULL exactly where its first argument, a column, is. */
 static bool tests_column(const pq_expr *test)

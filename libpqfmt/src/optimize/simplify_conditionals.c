@@ -6,7 +6,6 @@
  *     coalesce(a, 0) > 5                                        IF(isnull(a), 0 > 5, a > 5) */
 #include "optimize/expr_rules.h"
 #include "plan/build.h"
-#include "plan/monotone.h"
 
 static pq_status drop_branches(const pq_builder *b, const pq_expr *expr, const pq_expr **result)
 {

@@ -4,9 +4,9 @@
 #include "plan/evaluate.h"
 
 #include "base/context.h"
+#include "plan/blend.h"
 #include "plan/function.h"
 #include "plan/program.h"
-#include "plan/row_set.h"
 #include "vector/column.h"
 #include "vector/hash.h"
 

@@ -147,6 +147,19 @@ static inline bool pq_expr_tests_literals(const pq_expr *expr)
     return true;
 }
 
+/* The column that it is, or is a field of through structs alone; else NULL. */
+static inline const pq_expr *pq_expr_stored_column(const pq_expr *expr)
+{
+    while (expr->op == PQ_OP_FIELD && expr->args[0]->type->id == PQ_TYPE_STRUCT)
+        expr = expr->args[0];
+    return expr->op == PQ_OP_COLUMN ? expr : NULL;
+}
+
+static inline bool pq_expr_is_stored(const pq_expr *expr)
+{
+    return pq_expr_stored_column(expr) != NULL;
+}
+
 static inline bool pq_op_is_comparison(pq_op op)
 {
     return op >= PQ_OP_EQ && op <= PQ_OP_GE;
@@ -198,6 +211,9 @@ bool pq_expr_rejects_null(const pq_expr *predicate, pq_expr_test *is_null, void 
 /* PLAN is Spark's plan text, `(isnotnull(age#3) AND (age#3 > 18))`. NAME is what Spark calls a
  * result column that has no alias, `(price * 2)`, without ids or implicit casts. */
 typedef enum { PQ_EXPR_PLAN, PQ_EXPR_NAME } pq_expr_style;
+
+/* Printed lists stop after this many items, as Spark's do. */
+enum { PQ_LISTED_ITEMS = 25 };
 
 /* Appends the text, and leaves a NUL after it. Long lists are cut short. */
 pq_status pq_expr_format(const pq_expr *expr, pq_expr_style style, pq_buffer *text, pq_error *err);

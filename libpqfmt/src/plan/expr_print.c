@@ -4,8 +4,6 @@
 #include "plan/function.h"
 #include "vector/value_text.h"
 
-enum { LONGEST_LIST = 25 };
-
 typedef struct {
     bool is_plan;
     pq_buffer *text;
@@ -40,10 +38,10 @@ static pq_status print_between(const printer *p, const char *before, const pq_ex
 static pq_status print_list(const printer *p, const pq_expr *const *items, size_t count,
                             const char *separator)
 {
-    for (size_t i = 0; i < count && i < LONGEST_LIST; i++)
+    for (size_t i = 0; i < count && i < PQ_LISTED_ITEMS; i++)
         PQ_TRY(print_between(p, i ? separator : "", items[i], ""));
-    if (count <= LONGEST_LIST) return PQ_OK;
-    return pq_buffer_printf(p->text, p->err, "%s... %zu more", separator, count - LONGEST_LIST);
+    if (count <= PQ_LISTED_ITEMS) return PQ_OK;
+    return pq_buffer_printf(p->text, p->err, "%s... %zu more", separator, count - PQ_LISTED_ITEMS);
 }
 
 static pq_status print_literal(const printer *p, const pq_expr *expr)

@@ -8,13 +8,6 @@
 /* Each value of an IN list costs two searches, and becomes a range of its own. */
 enum { LONGEST_INVERTED_LIST = 64 };
 
-bool pq_expr_is_stored(const pq_expr *expr)
-{
-    while (expr->op == PQ_OP_FIELD && expr->args[0]->type->id == PQ_TYPE_STRUCT)
-        expr = expr->args[0];
-    return expr->op == PQ_OP_COLUMN;
-}
-
 /* 0 for zero, NaN and the infinities. */
 static int sign_of(const pq_expr *literal)
 {

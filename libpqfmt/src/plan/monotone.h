@@ -11,9 +11,6 @@
 
 #include "plan/expr.h"
 
-/* Whether it is a column, or a field of one through structs alone. */
-bool pq_expr_is_stored(const pq_expr *expr);
-
 typedef struct {
     const pq_expr *source; /* The column or field. NULL if the predicate has no inverse. */
     /* Equals the predicate on every row where that raises no error. */

@@ -62,6 +62,21 @@ bool pq_plan_touches(const pq_plan *plan, const pq_expr *expr)
     return pq_expr_any(expr, pq_is_column_of, (void *)plan);
 }
 
+uint64_t pq_plan_range_length(const pq_plan *plan)
+{
+    pq_int128 step = plan->range.step, distance = (pq_int128)plan->range.end - plan->range.start;
+    pq_int128 length = (distance + step - (step > 0 ? 1 : -1)) / step;
+    return length > 0 ? (uint64_t)length : 0;
+}
+
+size_t pq_plan_output_index(const pq_plan *plan, const pq_expr *column)
+{
+    size_t at = 0;
+    while (at < plan->outputs.count && plan->outputs.items[at]->column.id != column->column.id)
+        at++;
+    return at;
+}
+
 bool pq_join_key_of(const pq_expr *condition, const pq_plan *left, const pq_plan *right,
                     pq_join_key *key)
 {

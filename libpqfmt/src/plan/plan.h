@@ -30,9 +30,8 @@ typedef enum {
     PQ_PLAN_SORT,  /* With a limit, it is top N. */
     PQ_PLAN_LIMIT,
     PQ_PLAN_GENERATE,
-    /* It stands in several places, and its input could give other rows if it ran again, or is
-     * dear. Of the nodes with one `shared_key`, only one input may run; all then give its rows, by
-     * position. */
+    /* Rows that several places use: see sql/sharing.c. Of the nodes with one `shared_key`, only one
+     * input may run; all then give its rows, by position. */
     PQ_PLAN_SHARED
 } pq_plan_kind;
 
@@ -248,6 +247,12 @@ static inline const pq_expr *pq_plan_last_output(const pq_plan *plan)
     return plan->outputs.items[plan->outputs.count - 1];
 }
 
+/* Exactly how many rows a RANGE node gives. */
+uint64_t pq_plan_range_length(const pq_plan *plan);
+
+/* Which of the plan's outputs a column is; their count if it is none. */
+size_t pq_plan_output_index(const pq_plan *plan, const pq_expr *column);
+
 /* Whether it is an aggregate that always gives one row. */
 static inline bool pq_plan_is_global_aggregate(const pq_plan *plan)
 {
@@ -286,7 +291,10 @@ pq_status pq_plan_map_exprs(pq_planner *planner, const pq_plan *plan, pq_plan_ex
 /* Whether `test` holds for any part of those same expressions. */
 bool pq_plan_any_expr(const pq_plan *plan, pq_expr_test *test, void *self);
 
-/* pq_expr_substitute over those same expressions. */
+/* The same for every node of a tree. */
+bool pq_plan_tree_any(const pq_plan *plan, pq_expr_test *test, void *self);
+
+/* pq_expr_substitute over one node's expressions. */
 pq_status pq_plan_substitute(pq_planner *planner, const pq_plan *plan, const pq_expr_map *map,
                              const pq_plan **result, pq_error *err);
 

@@ -150,6 +150,14 @@ bool pq_plan_any_expr(const pq_plan *plan, pq_expr_test *test, void *self)
     return state.found;
 }
 
+bool pq_plan_tree_any(const pq_plan *plan, pq_expr_test *test, void *self)
+{
+    if (pq_plan_any_expr(plan, test, self)) return true;
+    for (size_t i = 0; i < plan->input_count; i++)
+        if (pq_plan_tree_any(plan->inputs[i], test, self)) return true;
+    return false;
+}
+
 typedef struct {
     pq_arena *arena;
     const pq_expr_map *map;

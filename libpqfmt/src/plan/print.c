@@ -2,9 +2,6 @@
 
 #include <inttypes.h>
 
-/* Spark's spark.sql.debug.maxToStringFields. */
-enum { LISTED_ITEMS = 25 };
-
 static pq_status put(pq_buffer *text, const char *words, pq_error *err)
 {
     return pq_buffer_printf(text, err, "%s", words);
@@ -18,8 +15,8 @@ static pq_status put_expr(pq_buffer *text, const char *before, const pq_expr *ex
 
 static pq_status end_list(pq_buffer *text, size_t count, pq_error *err)
 {
-    if (count > LISTED_ITEMS)
-        PQ_TRY(pq_buffer_printf(text, err, ", ... %zu more fields", count - LISTED_ITEMS));
+    if (count > PQ_LISTED_ITEMS)
+        PQ_TRY(pq_buffer_printf(text, err, ", ... %zu more fields", count - PQ_LISTED_ITEMS));
     return put(text, "]", err);
 }
 
@@ -28,7 +25,7 @@ static pq_status put_named(pq_buffer *text, pq_exprs exprs, const pq_expr *const
                            pq_error *err)
 {
     PQ_TRY(put(text, "[", err));
-    for (size_t i = 0; i < exprs.count && i < LISTED_ITEMS; i++) {
+    for (size_t i = 0; i < exprs.count && i < PQ_LISTED_ITEMS; i++) {
         PQ_TRY(put_expr(text, i ? ", " : "", exprs.items[i], err));
         if (!pq_expr_equal(exprs.items[i], columns[i]))
             PQ_TRY(put_expr(text, " AS ", columns[i], err));
@@ -44,7 +41,7 @@ pq_status pq_exprs_format(pq_exprs exprs, pq_buffer *text, pq_error *err)
 static pq_status put_order(pq_buffer *text, pq_orderings order, pq_error *err)
 {
     PQ_TRY(put(text, "[", err));
-    for (size_t i = 0; i < order.count && i < LISTED_ITEMS; i++) {
+    for (size_t i = 0; i < order.count && i < PQ_LISTED_ITEMS; i++) {
         const pq_ordering *key = &order.items[i];
         PQ_TRY(put_expr(text, i ? ", " : "", key->expr, err));
         PQ_TRY(pq_buffer_printf(text, err, " %s NULLS %s", key->descending ? "DESC" : "ASC",
@@ -61,7 +58,7 @@ static pq_status put_scan(pq_buffer *text, const pq_plan *plan, pq_error *err)
     PQ_TRY(pq_exprs_format(plan->outputs, text, err));
     PQ_TRY(pq_buffer_printf(text, err, " %s", scan->table->format));
     if (!scan->filter_count) return PQ_OK;
-    for (size_t i = 0; i < scan->filter_count && i < LISTED_ITEMS; i++)
+    for (size_t i = 0; i < scan->filter_count && i < PQ_LISTED_ITEMS; i++)
         PQ_TRY(put_expr(text, i ? ", " : ", filters: [", scan->filters[i].predicate, err));
     return end_list(text, scan->filter_count, err);
 }
@@ -95,7 +92,7 @@ static pq_status put_aggregate(pq_buffer *text, const pq_plan *plan, pq_error *e
     PQ_TRY(put_named(text, aggregate->calls, results.items, err));
     if (!aggregate->set_count) return PQ_OK;
     PQ_TRY(put_expr(text, ", ", pq_plan_last_output(plan), err));
-    for (size_t i = 0; i < aggregate->set_count && i < LISTED_ITEMS; i++)
+    for (size_t i = 0; i < aggregate->set_count && i < PQ_LISTED_ITEMS; i++)
         PQ_TRY(pq_buffer_printf(text, err, "%s%" PRIu64, i ? ", " : " IN [", aggregate->sets[i]));
     return end_list(text, aggregate->set_count, err);
 }
@@ -123,7 +120,7 @@ static pq_status put_window(pq_buffer *text, const pq_plan *plan, pq_error *err)
 {
     const pq_plan_window *window = &plan->window;
     const pq_expr *const *results = plan->outputs.items + plan->inputs[0]->outputs.count;
-    for (size_t i = 0; i < window->calls.count && i < LISTED_ITEMS; i++) {
+    for (size_t i = 0; i < window->calls.count && i < PQ_LISTED_ITEMS; i++) {
         const pq_expr *call = window->calls.items[i];
         PQ_TRY(put_expr(text, i ? ", " : "[", call, err));
         if (call->aggregate.id < PQ_AGG_ROW_NUMBER || call->aggregate.id == PQ_AGG_NTH_VALUE)

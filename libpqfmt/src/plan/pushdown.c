@@ -8,8 +8,6 @@
 #include "plan/monotone.h"
 #include "vector/value_text.h"
 
-enum { LONGEST_LIST = 25 };
-
 typedef struct {
     pq_builder build;
     const pq_scan_columns *columns;
@@ -32,27 +30,34 @@ static pq_status put(translator *t, const char *text)
     return pq_buffer_printf(&t->text, t->build.err, "%s", text);
 }
 
+/* The expression's struct types may have lost fields, so the path is found by name. */
+pq_status pq_filter_column_of(pq_arena *arena, const pq_expr *stored, const pq_type *schema,
+                              size_t index, pq_filter_column *column, pq_error *err)
+{
+    *column = (pq_filter_column){.index = index, .type = schema->fields[index].type};
+    if (stored->op == PQ_OP_COLUMN) return PQ_OK;
+    PQ_TRY(pq_filter_column_of(arena, stored->args[0], schema, index, column, err));
+    size_t *path;
+    PQ_ARENA_ARRAY(path, arena, column->depth + 1, err);
+    for (size_t i = 0; i < column->depth; i++) path[i] = column->path[i];
+    const char *name = stored->args[0]->type->fields[stored->field].name;
+    PQ_TRY(pq_type_find_field(column->type, name, &path[column->depth], err));
+    column->type = column->type->fields[path[column->depth++]].type;
+    column->path = path;
+    return PQ_OK;
+}
+
 /* Leaves `column->type` NULL if the column is not the table's. */
 static pq_status locate(translator *t, const pq_expr *stored, pq_filter_column *column)
 {
-    if (stored->op == PQ_OP_COLUMN) {
-        *column = (pq_filter_column){0};
-        for (size_t i = 0; i < t->columns->count && !column->type; i++) {
-            if (t->columns->ids[i] != stored->column.id) continue;
-            column->index = t->columns->indexes ? t->columns->indexes[i] : i;
-            column->type = t->columns->schema->fields[column->index].type;
-        }
-        return PQ_OK;
-    }
-    PQ_TRY(locate(t, stored->args[0], column));
-    if (!column->type) return PQ_OK;
-    size_t *path;
-    PQ_ARENA_ARRAY(path, t->build.arena, column->depth + 1, t->build.err);
-    for (size_t i = 0; i < column->depth; i++) path[i] = column->path[i];
-    const char *name = stored->args[0]->type->fields[stored->field].name;
-    PQ_TRY(pq_type_find_field(column->type, name, &path[column->depth], t->build.err));
-    column->type = column->type->fields[path[column->depth++]].type;
-    column->path = path;
+    const pq_scan_columns *table = t->columns;
+    pq_column_id id = pq_expr_stored_column(stored)->column.id;
+    *column = (pq_filter_column){0};
+    for (size_t i = 0; i < table->count; i++)
+        if (table->ids[i] == id)
+            return pq_filter_column_of(t->build.arena, stored, table->schema,
+                                       table->indexes ? table->indexes[i] : i, column,
+                                       t->build.err);
     return PQ_OK;
 }
 
@@ -63,12 +68,12 @@ static pq_status describe(translator *t, const char *name, const pq_expr *stored
     bool is_list = strcmp(name, "In") == 0;
     PQ_TRY(pq_buffer_printf(&t->text, t->build.err, "%s%s(", wanted ? "" : "Not(", name));
     PQ_TRY(pq_expr_format(stored, PQ_EXPR_NAME, &t->text, t->build.err));
-    for (size_t i = 0; i < count && i < LONGEST_LIST; i++) {
+    for (size_t i = 0; i < count && i < PQ_LISTED_ITEMS; i++) {
         PQ_TRY(put(t, is_list && i == 0 ? ", [" : ","));
         PQ_TRY(pq_value_format(stored->type, &values[i], &t->text, t->build.err));
     }
-    if (count > LONGEST_LIST)
-        PQ_TRY(pq_buffer_printf(&t->text, t->build.err, ",... %zu more", count - LONGEST_LIST));
+    if (count > PQ_LISTED_ITEMS)
+        PQ_TRY(pq_buffer_printf(&t->text, t->build.err, ",... %zu more", count - PQ_LISTED_ITEMS));
     return pq_buffer_printf(&t->text, t->build.err, "%s)%s", is_list && count ? "]" : "",
                             wanted ? "" : ")");
 }
@@ -230,13 +235,13 @@ static pq_status translate_junction(translator *t, const pq_expr *junction, bool
             t->text.size = start;
             return PQ_OK;
         }
-        if (!parts[count] || count >= LONGEST_LIST) t->text.size = before;
-        if (parts[count] && ++count > 1 && count <= LONGEST_LIST)
+        if (!parts[count] || count >= PQ_LISTED_ITEMS) t->text.size = before;
+        if (parts[count] && ++count > 1 && count <= PQ_LISTED_ITEMS)
             PQ_TRY(enclose(t, start, intersects ? "And(" : "Or("));
     }
     if (!count) return give_reason(t, "it has a constant that was not simplified");
-    if (count > LONGEST_LIST)
-        PQ_TRY(pq_buffer_printf(&t->text, t->build.err, "... %zu more", count - LONGEST_LIST));
+    if (count > PQ_LISTED_ITEMS)
+        PQ_TRY(pq_buffer_printf(&t->text, t->build.err, "... %zu more", count - PQ_LISTED_ITEMS));
     return (intersects ? pq_filter_and : pq_filter_or)(t->build.arena, parts, count, filter,
                                                        t->build.err);
 }

@@ -25,4 +25,8 @@ typedef struct {
 pq_status pq_expr_push_down(pq_arena *arena, const pq_expr *predicate,
                             const pq_scan_columns *columns, pq_pushdown *result, pq_error *err);
 
+/* A column, or a field of one, as filters name it. `index` is the column's place in `schema`. */
+pq_status pq_filter_column_of(pq_arena *arena, const pq_expr *stored, const pq_type *schema,
+                              size_t index, pq_filter_column *column, pq_error *err);
+
 #endif

@@ -9,14 +9,6 @@
 
 #include "plan/functions.h"
 
-bool pq_plan_tree_any(const pq_plan *plan, pq_expr_test *test, void *self)
-{
-    if (pq_plan_any_expr(plan, test, self)) return true;
-    for (size_t i = 0; i < plan->input_count; i++)
-        if (pq_plan_tree_any(plan->inputs[i], test, self)) return true;
-    return false;
-}
-
 static bool is_correlated(const pq_correlation *c, const pq_plan *node)
 {
     return pq_plan_any_expr(node, pq_is_column_of, (void *)c->outer);

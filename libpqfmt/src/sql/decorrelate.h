@@ -27,7 +27,4 @@ pq_status pq_decorrelate(const pq_correlation *correlation, const pq_plan *subqu
 pq_status pq_join_scalar(const pq_correlation *correlation, const pq_plan *subquery,
                          const pq_plan **result);
 
-/* Whether `test` holds for any part of any expression in a tree. */
-bool pq_plan_tree_any(const pq_plan *plan, pq_expr_test *test, void *self);
-
 #endif

@@ -2,6 +2,7 @@
 #include <glib.h>
 
 #include "base/suggest.h"
+#include "plan/functions/characters.h"
 #include "sql/grammar.h"
 #include "vector/value_text.h"
 
@@ -11,15 +12,10 @@ enum {
     TYPO_EDITS = 2
 };
 
-static bool continues_character(char byte)
-{
-    return ((uint8_t)byte & 0xC0) == 0x80;
-}
-
 static size_t characters_between(const char *start, const char *end)
 {
     size_t count = 0;
-    for (; start < end; start++) count += !continues_character(*start);
+    for (; start < end; start++) count += !pq_continues_character((uint8_t)*start);
     return count;
 }
 
@@ -35,8 +31,8 @@ void pq_sql_point_at(const char *sql, pq_sql_span span, pq_error *err)
     const char *line_end = span.start + strcspn(span.start, "\r\n");
     const char *first = span.start - PQ_MIN(span.start - line_start, SHOWN_BYTES);
     const char *end = span.start + PQ_MIN(line_end - span.start, SHOWN_BYTES);
-    while (first < span.start && continues_character(*first)) first++;
-    while (end > span.start && continues_character(*end)) end--;
+    while (first < span.start && pq_continues_character((uint8_t)*first)) first++;
+    while (end > span.start && pq_continues_character((uint8_t)*end)) end--;
 
     char shown[2 * SHOWN_BYTES + 1] = {0};
     char marks[SHOWN_BYTES + 1] = {0};

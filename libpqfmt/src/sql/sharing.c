@@ -1,6 +1,6 @@
 /* A WITH query or a view is bound once for each use, so that rules can fit each copy to its place;
  * decorrelation copies plans too. But copies must agree, and those with a limit, a random value or
- * a sum of reals may not. So each such SELECT is marked with its place in the SQL, and at the end
+ * a sum of reals may not. So each such query is marked with its place in the SQL, and at the end
  * only the marks that occur twice remain.
  *
  * One that aggregates is marked too, as its rows are few and dear. That mark remains only if some

@@ -1,5 +1,6 @@
 /* CAST, TRY_CAST and the implicit casts. They are built by pq_expr_cast_as; only the functions
  * that are named after a type are found by name. */
+#include "plan/blend.h"
 #include "plan/functions/kernel.h"
 
 static pq_status cast(pq_invocation *call)

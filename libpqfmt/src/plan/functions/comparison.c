@@ -1,5 +1,6 @@
 /* Comparisons, IN, NULLIF, GREATEST and LEAST. NaN equals NaN and is above every other number. */
 #include "filter/leaf.h"
+#include "plan/blend.h"
 #include "plan/functions/kernel.h"
 
 #define COMPARISON_LOOPS(name, Type, equal, less)                                                  \

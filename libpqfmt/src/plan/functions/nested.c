@@ -1,4 +1,6 @@
 /* Structs, lists and maps. */
+#include "filter/leaf.h"
+#include "plan/blend.h"
 #include "plan/functions/kernel.h"
 
 static pq_status field_of(pq_invocation *call)
@@ -176,14 +178,61 @@ static pq_status resolve_element(pq_binding *b)
     return bind_search(b);
 }
 
-static pq_status array_contains_row(pq_invocation *call, size_t row)
+static pq_status search_each_list_row(pq_invocation *call, size_t row)
 {
     bool saw_null = false;
     bool found =
         find_item(call, row, call->args[0].children, &saw_null) < span_at(call, row).length;
     return found || !saw_null ? pq_give_boolean(call, row, found) : pq_give_null(call, row);
 }
-PQ_ROW_KERNEL(array_contains)
+PQ_ROW_KERNEL(search_each_list)
+
+static pq_status prepare_contains(const pq_expr *expr, pq_arena *arena, const void **prepared,
+                                  pq_error *err)
+{
+    const pq_expr *wanted = expr->args[1];
+    if (!pq_expr_is_value(wanted) || !pq_type_is_orderable(wanted->type)) return PQ_OK;
+    const pq_filter *filter;
+    PQ_TRY(pq_filter_in(arena, (pq_filter_column){.type = wanted->type}, &wanted->value, 1, &filter,
+                        err));
+    *prepared = &filter->test;
+    return PQ_OK;
+}
+
+/* A literal is sought among all the batch's elements at once, as a scan would seek it. */
+static pq_status search_all_lists(pq_invocation *call)
+{
+    size_t count = call->args[0].entry_count;
+    pq_vector items;
+    uint8_t *equal;
+    const uint64_t *hits;
+    PQ_TRY(pq_vector_flatten(call->args[0].children, count, call->arena, &items, call->err));
+    PQ_ARENA_ARRAY(equal, call->arena, count, call->err);
+    pq_row_test_run(call->prepared, pq_type_storage(items.type), items.values, count, equal);
+    pq_vector tested = {.type = call->expr->type, .values = equal, .validity = items.validity};
+    PQ_TRY(pq_rows_full(count, call->arena, &hits, call->err));
+    PQ_TRY(pq_rows_where(hits, &tested, true, count, call->arena, &hits, call->err));
+    memset(call->out, false, call->count);
+    if (!items.validity && pq_rows_is_empty(hits, count)) return PQ_OK;
+    PQ_EACH_ROW(row, call->live, call->count) {
+        pq_span span = span_at(call, row);
+        bool found = pq_bits_count(hits, span.offset, span.length) > 0;
+        PQ_OUT(uint8_t, call, row) = found;
+        if (items.validity && !found &&
+            pq_bits_count(items.validity, span.offset, span.length) < span.length)
+            pq_bit_clear(call->validity, row);
+    }
+    return PQ_OK;
+}
+
+static pq_status array_contains(pq_invocation *call)
+{
+    enum { ELEMENTS_PER_SEARCHED = 8 }; /* With fewer searched, visiting just those is faster. */
+    size_t searched = 0;
+    PQ_EACH_ROW(row, call->live, call->count) searched += span_at(call, row).length;
+    bool is_dense = searched && ELEMENTS_PER_SEARCHED * searched >= call->args[0].entry_count;
+    return call->prepared && is_dense ? search_all_lists(call) : search_each_list(call);
+}
 
 static pq_status array_position_row(pq_invocation *call, size_t row)
 {
@@ -272,20 +321,6 @@ static pq_status resolve_named_struct(pq_binding *b)
     return PQ_OK;
 }
 
-/* A field is named after its column, or else its position. */
-static pq_status resolve_struct(pq_binding *b)
-{
-    const pq_expr **args;
-    PQ_ARENA_ARRAY(args, b->build.arena, 2 * b->count, b->build.err);
-    for (size_t i = 0; i < b->count; i++) {
-        const char *name = b->args[i]->op == PQ_OP_COLUMN ? b->args[i]->column.name : NULL;
-        if (!name) PQ_TRY(pq_arena_printf(b->build.arena, &name, b->build.err, "col%zu", i + 1));
-        args[2 * i] = pq_build_string(&b->build, pq_bytes_of(name));
-        args[2 * i + 1] = b->args[i];
-    }
-    return pq_bind_as(b, pq_build_call(&b->build, "named_struct", args, 2 * b->count));
-}
-
 #define ELEMENT(names, how)                                                                        \
     PQ_FUNCTION(names, "XX", element, .op = PQ_OP_ELEMENT, .variant = (how),                       \
                 .flags = PQ_FN_GIVES_NULL, .resolve = resolve_element,                             \
@@ -298,9 +333,8 @@ const pq_function pq_nested_functions[] = {
     ELEMENT("try_element_at", FROM_ONE | NULL_IF_ABSENT),
     PQ_FUNCTION("size cardinality array_size", "X>I", size, .resolve = resolve_size),
     PQ_FUNCTION("array_contains", "VX>B", array_contains, .flags = PQ_FN_GIVES_NULL,
-                .resolve = bind_search),
+                .resolve = bind_search, .prepare = prepare_contains),
     PQ_FUNCTION("array_position", "VX>L", array_position, .resolve = bind_search),
-    PQ_FUNCTION("struct", "X*", NULL, .resolve = resolve_struct),
     PQ_FUNCTION("map_keys", "X", map_side, .variant = 0, .resolve = resolve_map_side),
     PQ_FUNCTION("map_values", "X", map_side, .variant = 1, .resolve = resolve_map_side),
     PQ_FUNCTION("array", "x*", array, .flags = PQ_FN_TAKES_NULL | PQ_FN_NEVER_NULL,
