@@ -236,10 +236,11 @@ static pq_status replace_partitions(const job *self, pq_context *context, uint32
 
 static void writing_partitions(void **state)
 {
-    fail_each_call(*state, (job){replace_partitions,
-                                 "SELECT id, k + 1 AS k, s, l FROM 'lake/one.parquet' "
-                                 "WHERE id > 20 AND s = 'a value past twelve bytes 3'",
-                                 .kinds = EVERY_KIND});
+    fail_each_call(*state,
+                   (job){replace_partitions,
+                         "SELECT CAST(id AS INT) AS id, k + 1 AS k, s, l FROM 'lake/one.parquet' "
+                         "WHERE id > 20 AND s = 'a value past twelve bytes 3'",
+                         .kinds = EVERY_KIND});
 }
 
 static pq_status compact(const job *self, pq_context *context, uint32_t *answer, pq_error *err)

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from support.peers import read_with
-from support.tools import RESOURCE, USAGE, pqinspect, pqwrite
+from support.tools import BAD_DATA, RESOURCE, USAGE, pqinspect, pqwrite
 
 ROWS = 32768
 GROUPS = 64
@@ -308,6 +308,50 @@ def test_an_append_follows_the_table_unless_told(rewrite, tmp_path, duck, order)
     added = appended("--bloom", "none", "--sort", "none")
     assert blooms(duck, added) == set()
     assert pq.read_table(added).equals(table.sort_by("a"))
+
+
+def test_an_append_keeps_equal_keys_in_one_bucket(rewrite, tmp_path):
+    def ids_by_bucket():
+        found = {}
+        for file in files(dataset):
+            found.setdefault(file.stem[-6:], []).extend(pq.read_table(file)["id"].to_pylist())
+        return {bucket: sorted(ids) for bucket, ids in found.items()}
+
+    table = pa.table({"id": pa.array(range(100), pa.int32()), "n": range(100)})
+    dataset = rewrite(table, "--bucket-by", "ID:4")
+    once = ids_by_bucket()
+    rewrite(table, "--append")
+    pqwrite(dataset, "--compact")
+    rewrite(table.cast(pa.schema({"id": pa.int8(), "n": pa.int64()})), "--append")
+    assert ids_by_bucket() == {bucket: sorted(ids * 3) for bucket, ids in once.items()}
+
+    append = ["-", "-o", dataset, "--append"]
+    for other in "id:8", "n:4":
+        pqwrite.fails(USAGE, *append, "--bucket-by", other, stdin="id,n\n1,1\n", saying="id:4")
+    pqwrite.fails(BAD_DATA, *append, "--type", "id=BIGINT", stdin="id\n1\n", saying="buckets")
+
+
+@pytest.mark.parametrize("reader", ["duckdb", "polars", "pyarrow"])
+def test_an_append_takes_the_datasets_names_and_wider_types(rewrite, reader):
+    point = pa.struct({"x": pa.float64(), "y": pa.int64()})
+    narrow = {
+        "id": pa.array(range(1, 5001), pa.int16()),
+        "price": pa.array([Decimal("1.5"), None] * 2500, pa.decimal128(5, 1)),
+        "at": pa.array([1, -1] * 2500, pa.timestamp("ms")),
+        "note": pa.nulls(5000),
+        "tags": pa.nulls(5000),
+        "points": pa.array([[{"x": 1}, None], None] * 2500, pa.list_(pa.struct({"x": pa.int32()}))),
+    }
+    types = [pa.int64(), pa.decimal128(20, 4), pa.timestamp("us"), pa.string()]
+    schema = pa.schema(zip(narrow, [*types, pa.list_(pa.int64()), pa.list_(point)], strict=True))
+    rows = [{"id": 0}, *pa.table(narrow).to_pylist()]
+    rewrite(pa.Table.from_pylist(rows[:1], schema), "--append")
+    added = pa.table(narrow).rename_columns({"price": "Price"})
+    dataset = rewrite(added.replace_schema_metadata({"owner": "me"}), "--append")
+    assert [pq.read_schema(file).types for file in files(dataset)] == [schema.types] * 2
+    assert pq.read_schema(files(dataset)[1]).metadata == {b"owner": b"me"}
+    expected = pa.Table.from_pylist(rows, schema).to_pylist()
+    assert read_with(reader, dataset).sort_by("id").to_pylist() == expected
 
 
 @pytest.mark.parametrize(

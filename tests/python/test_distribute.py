@@ -119,6 +119,12 @@ def test_modes(tmp_path):
     assert assemble(path, [{"x": [5]}], ["0"], "overwrite") == [5]
 
 
+def test_workers_must_be_told_the_datasets_buckets(tmp_path):
+    pqfmt.write(pa.table({"x": [1]}), tmp_path / "out", bucket_by=("x", 4))
+    with pytest.raises(pqfmt.UsageError, match="bucketed by x:4"):
+        assemble(tmp_path / "out", [{"x": [2]}], ["0"], "append")
+
+
 @pytest.mark.parametrize(
     ("committed", "options", "saying"),
     [

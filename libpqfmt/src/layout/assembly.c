@@ -1,9 +1,10 @@
 /* Publishing the files that many workers wrote, as one write. */
 #include <glib.h>
+#include <inttypes.h>
 #include <stdio.h>
 
+#include "layout/append.h"
 #include "layout/files.h"
-#include "layout/target.h"
 #include "pqfmt/distribute.h"
 
 struct pq_assembly {
@@ -17,8 +18,13 @@ static pq_status set_up(pq_assembly *self, const pq_stream *columns, const char 
                         const pq_layout *layout, pq_error *err)
 {
     PQ_TRY(pq_target_open(&self->target, columns->context, path, layout, true, err));
-    PQ_TRY(pq_write_job_init(&self->job, &self->target.layout, columns, err));
-    PQ_TRY(pq_target_check_columns(&self->target, &self->job.stored, err));
+    const pq_layout *taken = &self->target.layout;
+    /* The workers have only the caller's layout. */
+    if (taken->buckets && !layout->buckets)
+        return PQ_FAIL(err, PQ_USAGE, "%s: is bucketed by %s:%" PRIu64 "; give the same buckets",
+                       path, taken->bucket_column, taken->buckets);
+    PQ_TRY(pq_write_job_init(&self->job, taken, columns, err));
+    PQ_TRY(pq_append_check_columns(&self->target, &self->job, err));
     PQ_TRY(pq_parts_init(&self->parts, &self->job, err));
     self->directory = g_strconcat(self->target.staging->work, PQ_PIECES_NAME, NULL);
     if (mkdir(self->directory, 0777) == 0) return PQ_OK;

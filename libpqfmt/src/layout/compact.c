@@ -136,7 +136,8 @@ static void add_to_whole(void *user, const pq_write_summary *written)
     merge->reported = *written;
 }
 
-static pq_status keep_partition_types(merging *merge, pq_error *err)
+/* The rows stay in their partition and bucket, so what the footers say of those stays true. */
+static pq_status keep_part_properties(merging *merge, pq_error *err)
 {
     const pq_file *file;
     PQ_TRY(pq_dataset_borrow_file(merge->dataset, 0, &file, err));
@@ -144,7 +145,9 @@ static pq_status keep_partition_types(merging *merge, pq_error *err)
     pq_status status = PQ_OK;
     for (const pq_key_value *item = properties.items;
          status == PQ_OK && item < properties.items + properties.count; item++) {
-        if (!pq_key_starts_with(item->key, PQ_PARTITION_TYPE_KEY)) continue;
+        if (!pq_key_starts_with(item->key, PQ_PARTITION_TYPE_KEY) &&
+            !pq_bytes_equal(item->key, pq_bytes_of(PQ_BUCKETS_KEY)))
+            continue;
         g_autofree char *key = g_strndup((const char *)item->key.data, item->key.size);
         status = pq_write_job_note(&merge->job, key, "", item->value, err);
     }
@@ -173,7 +176,7 @@ static pq_status merge_files(merging *merge, const candidate *files, size_t coun
     PQ_TRY(pq_dataset_open_stored(staging->context, located, count, &merge->dataset, err));
     PQ_TRY(pq_scan_open(merge->dataset, NULL, &merge->rows, err));
     PQ_TRY(pq_write_job_init(&merge->job, &merge->layout, merge->rows, err));
-    PQ_TRY(keep_partition_types(merge, err));
+    PQ_TRY(keep_part_properties(merge, err));
     PQ_TRY(pq_arrange_rows(&merge->job, g_steal_pointer(&merge->rows), &merge->rows, err));
     pq_write_summary written = {0};
     PQ_TRY(pq_write_part(&merge->job, merge->rows, files->directory, files->bucket,

@@ -1,7 +1,7 @@
 /* pq_write_describe. */
 #include <inttypes.h>
 
-#include "layout/target.h"
+#include "layout/append.h"
 
 typedef struct {
     pq_target target;
@@ -75,9 +75,11 @@ static pq_status describe(description *self, const pq_stream *stream, const char
     const pq_layout *layout = &self->target.layout;
     pq_buffer *text = &self->text;
     PQ_TRY(pq_target_look(&self->target, stream->context, path, given, err));
-    PQ_TRY(pq_target_follow_dataset(&self->target, err));
-    PQ_TRY(pq_write_job_init(&self->job, layout, stream, err));
-    PQ_TRY(pq_target_check_columns(&self->target, &self->job.stored, err));
+    PQ_TRY(pq_append_take_indexes(&self->target, err));
+    pq_stream fitted;
+    PQ_TRY(pq_append_take_columns(&self->target, stream, &fitted, err));
+    PQ_TRY(pq_write_job_init(&self->job, layout, &fitted, err));
+    PQ_TRY(pq_append_check_columns(&self->target, &self->job, err));
     bool is_directory = pq_target_is_directory(path, layout);
     PQ_TRY(describe_columns(&self->job, text, err));
     PQ_TRY(pq_buffer_printf(text, err, "Output: %s (a %s, %s)\n", path,

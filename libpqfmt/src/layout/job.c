@@ -93,16 +93,6 @@ static pq_status find_key(pq_write_job *job, const char *name, pq_sort_key *key,
     return pq_sort_check_key(key, &job->stored, err);
 }
 
-static pq_status resolve_bucket(pq_write_job *job, pq_error *err)
-{
-    const char *name = job->layout->bucket_column;
-    size_t leaf;
-    if (!job->layout->buckets) return PQ_OK;
-    if (names_a_partition(job, name))
-        return PQ_FAIL(err, PQ_USAGE, "'%s' is a partition key", name);
-    return find_key(job, name, &job->bucket_key, &leaf, err);
-}
-
 pq_status pq_write_job_note(pq_write_job *job, const char *key, const char *key_end, pq_bytes value,
                             pq_error *err)
 {
@@ -115,6 +105,19 @@ pq_status pq_write_job_note(pq_write_job *job, const char *key, const char *key_
     PQ_TRY(pq_arena_copy(&job->arena, value, &items[properties->count].value, err));
     *properties = (pq_key_value_list){items, properties->count + 1};
     return PQ_OK;
+}
+
+static pq_status resolve_bucket(pq_write_job *job, pq_error *err)
+{
+    const char *name = job->layout->bucket_column;
+    size_t leaf;
+    if (!job->layout->buckets) return PQ_OK;
+    if (names_a_partition(job, name))
+        return PQ_FAIL(err, PQ_USAGE, "'%s' is a partition key", name);
+    PQ_TRY(find_key(job, name, &job->bucket_key, &leaf, err));
+    g_autofree char *text =
+        g_strdup_printf("%s:%" PRIu64, job->plan.schema.leaves[leaf].name, job->layout->buckets);
+    return pq_write_job_note(job, PQ_BUCKETS_KEY, "", pq_bytes_of(text), err);
 }
 
 static pq_status note_curve(pq_write_job *job, const pq_sorting_column *leaves, pq_error *err)

@@ -2,6 +2,7 @@
  *
  * From a stream to files:
  *
+ *     append.h     what the layout and the columns take from a dataset that they join
  *     job.h        the layout checked against the stream's columns
  *     split.h      rows split among partitions and buckets (parts.h)
  *     arrange.h    each part put in order (curve.h), and all of them joined in one stream
@@ -17,12 +18,11 @@
 
 /* Footer properties, by which a rewrite learns what the format has no field for. */
 #define PQ_OWN_KEY "pqfmt."
-#define PQ_ZORDER_KEY "pqfmt.zorder"   /* Percent-encoded names, with commas between. */
-#define PQ_HILBERT_KEY "pqfmt.hilbert" /* The same. */
-#define PQ_BLOOM_FPP_KEY                                                                           \
-    "pqfmt.bloom_fpp."                     /* Followed by a leaf's name; absent for the default.   \
-                                            */
-#define PQ_FILE_SIZE_KEY "pqfmt.file_size" /* The target that the file was cut to. */
+#define PQ_ZORDER_KEY "pqfmt.zorder"        /* Percent-encoded names, with commas between. */
+#define PQ_HILBERT_KEY "pqfmt.hilbert"      /* The same. */
+#define PQ_BLOOM_FPP_KEY "pqfmt.bloom_fpp." /* Then a leaf's name. Absent for the default. */
+#define PQ_FILE_SIZE_KEY "pqfmt.file_size"  /* The target that the file was cut to. */
+#define PQ_BUCKETS_KEY "pqfmt.buckets"      /* A leaf's name, a colon and the count. */
 
 typedef enum { PQ_UNORDERED, PQ_SORTED, PQ_ZORDER, PQ_HILBERT } pq_ordering;
 
@@ -82,6 +82,12 @@ size_t pq_layout_count(const pq_layout *layout, pq_setting_kind kind);
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 void pq_layout_warn(const pq_layout *layout, const char *format, ...) PQ_PRINTF(2);
+
+/* Whether the new files join those of a dataset. */
+static inline bool pq_layout_appends(const pq_layout *layout)
+{
+    return layout->mode == PQ_WRITE_APPEND || layout->mode == PQ_WRITE_OVERWRITE_PARTITIONS;
+}
 
 /* The file size to aim at, in a directory. */
 uint64_t pq_layout_file_size(const pq_layout *layout);

@@ -5,22 +5,16 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "dataset/input.h"
+#include "layout/append.h"
 #include "layout/existing.h"
 #include "layout/hive.h"
-#include "vector/cast.h"
 #include "vector/value_text.h"
-
-static bool adds_to_dataset(const pq_layout *layout)
-{
-    return layout->mode == PQ_WRITE_APPEND || layout->mode == PQ_WRITE_OVERWRITE_PARTITIONS;
-}
 
 bool pq_target_is_directory(const char *path, const pq_layout *layout)
 {
     if (g_str_has_suffix(path, "/")) return true;
     if (!layout) return false;
-    return layout->buckets || layout->file_size || adds_to_dataset(layout) ||
+    return layout->buckets || layout->file_size || pq_layout_appends(layout) ||
            pq_layout_count(layout, PQ_SET_PARTITION_KEY) ||
            (layout->mode == PQ_WRITE_OVERWRITE && g_file_test(path, G_FILE_TEST_IS_DIR));
 }
@@ -52,64 +46,6 @@ static pq_status refuse_stranger(const char *path, const pq_entry *entry, pq_err
                    path, path, entry->path);
 }
 
-/* Adds the keys a and b for "/a=1/b=2/part.parquet". */
-static pq_status read_partition_keys(const char *path, pq_layout *keys, pq_error *err)
-{
-    for (const char *end; (end = strchr(path + 1, '/')); path = end) {
-        const char *equals = memchr(path, '=', (size_t)(end - path));
-        if (!equals) continue;
-        g_autofree char *raw = g_strndup(path + 1, (size_t)(equals - path - 1));
-        g_autofree char *decoded = g_uri_unescape_string(raw, NULL);
-        PQ_TRY(pq_layout_add_partition_key(keys, decoded ? decoded : raw, err));
-    }
-    return PQ_OK;
-}
-
-static char *join_partition_keys(const pq_layout *layout)
-{
-    GString *names = g_string_new(NULL);
-    PQ_EACH_SETTING(key, layout, PQ_SET_PARTITION_KEY)
-        g_string_append_printf(names, "%s%s", names->len ? "," : "", key->column);
-    return g_string_free(names, false);
-}
-
-/* New files must lie in directories like the old ones', down to the spelling of the keys. */
-static pq_status adopt_partition_keys(pq_layout *layout, const char *name,
-                                      const pq_layout *existing, pq_error *err)
-{
-    g_autofree char *wanted = join_partition_keys(layout);
-    g_autofree char *found = join_partition_keys(existing);
-    if (*wanted && !pq_names_match(wanted, found))
-        return PQ_FAIL(err, PQ_USAGE,
-                       "%s: is partitioned by %s, not by %s; to change that, use --overwrite", name,
-                       *found ? found : "nothing", wanted);
-    pq_setting *own = NULL;
-    PQ_EACH_SETTING(key, existing, PQ_SET_PARTITION_KEY) {
-        if (*wanted) own = (pq_setting *)pq_layout_next(layout, PQ_SET_PARTITION_KEY, own);
-        pq_setting adopted = {PQ_SET_PARTITION_KEY, key->column, .inherited = true};
-        if (own) {
-            PQ_TRY(pq_arena_printf(&layout->arena, &adopted.column, err, "%s", key->column));
-            *own = adopted;
-        } else {
-            PQ_TRY(pq_layout_add(layout, adopted, err));
-        }
-    }
-    return PQ_OK;
-}
-
-static pq_status join_dataset(pq_target *target, const char *name, pq_error *err)
-{
-    const pq_entry *entry = target->old.entries, *end = entry + target->old.count;
-    while (entry < end && !pq_entry_is_data(name, entry)) entry++;
-    if (entry == end) return PQ_OK;
-    pq_layout existing;
-    pq_status status = pq_layout_copy(NULL, target->layout.arena.context, &existing, err);
-    if (status == PQ_OK) status = read_partition_keys(entry->path, &existing, err);
-    if (status == PQ_OK) status = adopt_partition_keys(&target->layout, name, &existing, err);
-    pq_layout_clear(&existing);
-    return status;
-}
-
 static pq_status check_directory(pq_target *target, const char *name, const pq_tree *old,
                                  pq_error *err)
 {
@@ -132,7 +68,7 @@ static pq_status check_directory(pq_target *target, const char *name, const pq_t
                        "%s: is a file, and rows can be added only to a directory; "
                        "name it as an input too, and use --overwrite",
                        name);
-    PQ_TRY(join_dataset(target, name, err));
+    PQ_TRY(pq_append_take_keys(target, err));
     if (mode == PQ_WRITE_APPEND || pq_layout_count(&target->layout, PQ_SET_PARTITION_KEY))
         return PQ_OK;
     return PQ_FAIL(err, PQ_USAGE,
@@ -218,73 +154,6 @@ pq_status pq_layout_reserve_output(pq_layout *layout, const char *path, pq_error
     }
     pq_target_close(&target);
     return status;
-}
-
-pq_status pq_target_follow_dataset(pq_target *target, pq_error *err)
-{
-    if (!adds_to_dataset(&target->layout)) return PQ_OK;
-    pq_arena *arena = &target->layout.arena;
-    const pq_tree *old = &target->old;
-    const char **paths;
-    size_t count = 0;
-    PQ_ARENA_ARRAY(paths, arena, old->count, err);
-    for (size_t i = 0; i < old->count; i++)
-        if (pq_entry_is_data(target->name, &old->entries[i]))
-            PQ_TRY(pq_arena_printf(arena, &paths[count++], err, "%s%s", target->name,
-                                   old->entries[i].path));
-    return count ? pq_layout_follow_files(&target->layout, paths, count, err) : PQ_OK;
-}
-
-/* `*columns` is NULL unless the write adds to files that have some. */
-static pq_status find_existing_columns(pq_target *target, const pq_type **columns, pq_error *err)
-{
-    if (adds_to_dataset(&target->layout) && !target->existing)
-        PQ_TRY(pq_open_existing(target->name, &target->old, &target->layout.arena,
-                                &target->existing, err));
-    *columns = target->existing ? pq_dataset_schema(target->existing) : NULL;
-    return PQ_OK;
-}
-
-pq_status pq_input_fit_output(pq_input *input, const char *path, const pq_layout *layout,
-                              pq_error *err)
-{
-    if (!layout || !adds_to_dataset(layout) || pq_input_is_parquet(input)) return PQ_OK;
-    pq_context *context = layout->arena.context;
-    pq_target target;
-    const pq_type *columns = NULL;
-    pq_status status = layout->reserved ? pq_target_open(&target, context, path, layout, true, err)
-                                        : pq_target_look(&target, context, path, layout, err);
-    if (status == PQ_OK) status = find_existing_columns(&target, &columns, err);
-    if (columns) status = pq_input_prefer_types(input, columns, err);
-    pq_target_close(&target);
-    return status;
-}
-
-pq_status pq_target_check_columns(pq_target *target, const pq_type *columns, pq_error *err)
-{
-    const pq_type *existing;
-    size_t *partners;
-    PQ_TRY(find_existing_columns(target, &existing, err));
-    if (!existing) return PQ_OK;
-    PQ_TRY(pq_type_pair_fields(existing, columns, &target->layout.arena, &partners, err));
-    for (size_t i = 0; i < columns->field_count; i++) {
-        if (partners[i] == SIZE_MAX) continue;
-        const pq_field *field = &columns->fields[i];
-        const pq_type *type = existing->fields[partners[i]].type, *common;
-        PQ_TRY(pq_type_widen(field->type, type, &target->layout.arena, &common, err));
-        if (!common)
-            return PQ_FAIL(err, PQ_BAD_DATA,
-                           "the column '%s' is %s, but %s in %s, and the two could not be read "
-                           "together; give it that type, as with --type",
-                           field->name, pq_type_label(field->type).text, pq_type_label(type).text,
-                           target->name);
-        if (!pq_type_equal(field->type, type))
-            pq_layout_warn(&target->layout,
-                           "the column '%s' is %s, but %s in %s; some readers need them alike",
-                           field->name, pq_type_label(field->type).text, pq_type_label(type).text,
-                           target->name);
-    }
-    return PQ_OK;
 }
 
 typedef struct {

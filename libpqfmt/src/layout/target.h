@@ -7,7 +7,7 @@
 #include "layout/staging.h"
 
 typedef struct {
-    pq_layout layout;    /* The caller's, with the partition keys of a dataset that it adds to. */
+    pq_layout layout;    /* The caller's, with what it takes from a dataset that it adds to. */
     pq_staging *staging; /* NULL for a single file. */
     const char *name;
     pq_tree old;          /* What a directory holds. */
@@ -26,12 +26,6 @@ pq_status pq_target_look(pq_target *target, pq_context *context, const char *pat
                          const pq_layout *layout, pq_error *err);
 
 void pq_target_close(pq_target *target);
-
-/* Gives the layout the Bloom columns and the order of a dataset that it adds to. */
-pq_status pq_target_follow_dataset(pq_target *target, pq_error *err);
-
-/* Refuses columns that could not be read together with those already there. */
-pq_status pq_target_check_columns(pq_target *target, const pq_type *columns, pq_error *err);
 
 /* Publishes a directory. `parts` may be NULL unless their partitions are to be replaced. */
 pq_status pq_target_commit(pq_target *target, const pq_parts *parts, pq_error *err);

@@ -1,10 +1,10 @@
 /* pq_write: the steps that layout.h lists, in order. */
 #include <glib.h>
 
+#include "layout/append.h"
 #include "layout/arrange.h"
 #include "layout/files.h"
 #include "layout/split.h"
-#include "layout/target.h"
 
 typedef struct {
     pq_stream *rows; /* NULL once a step has taken them. */
@@ -60,9 +60,10 @@ static pq_status write_stream(writing *self, const char *path, const pq_layout *
     pq_target *target = &self->target;
     PQ_TRY(
         pq_target_open(target, context, path, layout, pq_target_is_directory(path, layout), err));
-    PQ_TRY(pq_target_follow_dataset(target, err));
+    PQ_TRY(pq_append_take_indexes(target, err));
+    PQ_TRY(pq_append_fit_rows(target, &self->rows, err));
     PQ_TRY(pq_write_job_init(&self->job, &target->layout, self->rows, err));
-    PQ_TRY(pq_target_check_columns(target, &self->job.stored, err));
+    PQ_TRY(pq_append_check_columns(target, &self->job, err));
     self->destination.staging = target->staging;
     if (!target->staging)
         PQ_TRY(pq_output_create(context, path, target->layout.mode == PQ_WRITE_OVERWRITE,
