@@ -304,6 +304,12 @@ MANY = 3_000_000
             f" FROM range({MANY}) GROUP BY id % 200)",
             [200 * (MANY - 1)],
         ),
+        # An array for all keys in this range would take half of the memory.
+        (
+            "SELECT count(*), sum(n) FROM (SELECT count(*) AS n"
+            f" FROM range({MANY}) GROUP BY id * 7919 % 1000000)",
+            [1000000, MANY],
+        ),
     ],
 )
 def test_partitions_larger_than_memory_are_split_again(sql, expected):

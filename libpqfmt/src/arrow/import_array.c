@@ -342,26 +342,6 @@ static pq_status find_dictionary(const slice *self, const pq_known_dictionary **
     return PQ_OK;
 }
 
-/* Makes a vector, and its fields, NULL where `present` is clear. */
-static pq_status add_nulls(pq_vector *vector, const uint64_t *present, size_t count,
-                           pq_arena *arena, pq_error *err)
-{
-    uint64_t *bits;
-    PQ_ARENA_ARRAY(bits, arena, pq_bit_words(count), err);
-    for (size_t i = 0; i < pq_bit_words(count); i++)
-        bits[i] = present[i] & (vector->validity ? vector->validity[i] : UINT64_MAX);
-    vector->validity = bits;
-    if (vector->type->id != PQ_TYPE_STRUCT) return PQ_OK;
-    pq_vector *children;
-    PQ_ARENA_ARRAY(children, arena, vector->type->field_count, err);
-    for (size_t i = 0; i < vector->type->field_count; i++) {
-        children[i] = vector->children[i];
-        PQ_TRY(add_nulls(&children[i], present, count, arena, err));
-    }
-    vector->children = children;
-    return PQ_OK;
-}
-
 static pq_status import_nulls(const slice *self, pq_vector *vector, pq_error *err)
 {
     PQ_TRY(pq_vector_constant(vector->type, &(pq_value){.is_null = true}, self->count, self->arena,
@@ -394,7 +374,7 @@ static pq_status import_codes(const slice *self, pq_vector *vector, pq_error *er
     const uint64_t *present = vector->validity;
     PQ_TRY(pq_vector_take(entries, codes, self->count, self->arena, vector, err));
     vector->type = self->layout->field->type;
-    return present ? add_nulls(vector, present, self->count, self->arena, err) : PQ_OK;
+    return present ? pq_vector_add_nulls(vector, present, self->count, self->arena, err) : PQ_OK;
 }
 
 static pq_status import_slice(slice self, const uint64_t *present, pq_vector *vector, pq_error *err)

@@ -74,26 +74,6 @@ pq_status pq_vector_nulls(const pq_type *type, size_t count, pq_arena *arena, pq
     return pq_vector_constant(type, &(pq_value){.is_null = true}, count, arena, result, err);
 }
 
-/* Makes NULL each row whose bit is clear in `present`, and a struct's fields with it. */
-static pq_status mask_rows(pq_vector *vector, const uint64_t *present, size_t count,
-                           pq_arena *arena, pq_error *err)
-{
-    uint64_t *validity;
-    PQ_ARENA_ARRAY(validity, arena, pq_bit_words(count), err);
-    for (size_t i = 0; i < pq_bit_words(count); i++)
-        validity[i] = present[i] & (vector->validity ? vector->validity[i] : UINT64_MAX);
-    vector->validity = validity;
-    if (vector->type->id != PQ_TYPE_STRUCT) return PQ_OK;
-    pq_vector *children;
-    PQ_ARENA_ARRAY(children, arena, vector->type->field_count, err);
-    for (size_t i = 0; i < vector->type->field_count; i++) {
-        PQ_TRY(pq_vector_flatten(&vector->children[i], count, arena, &children[i], err));
-        PQ_TRY(mask_rows(&children[i], present, count, arena, err));
-    }
-    vector->children = children;
-    return PQ_OK;
-}
-
 pq_status pq_vector_take_or_null(const pq_vector *vector, const uint32_t *rows, size_t count,
                                  pq_arena *arena, pq_vector *result, pq_error *err)
 {
@@ -110,5 +90,5 @@ pq_status pq_vector_take_or_null(const pq_vector *vector, const uint32_t *rows, 
         present[i / 64] |= (uint64_t)(rows[i] != PQ_NO_ROW) << (i % 64);
     }
     PQ_TRY(pq_vector_take(vector, safe_rows, count, arena, result, err));
-    return mask_rows(result, present, count, arena, err);
+    return pq_vector_add_nulls(result, present, count, arena, err);
 }

@@ -38,7 +38,7 @@ pq_status pq_exprs_format(pq_exprs exprs, pq_buffer *text, pq_error *err)
     return put_named(text, exprs, exprs.items, err);
 }
 
-static pq_status put_order(pq_buffer *text, pq_orderings order, pq_error *err)
+pq_status pq_orderings_format(pq_orderings order, pq_buffer *text, pq_error *err)
 {
     PQ_TRY(put(text, "[", err));
     for (size_t i = 0; i < order.count && i < PQ_LISTED_ITEMS; i++) {
@@ -131,7 +131,7 @@ static pq_status put_window(pq_buffer *text, const pq_plan *plan, pq_error *err)
     PQ_TRY(put(text, ", ", err));
     PQ_TRY(pq_exprs_format(window->partition, text, err));
     PQ_TRY(put(text, ", ", err));
-    PQ_TRY(put_order(text, window->order, err));
+    PQ_TRY(pq_orderings_format(window->order, text, err));
     if (!window->rank_limit) return PQ_OK;
     PQ_TRY(put_expr(text, ", WindowGroupLimit(", results[window->limited_call], err));
     return pq_buffer_printf(text, err, " <= %" PRIu64 ")", window->rank_limit);
@@ -165,7 +165,7 @@ pq_status pq_plan_format_details(const pq_plan *plan, pq_buffer *text, pq_error 
     case PQ_PLAN_SORT:
         if (plan->sort.limit != PQ_NO_LIMIT)
             PQ_TRY(pq_buffer_printf(text, err, "%" PRIu64 ", ", plan->sort.limit));
-        return put_order(text, plan->sort.order, err);
+        return pq_orderings_format(plan->sort.order, text, err);
     case PQ_PLAN_GENERATE:
         PQ_TRY(put_expr(text, plan->generate.is_outer ? "explode_outer(" : "explode(",
                         plan->generate.list, err));

@@ -16,6 +16,9 @@ const char *pq_join_kind_name(pq_join_kind kind);
 /* `[a#1, b#2]`, cut short if it is long. */
 pq_status pq_exprs_format(pq_exprs exprs, pq_buffer *text, pq_error *err);
 
+/* `[a#1 ASC NULLS FIRST]`, likewise. */
+pq_status pq_orderings_format(pq_orderings order, pq_buffer *text, pq_error *err);
+
 /* Where a node hangs in any tree that is being printed. The root's place is NULL. */
 typedef struct pq_tree_place {
     const struct pq_tree_place *parent;

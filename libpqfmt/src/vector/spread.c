@@ -85,3 +85,22 @@ pq_status pq_vector_spread(const pq_vector *vector, size_t value_count, const ui
     result->validity = validity;
     return PQ_OK;
 }
+
+pq_status pq_vector_add_nulls(pq_vector *vector, const uint64_t *present, size_t count,
+                              pq_arena *arena, pq_error *err)
+{
+    uint64_t *validity;
+    PQ_ARENA_ARRAY(validity, arena, pq_bit_words(count), err);
+    for (size_t i = 0; i < pq_bit_words(count); i++)
+        validity[i] = present[i] & (vector->validity ? vector->validity[i] : UINT64_MAX);
+    vector->validity = validity;
+    if (vector->type->id != PQ_TYPE_STRUCT) return PQ_OK;
+    pq_vector *children;
+    PQ_ARENA_ARRAY(children, arena, vector->type->field_count, err);
+    for (size_t i = 0; i < vector->type->field_count; i++) {
+        PQ_TRY(pq_vector_flatten(&vector->children[i], count, arena, &children[i], err));
+        PQ_TRY(pq_vector_add_nulls(&children[i], present, count, arena, err));
+    }
+    vector->children = children;
+    return PQ_OK;
+}

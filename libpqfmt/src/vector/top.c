@@ -71,9 +71,8 @@ static pq_status trim(top_job *job, contender *worker, pq_error *err)
     return status;
 }
 
-/* One word for each row's first key, so made that better rows have lower ones. */
-static void load_words(const pq_sort_key *key, const pq_vector *columns, pq_selection rows,
-                       uint64_t *words)
+void pq_top_words(const pq_sort_key *key, const pq_vector *columns, pq_selection rows,
+                  uint64_t *words)
 {
     const pq_vector *vector = pq_sort_key_vector(key, columns);
     pq_order_ranks(vector, rows, words);
@@ -118,8 +117,9 @@ static pq_status select_better(const top_job *job, contender *worker, const pq_b
     size_t limit = job->order->limit;
     uint32_t last = (uint32_t)limit - 1;
     uint64_t last_word = UINT64_MAX;
-    if (worker->is_full) load_words(job->keys, kept.columns, (pq_selection){&last, 1}, &last_word);
-    load_words(job->keys, batch->columns, (pq_selection){.count = batch->count}, words);
+    if (worker->is_full)
+        pq_top_words(job->keys, kept.columns, (pq_selection){&last, 1}, &last_word);
+    pq_top_words(job->keys, batch->columns, (pq_selection){.count = batch->count}, words);
     size_t within = count_within(words, batch->count, last_word);
     uint64_t own_bound = within > 4 * limit ? bound_within(words, batch->count, limit) : last_word;
     uint64_t bound = PQ_MIN(last_word, own_bound);

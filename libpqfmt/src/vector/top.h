@@ -15,4 +15,8 @@ typedef struct {
 /* Drains the input and leaves it open. Ties keep its order. */
 pq_status pq_top_rows(pq_stream *input, const pq_top_order *order, pq_stream **top, pq_error *err);
 
+/* One word for each row, which never falls along the key's order. Unequal keys may share it. */
+void pq_top_words(const pq_sort_key *key, const pq_vector *columns, pq_selection rows,
+                  uint64_t *words);
+
 #endif

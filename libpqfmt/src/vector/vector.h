@@ -92,6 +92,11 @@ pq_status pq_vector_slice(const pq_vector *vector, size_t first, size_t count, p
 pq_status pq_vector_spread(const pq_vector *vector, size_t value_count, const uint64_t *validity,
                            size_t count, pq_arena *arena, pq_vector *result, pq_error *err);
 
+/* Makes NULL each row whose bit is clear in `present`, and a struct's fields with it. The vector is
+ * not a constant. */
+pq_status pq_vector_add_nulls(pq_vector *vector, const uint64_t *present, size_t count,
+                              pq_arena *arena, pq_error *err);
+
 /* to[i] = from[rows[i]], for items of 1, 4, 8 or 16 bytes. */
 void pq_gather(size_t width, const void *from, const uint32_t *rows, size_t count, void *to);
 

@@ -1,11 +1,13 @@
 #include "exec/hashing/grouper.h"
 
 #include "base/cpu.h"
-#include "exec/hashing/keys.h"
+#include "exec/hashing/dense_keys.h"
 #include "exec/operator.h"
+#include "vector/spill.h"
 
-/* Heuristics: the array is at most 4 MB, and only modest dictionaries are looked up whole. */
-enum { MAX_CODE_BITS = 20, MAX_ENTRIES = 1 << 18 };
+/* Heuristics: the array is at most 4 MB and a share of a thread's working memory, and only modest
+ * dictionaries are looked up whole. */
+enum { MAX_CODE_BITS = 20, ARRAY_SHARE = 8, MAX_ENTRIES = 1 << 18 };
 
 /* A key's codes have `bits` bits, and the greatest stands for NULL. */
 typedef struct pq_key_coder {
@@ -32,7 +34,10 @@ static void drop_codes(pq_grouper *grouper)
 pq_status pq_grouper_init(pq_grouper *grouper, pq_context *context, const pq_type *schema,
                           pq_error *err)
 {
-    *grouper = (pq_grouper){.groups_by_code = {.context = context}};
+    uint64_t slots =
+        pq_working_memory(context) / (uint64_t)context->threads / ARRAY_SHARE / sizeof(uint32_t);
+    *grouper = (pq_grouper){.groups_by_code = {.context = context},
+                            .most_bits = PQ_MIN(pq_bit_width(slots / 2), (unsigned)MAX_CODE_BITS)};
     PQ_TRY(pq_key_table_init(&grouper->table, context, schema, err));
     PQ_NEW(grouper->coders, context, schema->field_count, err);
     for (size_t i = 0; i < schema->field_count; i++) {
@@ -191,11 +196,11 @@ static pq_status code_rows(pq_grouper *grouper, const pq_vector *keys, size_t co
     unsigned bits = 0;
     for (size_t k = 0; k < grouper->table.keys.schema->field_count; k++) {
         bool changed = false;
-        PQ_TRY(code_key(&grouper->coders[k], &keys[k], count, MAX_CODE_BITS - bits, scratch,
+        PQ_TRY(code_key(&grouper->coders[k], &keys[k], count, grouper->most_bits - bits, scratch,
                         k ? one : codes, coded, &changed, err));
         if (changed) array->size = 0;
         if (!*coded) return PQ_OK;
-        *coded = bits + grouper->coders[k].bits <= MAX_CODE_BITS;
+        *coded = bits + grouper->coders[k].bits <= grouper->most_bits;
         if (!*coded) {
             drop_codes(grouper);
             return PQ_OK;

@@ -13,6 +13,7 @@ typedef struct {
     pq_key_table table;
     struct pq_key_coder *coders; /* NULL once the codes have outgrown the array. */
     pq_buffer groups_by_code;
+    unsigned most_bits; /* Of the codes together. */
 } pq_grouper;
 
 /* Free the grouper even if this fails. A zeroed one may be freed too. `schema` is borrowed. */

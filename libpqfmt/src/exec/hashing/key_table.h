@@ -6,8 +6,8 @@
 #include "vector/table.h"
 
 typedef struct {
-    pq_table
-        keys; /* Keys known to be new may be appended directly, and are hashed only if need be. */
+    /* Keys known to be new may be appended directly, and are hashed only if need be. */
+    pq_table keys;
     pq_hash_map ids;
     bool exact; /* Equal hashes have meant equal keys so far. */
 } pq_key_table;

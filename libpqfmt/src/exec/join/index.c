@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "base/cpu.h"
+#include "exec/hashing/dense_keys.h"
 #include "exec/hashing/keys.h"
 #include "exec/operator.h"
 #include "vector/mask.h"

@@ -43,8 +43,7 @@ void pq_prober_free(pq_prober *prober)
     pq_arena_free(&prober->memory);
 }
 
-/* Closes the gaps among the heads, and notes whose they are. Most joins find a head for every row.
- */
+/* Closes the gaps among the heads, and notes whose they are. Most joins leave no gap. */
 PQ_INLINE size_t keep_found_body(uint32_t *restrict heads, uint32_t count, uint32_t *restrict rows)
 {
     uint32_t greatest = 0, kept = 0;
@@ -102,8 +101,7 @@ pq_status pq_prober_feed(pq_prober *prober, const pq_batch *batch, pq_error *err
     return PQ_OK;
 }
 
-/* Takes one step along the last `count` chains. Stepping many at once overlaps their cache misses.
- */
+/* Takes one step along the last `count` chains, so that their cache misses overlap. */
 static void step_chains(pq_prober *prober, size_t count, pairs *found)
 {
     size_t kept = prober->walking_count - count;

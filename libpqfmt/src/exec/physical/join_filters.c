@@ -1,5 +1,5 @@
 /* The filters that a join hands to scans: its keys, and the bounds that inequalities imply. */
-#include "exec/hashing/keys.h"
+#include "exec/hashing/dense_keys.h"
 #include "exec/join/probe.h"
 #include "exec/physical/build.h"
 #include "optimize/properties.h"

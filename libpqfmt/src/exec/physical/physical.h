@@ -107,8 +107,7 @@ struct pq_step {
             uint64_t limit;
         } sort;
         struct {
-            pq_step
-                *owner; /* Of those with its key, the one that has an input and holds the rows. */
+            pq_step *owner; /* Of those with its key, the one with the input and the rows. */
             pq_piles rows;
         } shared;
     };

@@ -20,7 +20,7 @@ pq_status pq_cut_note(pq_describer *self, pq_notes *notes, const char *label)
     return pq_cut_text(self, &notes->items[notes->count++].value);
 }
 
-pq_status pq_say_expr(pq_describer *self, const pq_expr *expr)
+static pq_status say_expr(pq_describer *self, const pq_expr *expr)
 {
     return pq_expr_format(expr, PQ_EXPR_PLAN, self->text, self->err);
 }
@@ -70,7 +70,7 @@ static pq_status say_scan_filters(pq_describer *self, const pq_step *node, bool 
         if (of_partitions == pq_expr_any(filter->predicate, is_stored_column, (void *)node->plan))
             continue;
         PQ_SAY(self, "%s%s", comma, of_partitions ? "" : filter->pushdown.text);
-        if (of_partitions) PQ_TRY(pq_say_expr(self, filter->predicate));
+        if (of_partitions) PQ_TRY(say_expr(self, filter->predicate));
         comma = ", ";
     }
     for (const pq_runtime_filter *link = node->filters; link; link = link->next_of_scan) {
@@ -78,7 +78,7 @@ static pq_status say_scan_filters(pq_describer *self, const pq_step *node, bool 
             pq_expr_any(link->target->expr, is_stored_column, (void *)node->plan))
             continue;
         PQ_SAY(self, "%sdynamicpruningexpression(", comma);
-        PQ_TRY(pq_say_expr(self, link->target->expr));
+        PQ_TRY(say_expr(self, link->target->expr));
         PQ_SAY(self, ")");
         comma = ", ";
     }
@@ -89,7 +89,7 @@ static pq_status say_scan_filters(pq_describer *self, const pq_step *node, bool 
 static pq_status say_runtime_filter(pq_describer *self, const pq_runtime_filter *link)
 {
     const pq_step *source = link->source;
-    PQ_TRY(pq_say_expr(self, link->target->expr));
+    PQ_TRY(say_expr(self, link->target->expr));
     if (source->kind == PQ_STEP_SORT) {
         PQ_SAY(self, " within the top %" PRIu64, source->sort.limit);
         return PQ_OK;
@@ -100,7 +100,7 @@ static pq_status say_runtime_filter(pq_describer *self, const pq_runtime_filter 
                                         [PQ_GT] = "> min",
                                         [PQ_GE] = ">= min"};
     PQ_SAY(self, " %s(", tests[link->comparison]);
-    PQ_TRY(pq_say_expr(self, link->build_value));
+    PQ_TRY(say_expr(self, link->build_value));
     PQ_SAY(self, ")");
     if (!self->has_run) return PQ_OK;
     const char *kind = pq_runtime_filter_kind(link);
@@ -136,7 +136,7 @@ static pq_status note_unpushed(pq_describer *self, pq_description *to)
             PQ_TRY(pq_scan_push_down(self->physical->planner->arena, scan->plan, condition,
                                      &pushdown, self->err));
         if (i) PQ_SAY(self, ", ");
-        PQ_TRY(pq_say_expr(self, condition));
+        PQ_TRY(say_expr(self, condition));
         PQ_SAY(self, ": %s", pushdown.exact ? "the rule is switched off" : pushdown.reason);
     }
     PQ_SAY(self, "]");
@@ -195,7 +195,7 @@ static pq_status say_join_keys(pq_describer *self, const pq_plan_join *join, pq_
 {
     for (size_t k = 0; k < join->key_count; k++) {
         PQ_SAY(self, "%s%s", k ? ", " : "[", join->keys[k].null_safe ? "nullsafe " : "");
-        PQ_TRY(pq_say_expr(self, side == PQ_LEFT ? join->keys[k].left : join->keys[k].right));
+        PQ_TRY(say_expr(self, side == PQ_LEFT ? join->keys[k].left : join->keys[k].right));
     }
     if (join->key_count) PQ_SAY(self, "], ");
     return PQ_OK;
@@ -229,10 +229,10 @@ static pq_status say_projections(pq_describer *self, const pq_step *node)
     for (size_t i = 0; i < PQ_MIN(node->columns.count, (size_t)SHOWN); i++) {
         if (i) PQ_SAY(self, ", ");
         if (!pq_expr_equal(node->projections.items[i], node->columns.items[i])) {
-            PQ_TRY(pq_say_expr(self, node->projections.items[i]));
+            PQ_TRY(say_expr(self, node->projections.items[i]));
             PQ_SAY(self, " AS ");
         }
-        PQ_TRY(pq_say_expr(self, node->columns.items[i]));
+        PQ_TRY(say_expr(self, node->columns.items[i]));
     }
     if (node->columns.count > SHOWN) PQ_SAY(self, ", ... %zu more", node->columns.count - SHOWN);
     PQ_SAY(self, "]");
@@ -258,15 +258,8 @@ static pq_status say_sort(pq_describer *self, const pq_step *node)
 {
     bool is_top = node->sort.limit != PQ_NO_LIMIT;
     if (is_top) PQ_SAY(self, "(limit=%" PRIu64 ", orderBy=", node->sort.limit);
-    PQ_SAY(self, "[");
-    for (size_t i = 0; i < node->sort.order.count; i++) {
-        const pq_ordering *by = &node->sort.order.items[i];
-        if (i) PQ_SAY(self, ", ");
-        PQ_TRY(pq_say_expr(self, by->expr));
-        PQ_SAY(self, " %s NULLS %s", by->descending ? "DESC" : "ASC",
-               by->nulls_first ? "FIRST" : "LAST");
-    }
-    PQ_SAY(self, is_top ? "])" : "]");
+    PQ_TRY(pq_orderings_format(node->sort.order, self->text, self->err));
+    if (is_top) PQ_SAY(self, ")");
     return PQ_OK;
 }
 

@@ -51,7 +51,6 @@ typedef struct {
 
 pq_status pq_cut_text(pq_describer *self, const char **text);
 pq_status pq_cut_note(pq_describer *self, pq_notes *notes, const char *label);
-pq_status pq_say_expr(pq_describer *self, const pq_expr *expr);
 
 /* The figures and findings of a node that has run. */
 pq_status pq_describe_outcome(pq_describer *self, pq_description *description);

@@ -66,7 +66,6 @@ static pq_status take_of_both(const pq_window_rows *rows, pq_column *both, const
                               const pq_vector *second, const uint32_t *sources, pq_vector *result,
                               pq_error *err)
 {
-
     PQ_TRY(pq_column_init(both, rows->arena->context, first->type, err));
     PQ_TRY(pq_column_append(both, first, (pq_selection){.count = rows->count}, err));
     PQ_TRY(pq_column_append(both, second, (pq_selection){.count = rows->count}, err));

@@ -27,8 +27,7 @@ typedef struct {
     pq_window_excess before, after;  /* Of the first partition, and of the last. */
     pq_runs partitions, peers;
     pq_arena *arena;
-    pq_column
-        *kept; /* A zeroed column for each call, to be freed along with the arena's contents. */
+    pq_column *kept; /* A zeroed one for each call, to be freed with the arena's contents. */
 } pq_window_rows;
 
 /* The result of one of the spec's calls, for each position. */

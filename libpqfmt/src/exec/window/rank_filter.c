@@ -3,6 +3,7 @@
 #include "exec/hashing/grouper.h"
 #include "exec/window/window.h"
 #include "vector/spill.h"
+#include "vector/top.h"
 
 /* A heuristic: past this, the words leave the cache and groups are too small to gain from them. */
 enum { MAX_GROUPS = 64 << 10, MAX_WORDS = 1 << 20 };
@@ -21,15 +22,6 @@ typedef struct {
     size_t limit;
     bool dense; /* Ties count once. */
 } rank_filter;
-
-static void make_words(const pq_sort_key *key, const pq_vector *vector, size_t count,
-                       uint64_t *words)
-{
-    pq_order_words(vector, (pq_selection){.count = count}, 0, words);
-    for (size_t i = 0; key->descending && i < count; i++) words[i] = ~words[i];
-    for (size_t i = 0; vector->validity && i < count; i++)
-        words[i] = !pq_vector_is_null(vector, i) ? words[i] : key->nulls_first ? 0 : UINT64_MAX;
-}
 
 static void remember(const rank_filter *self, uint64_t *least, uint64_t word)
 {
@@ -66,7 +58,7 @@ static pq_status select_rows(const rank_filter *self, rank_worker *worker, const
     memset(worker->least.data + worker->least.size, 0xFF, size - worker->least.size);
     worker->least.size = size;
 
-    make_words(&self->first_key, &batch->columns[self->first_key.column], batch->count, words);
+    pq_top_words(&self->first_key, batch->columns, (pq_selection){.count = batch->count}, words);
     size_t count = 0;
     for (uint32_t row = 0; row < batch->count; row++) {
         uint64_t *least = (uint64_t *)worker->least.data + groups[row] * self->limit;

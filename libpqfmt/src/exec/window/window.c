@@ -297,7 +297,6 @@ static void close_window(pq_stream *stream)
         for (size_t j = 0; worker->kept && j < self->spec.call_count; j++)
             pq_column_free(&worker->kept[j]);
         pq_free(worker->kept);
-
         pq_key_table_free(&worker->keys);
         pq_arena_free(&worker->memory);
     }
