@@ -2,6 +2,7 @@
 
 #include "base/cpu.h"
 #include "format/physical.h"
+#include "vector/mask.h"
 
 bool pq_encoding_suits(pq_encoding encoding, pq_physical physical)
 {
@@ -21,20 +22,13 @@ bool pq_encoding_suits(pq_encoding encoding, pq_physical physical)
     }
 }
 
-static pq_status encode_plain_booleans(const uint8_t *values, size_t count, pq_buffer *out,
-                                       pq_error *err)
+static pq_status encode_plain_booleans(const uint8_t *values, size_t count, pq_arena *scratch,
+                                       pq_buffer *out, pq_error *err)
 {
-    PQ_TRY(pq_buffer_reserve(out, count / 8 + 1, err));
-    for (size_t i = 0; i < count; i += 8) {
-        uint64_t eight = 0;
-        if (count - i >= 8)
-            eight = pq_load64(values + i);
-        else
-            memcpy(&eight, values + i, count - i);
-        /* The product gathers each byte's low bit in the top byte. */
-        out->data[out->size++] = (uint8_t)(eight * UINT64_C(0x0102040810204080) >> 56);
-    }
-    return PQ_OK;
+    uint64_t *bits;
+    PQ_ARENA_ARRAY(bits, scratch, pq_bit_words(count), err);
+    pq_mask_to_bits(values, count, bits);
+    return pq_buffer_append(out, bits, (count + 7) / 8, err);
 }
 
 PQ_INLINE void split_bytes(const uint8_t *restrict plain, size_t width, size_t count,
@@ -152,12 +146,14 @@ pq_status pq_encode_values(const pq_leaf *leaf, pq_encoding encoding, const void
                            size_t count, pq_arena *scratch, pq_buffer *out, pq_error *err)
 {
     if (encoding == PQ_ENCODING_RLE) return pq_encode_levels(values, count, 1, scratch, out, err);
-    if (leaf->physical == PQ_PHYSICAL_BOOLEAN)
-        return encode_plain_booleans(values, count, out, err);
     pq_arena_mark mark = pq_arena_save(scratch);
-    pq_status status = leaf->physical == PQ_PHYSICAL_BYTE_ARRAY
-                           ? encode_strings(encoding, values, count, scratch, out, err)
-                           : encode_fixed(leaf, encoding, values, count, scratch, out, err);
+    pq_status status;
+    if (leaf->physical == PQ_PHYSICAL_BOOLEAN)
+        status = encode_plain_booleans(values, count, scratch, out, err);
+    else if (leaf->physical == PQ_PHYSICAL_BYTE_ARRAY)
+        status = encode_strings(encoding, values, count, scratch, out, err);
+    else
+        status = encode_fixed(leaf, encoding, values, count, scratch, out, err);
     pq_arena_restore(scratch, mark);
     return status;
 }
