@@ -1,5 +1,6 @@
 /* What the SQL operators share. Each is a stream that lives in its query's arena. It borrows its
- * inputs, and takes memory of its own only once started, so making one can fail without cleanup. */
+ * inputs, and takes memory of its own only once started, so making one can fail without cleanup.
+ * An input is a plan's node, which an operator may close early to give its memory back. */
 #ifndef PQ_EXEC_OPERATOR_H
 #define PQ_EXEC_OPERATOR_H
 

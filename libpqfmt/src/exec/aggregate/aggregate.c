@@ -154,6 +154,7 @@ static pq_status merge_into(aggregate *self, aggregate_worker *target, pq_error 
         if (other == &target->groups) continue;
         for (size_t first = 0; first < other->count; first += PQ_BATCH_ROWS) {
             pq_batch batch;
+            PQ_TRY(pq_check_cancelled(scratch->context, err));
             pq_arena_reset(scratch);
             PQ_TRY(pq_groups_get(other, first, true, scratch, &batch, err));
             PQ_TRY(pq_groups_add(&target->groups, &batch, true, scratch, err));
@@ -217,6 +218,7 @@ static pq_status start(pq_stream *stream, pq_error *err)
                               err));
     self->in_order &= stream->context->threads > 1 && input->task_limit > 1;
     PQ_TRY(pq_stream_drain(input, &(pq_sink){add_rows, end_task}, self, err));
+    pq_stream_close(input);
     return combine_workers(self, err);
 }
 

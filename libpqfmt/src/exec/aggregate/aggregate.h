@@ -14,7 +14,8 @@
 #include "exec/aggregate/groups.h"
 #include "exec/operator.h"
 
-/* The keys are the input's first columns. `calls` is borrowed, and DISTINCT in them is ignored. */
+/* The keys are the input's first columns. It is closed as soon as it has been read. `calls` is
+ * borrowed, and DISTINCT in them is ignored. */
 pq_status pq_aggregate_new(pq_arena *arena, pq_stream *input, size_t key_count,
                            const pq_aggregate_call *calls, size_t call_count, pq_operator **result,
                            pq_error *err);

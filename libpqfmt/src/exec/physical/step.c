@@ -33,13 +33,12 @@ static void retire(pq_step *node, bool spare_shared)
     for (size_t i = 0; i < node->input_count; i++) retire(node->inputs[i], spare_shared);
 }
 
-/* An input that a node has read to the end by the time it starts gives its memory back. */
+/* The input that a join or a sort has read by the time it starts gives its memory back. */
 static void retire_drained_input(pq_step *node)
 {
     if (node->kind == PQ_STEP_JOIN)
         retire(node->inputs[pq_join_built_side(node->op)], true);
-    else if (node->kind == PQ_STEP_AGGREGATE || node->kind == PQ_STEP_WINDOW ||
-             node->kind == PQ_STEP_SORT)
+    else if (node->kind == PQ_STEP_SORT)
         retire(node->inputs[0], true);
 }
 

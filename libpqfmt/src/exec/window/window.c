@@ -31,9 +31,15 @@ typedef struct {
     size_t next_task;
 } window;
 
+/* Closes `sorted`, even on failure. */
 static pq_status cut_into_chunks(window *self, pq_stream *sorted, pq_error *err)
 {
-    PQ_TRY(pq_piles_collect(&self->sorted, sorted, self->base.input->schema, err));
+    pq_status status = pq_stream_start(sorted, err);
+    pq_partitions_free(&self->partitions); /* A sort has read them once it has started. */
+    if (status == PQ_OK)
+        status = pq_piles_collect(&self->sorted, sorted, self->base.input->schema, err);
+    pq_stream_close(sorted);
+    PQ_TRY(status);
     pq_piles_report(&self->sorted, &self->base);
     self->base.method = "sorted chunks";
     return pq_window_cut(&self->spec, self->sorted.piles, &self->memory, &self->chunks,
@@ -75,11 +81,7 @@ static pq_status sort_partitions(window *self, pq_error *err)
     PQ_TRY(pq_pile_scan_new(&self->memory, all, NULL, all->schema, &scan, err));
     PQ_TRY(pq_sort_stream(&scan->stream, keys, spec->key_count + spec->order_count, UINT64_MAX,
                           &sort, err));
-    pq_status status = pq_stream_start(sort, err);
-    pq_partitions_free(&self->partitions);
-    if (status == PQ_OK) status = cut_into_chunks(self, sort, err);
-    pq_stream_close(sort);
-    return status;
+    return cut_into_chunks(self, sort, err);
 }
 
 static pq_status start(pq_stream *stream, pq_error *err)
@@ -92,6 +94,7 @@ static pq_status start(pq_stream *stream, pq_error *err)
     PQ_TRY(pq_partitions_init(&self->partitions, stream->context, input->schema,
                               self->spec.key_count, stream->task_limit, err));
     PQ_TRY(pq_partitions_add_stream(&self->partitions, input, err));
+    pq_stream_close(input);
     PQ_TRY(pq_partitions_finish(&self->partitions, &self->base, err));
     self->base.method = "hash partitions";
     return needs_chunks(self) ? sort_partitions(self, err) : PQ_OK;
@@ -148,6 +151,7 @@ static pq_status number_groups(window_worker *worker, const pq_window_rows *rows
     for (size_t first = 0; first < rows->count; first += PQ_BATCH_ROWS) {
         size_t count = PQ_MIN(rows->count - first, (size_t)PQ_BATCH_ROWS);
         pq_vector *keys;
+        PQ_TRY(pq_check_cancelled(scratch->context, err));
         pq_arena_reset(scratch);
         PQ_ARENA_ARRAY(keys, scratch, rows->spec->key_count, err);
         for (size_t k = 0; k < rows->spec->key_count; k++)
@@ -188,6 +192,7 @@ static pq_status find_runs(const uint8_t *continues, size_t count, pq_arena *are
                            pq_error *err)
 {
     uint32_t *starts, *ends;
+    PQ_TRY(pq_check_cancelled(arena->context, err));
     PQ_ARENA_ARRAY(starts, arena, count, err);
     PQ_ARENA_ARRAY(ends, arena, count, err);
     for (uint32_t i = 0, start = 0; i < count; i++) {

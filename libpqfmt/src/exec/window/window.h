@@ -36,7 +36,7 @@ typedef struct {
     size_t limited_call;
 } pq_window_spec;
 
-/* Without keys, the input must already be in order. */
+/* Without keys, the input must already be in order. It is closed as soon as it has been read. */
 pq_status pq_window_new(pq_arena *arena, pq_stream *input, const pq_window_spec *spec,
                         const pq_type *schema, pq_operator **result, pq_error *err);
 
