@@ -65,7 +65,6 @@ static pq_status split_pile(const pq_pile *pile, pq_partitions *parts, int worke
 {
     for (size_t block = 0;;) {
         pq_batch batch;
-        PQ_TRY(pq_check_cancelled(pile->context, err));
         PQ_TRY(pq_pile_next(pile, &block, arena, &batch, err));
         if (!batch.count) return PQ_OK;
         PQ_TRY(pq_partitions_add(parts, worker, &batch, err));

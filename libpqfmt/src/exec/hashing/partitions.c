@@ -121,6 +121,7 @@ pq_status pq_partitions_add(pq_partitions *partitions, int worker, const pq_batc
                             pq_error *err)
 {
     pq_context *context = partitions->piles.context;
+    PQ_TRY(pq_check_cancelled(context, err));
     partitioner *own = &partitions->workers[worker];
     if (!own->staged.columns)
         PQ_TRY(pq_table_init(&own->staged, context, partitions->piles.schema, err));
@@ -184,6 +185,7 @@ pq_status pq_pile_next(const pq_pile *pile, size_t *next, pq_arena *arena, pq_ba
 {
     *batch = (pq_batch){0};
     pq_arena_reset(arena);
+    PQ_TRY(pq_check_cancelled(arena->context, err));
     if (*next == pile->block_count) return PQ_OK;
     return pq_spill_read(pile->spill, &pile->blocks[(*next)++], arena, batch, err);
 }

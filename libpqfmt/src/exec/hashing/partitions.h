@@ -47,7 +47,8 @@ pq_status pq_partitions_finish(pq_partitions *partitions, pq_operator *owner, pq
 /* Adds the bytes that finished piles hold and have spilled to the operator's. */
 void pq_piles_report(const pq_piles *piles, pq_operator *owner);
 
-/* Reads block `*next` of a pile and moves on, or gives no rows at the end. It resets `arena`. */
+/* Reads block `*next` of a pile and moves on, or gives no rows at the end. It resets `arena`,
+ * and fails once the work is cancelled. */
 pq_status pq_pile_next(const pq_pile *pile, size_t *next, pq_arena *arena, pq_batch *batch,
                        pq_error *err);
 

@@ -66,12 +66,16 @@ static pq_status build(pq_band *band, const pq_table *rows, pq_evaluator *evalua
     PQ_ARENA_NEW(has_null, scratch, rows->count, err);
     for (size_t first = 0; first < rows->count; first += PQ_BATCH_ROWS) {
         pq_batch batch;
+        PQ_TRY(pq_check_cancelled(arena->context, err));
         PQ_TRY(pq_table_batch(rows, first, scratch, &batch, err));
         PQ_TRY(compute_words(evaluator, count, &batch, first, scratch, words, has_null, err));
     }
     PQ_TRY(sort_rows(band, words[0], has_null, rows->count, arena, scratch, err));
     PQ_TRY(new_words(arena, count, band->count, &band->envelopes, err));
-    for (size_t k = 0; k < count; k++) make_envelope(band, k, words[k]);
+    for (size_t k = 0; k < count; k++) {
+        PQ_TRY(pq_check_cancelled(arena->context, err));
+        make_envelope(band, k, words[k]);
+    }
     return PQ_OK;
 }
 
@@ -86,7 +90,7 @@ pq_status pq_band_build(pq_band *band, const pq_table *rows, pq_inequalities ine
     pq_status status = build(band, rows, evaluator, arena, &scratch, err);
     pq_arena_free(&scratch);
     pq_evaluator_free(evaluator);
-    if (status != PQ_OK) return status == PQ_NO_MEMORY ? status : PQ_OK;
+    if (status != PQ_OK) return status == PQ_NO_MEMORY || status == PQ_CANCELLED ? status : PQ_OK;
     PQ_ARENA_ARRAY(*next, arena, rows->count, err);
     for (size_t i = 0; i < band->count; i++)
         (*next)[band->order[i]] = i + 1 < band->count ? band->order[i + 1] : PQ_NO_ROW;

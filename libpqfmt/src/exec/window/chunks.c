@@ -127,7 +127,6 @@ static pq_status survey_blocks(const cutter *self, size_t first, pq_arena arenas
     size_t end = PQ_MIN(first + SURVEY_TASK_BLOCKS, self->pile->block_count);
     pq_batch previous = {0}, block;
     for (size_t next = first - (first > 0), i = next; i < end; i++, previous = block) {
-        PQ_TRY(pq_check_cancelled(self->pile->context, err));
         PQ_TRY(pq_pile_next(self->pile, &next, &arenas[i % 2], &block, err));
         if (i >= first)
             PQ_TRY(survey_block(self, &previous, &block, &arenas[i % 2], &self->blocks[i], err));

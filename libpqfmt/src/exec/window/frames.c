@@ -69,11 +69,13 @@ static inline void copy_state(size_t size, void *to, const void *from)
 /* A frame is split at a pivot. Before it, each row's state has absorbed those up to the pivot; from
  * it on, rows are absorbed into one tail. When a frame starts past the pivot, the pivot moves to
  * that frame's end, so each row is absorbed at most twice. `states` starts with each row's own. */
-static void slide(const monoid *of, pq_runs frames, size_t count, uint8_t *states, uint8_t *results)
+static pq_status slide(const monoid *of, const pq_window_rows *rows, pq_runs frames,
+                       uint8_t *states, uint8_t *results, pq_error *err)
 {
     size_t size = of->size, pivot = 0, tail_end = 0;
     pq_summary_state tail = {0};
-    for (size_t i = 0; i < count; i++, results += size) {
+    for (size_t i = 0; i < rows->count; i++, results += size) {
+        if (i % PQ_BATCH_ROWS == 0) PQ_TRY(pq_check_cancelled(rows->arena->context, err));
         size_t start = frames.starts[i], end = PQ_MAX((size_t)frames.ends[i], start);
         if (start > pivot) {
             pivot = tail_end = start < tail_end ? end : start;
@@ -85,6 +87,7 @@ static void slide(const monoid *of, pq_runs frames, size_t count, uint8_t *state
         copy_state(size, results, start < pivot ? states + start * size : (uint8_t *)tail);
         if (start < pivot) absorb(of, results, tail);
     }
+    return PQ_OK;
 }
 
 /* Unbounded frames reach on into the rows that are not in memory. */
@@ -113,8 +116,8 @@ static pq_status summarize(const pq_window_rows *rows, size_t index, pq_group_ro
     for (uint32_t i = 0; i < rows->count; i++) positions[i] = i;
     input->groups = positions;
     summary->update(states, input);
-    slide(&(monoid){.size = summary->size, .summary = summary}, frames, rows->count, states,
-          results);
+    PQ_TRY(slide(&(monoid){.size = summary->size, .summary = summary}, rows, frames, states,
+                 results, err));
     add_excess(rows, index, summary, results);
     /* The frames of rows that are only context are cut short, and must not be found to overflow. */
     memset(results, 0, rows->first_wanted * summary->size);
@@ -153,7 +156,7 @@ static pq_status pick(const pq_window_rows *rows, const pq_expr *call, const pq_
     PQ_ARENA_ARRAY(picked, rows->arena, rows->count, err);
     for (size_t i = 0; i < rows->count; i++) states[i] = pq_row_is_wanted(input, i) ? i + 1 : 0;
     monoid of = {sizeof *states, NULL, call, &input->args[pq_call_arg_count(call) - 1]};
-    slide(&of, frames, rows->count, (uint8_t *)states, (uint8_t *)results);
+    PQ_TRY(slide(&of, rows, frames, (uint8_t *)states, (uint8_t *)results, err));
     for (size_t i = 0; i < rows->count; i++) picked[i] = (uint32_t)results[i] - 1;
     return pq_vector_take_or_null(&input->args[0], picked, rows->count, rows->arena, result, err);
 }

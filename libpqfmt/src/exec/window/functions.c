@@ -132,6 +132,7 @@ pq_status pq_window_compute(const pq_window_rows *rows, size_t call, pq_vector *
 {
     const pq_expr *expr = rows->spec->calls[call].call;
     pq_aggregate_id id = expr->aggregate.id;
+    PQ_TRY(pq_check_cancelled(rows->arena->context, err));
     if (pq_call_has_frame(expr)) return pq_window_compute_framed(rows, call, result, err);
     if (id == PQ_AGG_LAG || id == PQ_AGG_LEAD) return shift_rows(rows, call, result, err);
     void *values = pq_arena_alloc(rows->arena, rows->count, pq_type_width(expr->type), err);
