@@ -1,5 +1,6 @@
 """Large queries run, and those past a limit are refused."""
 
+import re
 import signal
 import subprocess
 import time
@@ -81,6 +82,15 @@ def test_limit(sql, saying):
     refuses(RESOURCE, pqquery, stdin=sql, saying=saying)
 
 
+@pytest.mark.parametrize("pattern", ["xy+", "^é|y$", "(?<=x)y", "[^é]{2}", "é{1500}x", "z*"])
+def test_a_long_text_is_searched_in_stretches(pattern):
+    text = "".join("é" * (gap * gap) + "xy" for gap in range(1, 50))
+    rows = rows_of(
+        f"SELECT regexp_replace('{text}', '{pattern}', '-') = '{re.sub(pattern, '-', text)}' r"
+    )
+    assert rows == [["true"]]
+
+
 def test_backtracking_keeps_to_the_memory_limit():
     sql = "SELECT regexp_extract(repeat('ab', 1000000 + id), '(a|b)*') FROM range(1)"
     pqquery.fails(RESOURCE, "--memory-limit", "64MB", sql, saying="in a regular expression")
@@ -92,10 +102,12 @@ def test_backtracking_keeps_to_the_memory_limit():
     [
         "SELECT repeat('a', 2000000 + id) LIKE '%' || repeat('a_', 100000) || 'b%' FROM range(1)",
         "SELECT repeat('a', 21) || id RLIKE '^(a+)+$' FROM range(4096)",
+        "SELECT repeat('a', 300000 + id) RLIKE '(?=.*[cd])a' FROM range(1)",
+        "SELECT repeat('a', 100000 + id) RLIKE '(a|b)+[cd]' FROM range(1)",
     ],
 )
 def test_an_interrupt_stops_a_slow_pattern(sql):
-    """Either would spend minutes on its one batch."""
+    """Each would spend a minute or more on its one batch."""
     with subprocess.Popen(pqquery.command(sql)) as process:
         try:
             stat = Path(f"/proc/{process.pid}/stat")

@@ -17,6 +17,7 @@ typedef struct {
     size_t rows_served;
     pcre2_code *code;
     pcre2_match_data *data;
+    pcre2_match_context *limits;
     const size_t *bounds; /* The start and end of each group. */
     int group_count;
     size_t pattern_size;
@@ -39,6 +40,7 @@ static void free_regex(void *regex)
     matcher *self = regex;
     if (!self) return;
     pcre2_match_data_free(self->data);
+    pcre2_match_context_free(self->limits);
     pcre2_code_free(self->code);
     pq_free(self);
 }
@@ -61,37 +63,52 @@ static pq_status fail_for_memory(const matcher *self, pq_error *err)
     return PQ_FAIL(err, PQ_NO_MEMORY, "in a regular expression: %s", self->refusal.message);
 }
 
+/* PCRE starts no match between a CR and an LF unless the pattern names one, as this ending does.
+ * It first closes any \Q or comment that is open. */
+static const char NAMES_CR[] = "\\E(?x)\n\\r{0}";
+
+static bool ends_in_escape(pq_bytes pattern)
+{
+    size_t count = 0;
+    while (count < pattern.size && pattern.data[pattern.size - 1 - count] == '\\') count++;
+    return count % 2;
+}
+
 /* Without PCRE2_UCP, \d, \w and \s take only ASCII, as they do in Spark. */
-static pcre2_code *compile_code(matcher *self, int *problem, size_t *place)
+static void compile_code(matcher *self, size_t size, int *problem, size_t *place)
 {
     pcre2_general_context *memory = pcre2_general_context_create(allocate, release, self);
-    pcre2_compile_context *settings = memory ? pcre2_compile_context_create(memory) : NULL;
-    pcre2_code *code = NULL;
+    if (memory) self->limits = pcre2_match_context_create(memory);
+    pcre2_compile_context *settings = self->limits ? pcre2_compile_context_create(memory) : NULL;
     if (settings) {
-        (void)pcre2_set_newline(settings, PCRE2_NEWLINE_ANY);
-        code = pcre2_compile(self->pattern, self->pattern_size, PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C,
-                             problem, place, settings);
+        (void)pcre2_set_newline(settings, PCRE2_NEWLINE_ANYCRLF);
+        self->code = pcre2_compile(self->pattern, size,
+                                   PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | PCRE2_USE_OFFSET_LIMIT,
+                                   problem, place, settings);
     }
     pcre2_compile_context_free(settings);
     pcre2_general_context_free(memory);
-    return code;
 }
 
 /* Free `*result` even if this fails. */
 static pq_status compile_pattern(pq_context *context, pq_bytes pattern, matcher **result,
                                  pq_error *err)
 {
-    matcher *self = *result = pq_alloc_zeroed(context, 1, sizeof *self + pattern.size, err);
+    matcher *self = *result =
+        pq_alloc_zeroed(context, 1, sizeof *self + pattern.size + sizeof NAMES_CR, err);
     if (!self) return PQ_NO_MEMORY;
     self->context = context;
     if (pattern.size) memcpy(self->pattern, pattern.data, pattern.size);
+    memcpy(self->pattern + pattern.size, NAMES_CR, sizeof NAMES_CR);
     self->pattern_size = pattern.size;
     int problem = 0;
     size_t place = 0;
-    self->code = compile_code(self, &problem, &place);
+    compile_code(self, pattern.size + (ends_in_escape(pattern) ? 0 : strlen(NAMES_CR)), &problem,
+                 &place);
     if (!self->code && self->refusal.code == PQ_OK)
         return PQ_FAIL(err, PQ_USAGE, "bad regular expression '%s', at byte %zu: %s",
-                       pq_excerpt_of(pattern).text, place, reason_for(problem).text);
+                       pq_excerpt_of(pattern).text, PQ_MIN(place, pattern.size),
+                       reason_for(problem).text);
     if (self->code) self->data = pcre2_match_data_create_from_pattern(self->code, NULL);
     if (!self->data) return fail_for_memory(self, err);
     self->bounds = pcre2_get_ovector_pointer(self->data);
@@ -121,13 +138,43 @@ static pq_status regex_of(pq_invocation *call, size_t row, matcher **regex)
 }
 
 /* The machine code has a small stack, so a match that backtracks far is interpreted. */
-static int find_match(matcher *self, pq_bytes text, size_t at)
+static int match_from(matcher *self, pq_bytes text, size_t at, pcre2_match_context *limits)
 {
     int found =
-        pcre2_match(self->code, text.data, text.size, at, PCRE2_NO_UTF_CHECK, self->data, NULL);
+        pcre2_match(self->code, text.data, text.size, at, PCRE2_NO_UTF_CHECK, self->data, limits);
     if (found != PCRE2_ERROR_JIT_STACKLIMIT) return found;
     return pcre2_match(self->code, text.data, text.size, at, PCRE2_NO_UTF_CHECK | PCRE2_NO_JIT,
-                       self->data, NULL);
+                       self->data, limits);
+}
+
+/* \G and verbs such as (*COMMIT) make a search depend on where it began. */
+static bool can_resume(const matcher *self)
+{
+    const char *pattern = (const char *)self->pattern;
+    return !memmem(pattern, self->pattern_size, "\\G", 2) &&
+           !memmem(pattern, self->pattern_size, "(*", 2);
+}
+
+/* Each start may cost a pass over the text, and PCRE cannot be interrupted. So a long text's starts
+ * are tried a stretch at a time, and the stretch doubles while it is quick. */
+static pq_status find_match(matcher *self, pq_bytes text, size_t at, int *found, pq_error *err)
+{
+    enum { FIRST_STRETCH_STEPS = 1 << 24, QUICK_NANOSECONDS = 20000000 };
+    size_t rest = text.size - at;
+    if (rest * rest > FIRST_STRETCH_STEPS && can_resume(self)) {
+        for (size_t stretch = FIRST_STRETCH_STEPS / rest + 1; stretch < text.size - at;) {
+            size_t end = pq_skip_characters(text, at + stretch - 1, 1);
+            uint64_t began = pq_nanoseconds();
+            PQ_TRY(pq_check_cancelled(self->context, err));
+            (void)pcre2_set_offset_limit(self->limits, end - 1);
+            *found = match_from(self, text, at, self->limits);
+            if (*found != PCRE2_ERROR_NOMATCH) return PQ_OK;
+            if (pq_nanoseconds() - began < QUICK_NANOSECONDS) stretch *= 2;
+            at = end;
+        }
+    }
+    *found = match_from(self, text, at, NULL);
+    return pq_check_cancelled(self->context, err);
 }
 
 /* Clears `*more` to stop at this match. */
@@ -144,8 +191,8 @@ static pq_status visit_matches(pq_invocation *call, size_t row, match_visitor *v
                        "a regular expression cannot search '%s', which is not UTF-8",
                        pq_excerpt_of(text).text);
     for (size_t at = 0;;) {
-        PQ_TRY(pq_check_cancelled(regex->context, call->err));
-        int found = find_match(regex, text, at);
+        int found;
+        PQ_TRY(find_match(regex, text, at, &found, call->err));
         if (found == PCRE2_ERROR_NOMATCH) return PQ_OK;
         if (found == PCRE2_ERROR_NOMEMORY) return fail_for_memory(regex, call->err);
         if (found < 0)
