@@ -88,7 +88,7 @@ static pq_status claim_rows(pq_stream *stream, int worker, bool *found, pq_error
 {
     sampler *self = (sampler *)stream;
     ((sampler_worker *)pq_operator_worker(&self->op, worker))->draws = ++self->tasks << 32;
-    return pq_operator_claim(stream, worker, found, err);
+    return pq_relay_claim(stream, worker, found, err);
 }
 
 static pq_status next_rows(pq_stream *stream, int worker, pq_batch *batch, pq_error *err)
@@ -114,7 +114,7 @@ static pq_status next_rows(pq_stream *stream, int worker, pq_batch *batch, pq_er
 pq_status pq_sample_draw(pq_sample *sample, pq_error *err)
 {
     static const pq_operator_class class = {
-        {pq_operator_start, claim_rows, next_rows, pq_operator_close},
+        {pq_relay_start, claim_rows, next_rows, pq_operator_close},
         sizeof(sampler),
         sizeof(sampler_worker)};
     pq_stream *all;

@@ -15,7 +15,7 @@ typedef struct {
 
 static pq_status start(pq_stream *stream, pq_error *err)
 {
-    PQ_TRY(pq_operator_start(stream, err));
+    PQ_TRY(pq_relay_start(stream, err));
     stream->row_limit = UINT64_MAX;
     return PQ_OK;
 }
@@ -24,7 +24,7 @@ static pq_status claim(pq_stream *stream, int index, bool *found, pq_error *err)
 {
     generating_worker *worker = pq_operator_worker((pq_operator *)stream, index);
     worker->input.count = worker->row = worker->position = 0;
-    return pq_operator_claim(stream, index, found, err);
+    return pq_relay_claim(stream, index, found, err);
 }
 
 /* Where each row of a batch comes from. */

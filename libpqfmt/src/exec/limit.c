@@ -16,7 +16,7 @@ typedef struct {
 static pq_status start(pq_stream *stream, pq_error *err)
 {
     limit *self = (limit *)stream;
-    if (self->to_give) PQ_TRY(pq_operator_start(stream, err));
+    if (self->to_give) PQ_TRY(pq_relay_start(stream, err));
     if (self->to_give && stream->task_limit > 1 && self->to_give <= MAX_COLLECTED_ROWS &&
         self->to_skip <= MAX_COLLECTED_ROWS) {
         PQ_TRY(pq_table_init(&self->first_rows, stream->context, stream->schema, err));
@@ -43,8 +43,7 @@ static pq_status next_of_any_task(limit *self, int worker, pq_batch *batch, pq_e
 {
     for (*batch = (pq_batch){0}; !batch->count; self->in_task = batch->count > 0) {
         PQ_TRY(pq_check_cancelled(self->base.stream.context, err));
-        if (!self->in_task)
-            PQ_TRY(pq_operator_claim(&self->base.stream, worker, &self->in_task, err));
+        if (!self->in_task) PQ_TRY(pq_relay_claim(&self->base.stream, worker, &self->in_task, err));
         if (!self->in_task) break;
         PQ_TRY(pq_stream_next(self->base.input, worker, batch, err));
     }

@@ -23,21 +23,6 @@ void *pq_operator_new(pq_arena *arena, const pq_operator_class *class, pq_stream
     return op;
 }
 
-pq_status pq_operator_start(pq_stream *stream, pq_error *err)
-{
-    pq_stream *input = ((pq_operator *)stream)->input;
-    PQ_TRY(pq_stream_start(input, err));
-    stream->task_limit = input->task_limit;
-    stream->row_limit = input->row_limit;
-    return PQ_OK;
-}
-
-pq_status pq_operator_claim(pq_stream *stream, int worker, bool *found, pq_error *err)
-{
-    pq_stream *input = ((pq_operator *)stream)->input;
-    return input->ops->claim(input, worker, found, err);
-}
-
 void pq_operator_close(pq_stream *stream)
 {
     for (int i = 0; i < stream->context->threads; i++)

@@ -13,8 +13,13 @@ typedef struct {
 
 /* The first member of each operator. */
 typedef struct {
-    pq_stream stream;
-    pq_stream *input;
+    union {
+        pq_relay relay; /* So that pq_relay_start and pq_relay_claim take an operator. */
+        struct {
+            pq_stream stream;
+            pq_stream *input;
+        };
+    };
     uint8_t *workers;
     size_t worker_stride;
     /* For profiles, once it has run. */
@@ -36,9 +41,7 @@ static inline void *pq_operator_worker(const pq_operator *op, int worker)
     return op->workers + (size_t)worker * op->worker_stride;
 }
 
-/* Stream operations for an operator that works batch by batch. Every `close` ends with this one. */
-pq_status pq_operator_start(pq_stream *stream, pq_error *err);
-pq_status pq_operator_claim(pq_stream *stream, int worker, bool *found, pq_error *err);
+/* Every `close` ends with this one. */
 void pq_operator_close(pq_stream *stream);
 
 static inline pq_status pq_stream_next(pq_stream *stream, int worker, pq_batch *batch,

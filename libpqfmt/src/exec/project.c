@@ -65,7 +65,7 @@ pq_status pq_filter_operator_new(pq_arena *arena, pq_stream *input, const pq_pro
                                  pq_error *err)
 {
     static const pq_operator_class class = {
-        {pq_operator_start, pq_operator_claim, next_filtered, close_evaluating},
+        {pq_relay_start, pq_relay_claim, next_filtered, close_evaluating},
         sizeof(evaluating),
         sizeof(evaluating_worker)};
     evaluating *self = pq_operator_new(arena, &class, input, schema, err);
@@ -80,7 +80,7 @@ pq_status pq_filter_operator_new(pq_arena *arena, pq_stream *input, const pq_pro
 
 static pq_status start_projection(pq_stream *stream, pq_error *err)
 {
-    PQ_TRY(pq_operator_start(stream, err));
+    PQ_TRY(pq_relay_start(stream, err));
     if (__builtin_mul_overflow(stream->row_limit, ((evaluating *)stream)->program_count,
                                &stream->row_limit))
         stream->row_limit = UINT64_MAX;
@@ -90,7 +90,7 @@ static pq_status start_projection(pq_stream *stream, pq_error *err)
 static pq_status claim_projection(pq_stream *stream, int index, bool *found, pq_error *err)
 {
     ((evaluating_worker *)pq_operator_worker((pq_operator *)stream, index))->programs_left = 0;
-    return pq_operator_claim(stream, index, found, err);
+    return pq_relay_claim(stream, index, found, err);
 }
 
 static pq_status next_projected(pq_stream *stream, int index, pq_batch *batch, pq_error *err)

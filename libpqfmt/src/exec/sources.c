@@ -145,7 +145,7 @@ static pq_status start_deferred(pq_stream *stream, pq_error *err)
 {
     deferred *self = (deferred *)stream;
     PQ_TRY(self->open(self->opener, &self->base.input, err));
-    return pq_operator_start(stream, err);
+    return pq_relay_start(stream, err);
 }
 
 static pq_status next_deferred(pq_stream *stream, int index, pq_batch *batch, pq_error *err)
@@ -163,7 +163,7 @@ pq_status pq_deferred_new(pq_arena *arena, pq_open_function *open, void *opener,
                           const pq_type *schema, pq_operator **result, pq_error *err)
 {
     static const pq_operator_class class = {
-        {start_deferred, pq_operator_claim, next_deferred, close_deferred},
+        {start_deferred, pq_relay_claim, next_deferred, close_deferred},
         sizeof(deferred),
         sizeof(pq_worker)};
     deferred *self = pq_operator_new(arena, &class, NULL, schema, err);

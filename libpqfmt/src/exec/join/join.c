@@ -304,7 +304,7 @@ static pq_status claim(pq_stream *stream, int index, bool *found, pq_error *err)
     }
     *found = false;
     if (!self->probe_exhausted) {
-        PQ_TRY(pq_operator_claim(stream, index, found, err));
+        PQ_TRY(pq_relay_claim(stream, index, found, err));
         worker->phase = *found ? PROBING : EMITTING_BUILD_ROWS;
         if (*found) {
             self->unfinished++;

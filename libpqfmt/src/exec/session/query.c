@@ -5,7 +5,7 @@
 #include "plan/print.h"
 
 struct pq_query {
-    pq_stream result; /* Holds a reference once it has been handed out. */
+    pq_relay result; /* Holds a reference once it has been handed out. */
     atomic_size_t references;
     pq_arena memory;
     pq_statement_catalog catalog;
@@ -160,27 +160,9 @@ bool pq_query_has_rows(const pq_query *query)
     return query->statement.kind == PQ_STATEMENT_QUERY;
 }
 
-static pq_stream *root_of(pq_stream *result)
-{
-    return &((pq_query *)result)->physical.root->stream;
-}
-
-static pq_status start_result(pq_stream *result, pq_error *err)
-{
-    PQ_TRY(pq_stream_start(root_of(result), err));
-    result->task_limit = root_of(result)->task_limit;
-    result->row_limit = root_of(result)->row_limit;
-    return PQ_OK;
-}
-
-static pq_status claim_result(pq_stream *result, int worker, bool *found, pq_error *err)
-{
-    return root_of(result)->ops->claim(root_of(result), worker, found, err);
-}
-
 static pq_status next_result(pq_stream *result, int worker, pq_batch *batch, pq_error *err)
 {
-    return pq_stream_next(root_of(result), worker, batch, err);
+    return pq_stream_next(((pq_relay *)result)->input, worker, batch, err);
 }
 
 static void close_result(pq_stream *result)
@@ -207,16 +189,17 @@ static pq_status stream_explanation(const pq_query *query, pq_stream **rows, pq_
 
 pq_status pq_query_rows(pq_query *query, pq_stream **rows, pq_error *err)
 {
-    static const pq_stream_ops ops = {start_result, claim_result, next_result, close_result};
+    static const pq_stream_ops ops = {pq_relay_start, pq_relay_claim, next_result, close_result};
     *rows = NULL;
     if (query->rows_taken) return PQ_FAIL(err, PQ_USAGE, "a query's rows can be taken only once");
     query->rows_taken = true;
     if (!pq_query_has_rows(query) || query->statement.explain)
         return stream_explanation(query, rows, err);
     query->references++;
-    query->result = (pq_stream){
-        .ops = &ops, .context = query->memory.context, .schema = query->statement.schema};
-    *rows = &query->result;
+    query->result = (pq_relay){
+        {.ops = &ops, .context = query->memory.context, .schema = query->statement.schema},
+        &query->physical.root->stream};
+    *rows = &query->result.stream;
     return PQ_OK;
 }
 

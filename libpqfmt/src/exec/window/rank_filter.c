@@ -100,10 +100,9 @@ static void close_filter(pq_stream *stream)
 pq_status pq_rank_filter_new(pq_arena *arena, pq_stream *input, const pq_window_spec *spec,
                              pq_operator **result, pq_error *err)
 {
-    static const pq_operator_class class = {
-        {pq_operator_start, pq_operator_claim, next, close_filter},
-        sizeof(rank_filter),
-        sizeof(rank_worker)};
+    static const pq_operator_class class = {{pq_relay_start, pq_relay_claim, next, close_filter},
+                                            sizeof(rank_filter),
+                                            sizeof(rank_worker)};
     rank_filter *self = pq_operator_new(arena, &class, input, input->schema, err);
     if (!self) return PQ_NO_MEMORY;
     self->key_schema = pq_schema_prefix(input->schema, spec->key_count);

@@ -88,7 +88,7 @@ static pq_status start(pq_stream *stream, pq_error *err)
 {
     window *self = (window *)stream;
     pq_stream *input = self->base.input;
-    PQ_TRY(pq_operator_start(stream, err));
+    PQ_TRY(pq_relay_start(stream, err));
     if (!self->spec.key_count) return cut_into_chunks(self, input, err);
     stream->task_limit = pq_partition_count_for(stream->context, input->row_limit);
     PQ_TRY(pq_partitions_init(&self->partitions, stream->context, input->schema,
