@@ -178,6 +178,21 @@ def run_script(script, directory):
     return done.stdout
 
 
+def test_ctrl_c_inside_a_stream_is_no_data_error(tmp_path):
+    script = """
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        def batches():
+            signal.raise_signal(signal.SIGINT)
+            yield from ()
+        stream = pa.RecordBatchReader.from_batches(pa.schema({"x": pa.int64()}), batches())
+        try:
+            pqfmt.write(stream, "a.parquet")
+        except KeyboardInterrupt:
+            print("interrupted")
+    """
+    assert run_script(script, tmp_path).split() == ["interrupted"]
+
+
 def test_ctrl_c_ends_endless_work(tmp_path):
     """The signal comes from a Python thread, which can run only if the GIL is free."""
     script = """

@@ -13,8 +13,8 @@ static struct sigaction next_action;
 
 static void on_interrupt(int number)
 {
-    next_action.sa_handler(number);
     active_handlers++;
+    next_action.sa_handler(number);
     for (int i = 0; i < SLOT_COUNT; i++) {
         job *owner = running[i];
         if (!owner) continue;
@@ -54,6 +54,10 @@ void call_end(library_call *call)
 {
     PyEval_RestoreThread(call->thread);
     if (call->slot == NO_SLOT) return;
+    /* Python code under the call, such as a stream's generator, may take the KeyboardInterrupt and
+     * report it as some other failure. */
+    while (active_handlers) sched_yield();
+    if (running[call->slot]->is_interrupted) call->err.code = PQ_CANCELLED;
     running[call->slot] = NULL;
     if (!--running_count) set_handler(false);
     while (active_handlers) sched_yield(); /* One on another thread may still hold the job. */
