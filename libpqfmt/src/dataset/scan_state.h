@@ -52,6 +52,7 @@ typedef struct {
     pq_scan_file *files;
     uint64_t group_count;
     uint64_t part_rows; /* The fewest that are worth a part of a split row group. */
+    uint64_t most_parts;
     size_t lane_count;
     uint64_t page_bytes; /* Its part of the context's bytes_per_worker. */
     pq_scan_task next_task;

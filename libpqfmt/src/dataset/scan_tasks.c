@@ -40,7 +40,7 @@ pq_scan_task pq_scan_first_task(const pq_scan *scan, size_t file)
     /* A task's round trips serve all of its row groups, and filters leave few of those. */
     if (about->is_remote && scan->tests.size) together = (groups + threads - 1) / threads;
     if (!about->is_remote && work > LEAST_TASK_WORK && has_few_groups(scan))
-        parts = PQ_MAX(PQ_MIN(about->rows / groups / scan->part_rows, 4 * threads), 1);
+        parts = PQ_MAX(PQ_MIN(about->rows / groups / scan->part_rows, scan->most_parts), 1);
     return (pq_scan_task){.file = file, .end_group = PQ_MIN(together, groups), .parts = parts};
 }
 
@@ -73,6 +73,7 @@ size_t pq_scan_pass_claim(const pq_scan *scan, pq_scan_task *task)
 typedef struct {
     double bytes;    /* Decompressed. */
     double repeated; /* What one more part would read again. */
+    bool is_walked;  /* Whether a part must decode the rows before it to find its own. */
     double held;     /* By a worker at once: the pages of a batch. */
 } chunk_sizes;
 
@@ -88,6 +89,7 @@ static void add_chunk(pq_scan *scan, size_t leaf, chunk_sizes *sizes)
         ((double)about->data_page_offset - (double)chunk.offset) / (double)PQ_MAX(chunk.size, 1);
     int64_t pages = pq_chunk_page_count(&chunk);
     sizes->bytes += bytes;
+    sizes->is_walked |= chunk.leaf->max_repetition && !chunk.column.has_offset_index_offset;
     sizes->repeated += bytes * PQ_MAX(dictionary_share, 0) + bytes / (double)PQ_MAX(pages, 1);
     /* A writer that does not count or index its pages, such as DuckDB, may make one of a chunk. */
     if (!pages && !chunk.column.has_offset_index_offset)
@@ -135,12 +137,14 @@ void pq_scan_plan_tasks(pq_scan *scan)
     scan->part_rows = USUAL_PART_ROWS;
     chunk_sizes sizes = {0};
     weigh_rows(scan, &sizes);
+    size_t threads = (size_t)scan->stream.context->threads;
+    scan->most_parts = sizes.is_walked ? threads / PQ_MAX(scan->group_count, 1) : 4 * threads;
     scan->next_task = pq_scan_first_task(scan, 0);
     scan->stream.task_limit = 0;
     for (pq_scan_task task = scan->next_task; task.file < scan->dataset->listing.file_count;
          scan->stream.task_limit++)
         pq_scan_pass_claim(scan, &task);
-    size_t threads = (size_t)scan->stream.context->threads / PQ_MAX(scan->stream.task_limit, 1);
-    size_t lanes = (size_t)PQ_MIN(sizes.held / LEAST_LANE_BYTES, (double)threads);
+    size_t threads_a_task = threads / PQ_MAX(scan->stream.task_limit, 1);
+    size_t lanes = (size_t)PQ_MIN(sizes.held / LEAST_LANE_BYTES, (double)threads_a_task);
     scan->lane_count = PQ_MAX(PQ_MIN(lanes, scan->schema.field_count), 1);
 }

@@ -1,5 +1,6 @@
 #include "format/level_decoder.h"
 
+#include "base/cpu.h"
 #include "vector/mask.h"
 
 enum { BLOCK = 1024 };
@@ -86,4 +87,25 @@ pq_status pq_levels_read_bits(pq_level_decoder *levels, size_t count, uint64_t *
         PQ_TRY(read_bits_by_comparing(levels, count, bits, err));
     *set_count = pq_bits_count(bits, 0, count);
     return PQ_OK;
+}
+
+/* Counting a stretch in one byte keeps the vector lanes narrow. */
+PQ_INLINE size_t count_level_body(const uint8_t *levels, size_t count, uint8_t level)
+{
+    enum { STRETCH = 192 };
+    size_t found = 0, done = 0;
+    for (; done + STRETCH <= count; done += STRETCH) {
+        uint8_t some = 0;
+        for (size_t i = 0; i < STRETCH; i++) some += levels[done + i] == level;
+        found += some;
+    }
+    for (; done < count; done++) found += levels[done] == level;
+    return found;
+}
+PQ_KERNEL(size_t, count_level, (const uint8_t *levels, size_t count, uint8_t level),
+          (levels, count, level))
+
+size_t pq_count_level(const uint8_t *levels, size_t count, int level)
+{
+    return count_level(levels, count, (uint8_t)level);
 }

@@ -27,4 +27,6 @@ pq_status pq_levels_read(pq_level_decoder *levels, size_t count, uint8_t *read, 
 pq_status pq_levels_read_bits(pq_level_decoder *levels, size_t count, uint64_t *bits,
                               size_t *set_count, pq_error *err);
 
+size_t pq_count_level(const uint8_t *levels, size_t count, int level);
+
 #endif

@@ -1,6 +1,7 @@
 /* Reads a chunk's pages and values, to learn what its metadata should say. */
 #include <inttypes.h>
 
+#include "format/level_decoder.h"
 #include "format/physical.h"
 #include "format/zones.h"
 #include "inspect/check_claims.h"
@@ -17,7 +18,7 @@ typedef struct {
     /* Each is without blocks if there is none to check, or a fault has been found. */
     pq_bloom bloom, zones;
     uint32_t zone_rows;
-    bool *seen; /* For each of the dictionary's entries: whether the filter has been asked. */
+    bool bloom_holds_dictionary;
 } chunk_check;
 
 /* Pages */
@@ -131,22 +132,23 @@ static pq_status check_bloom(chunk_check *self, const pq_vector *values, size_t 
     return check_filter(self, &self->zones, values, hashes, count, err);
 }
 
-/* Leaves the values whose entries no earlier row has used. */
-static pq_status keep_unseen(chunk_check *self, const pq_dictionary *dictionary, pq_vector *values,
-                             size_t *count, pq_error *err)
+/* Spares asking the filter about each row with a code. An entry that the filter lacks is no fault
+ * yet, since no row may use it. */
+static pq_status check_dictionary(chunk_check *self, pq_error *err)
 {
-    if (!self->seen) PQ_ARENA_NEW(self->seen, &self->checker->arena, dictionary->entry_count, err);
-    uint32_t *rows;
-    PQ_ARENA_ARRAY(rows, &self->checker->batch, *count, err);
-    bool *seen = self->seen;
-    size_t kept = 0;
-    for (size_t i = 0, all = *count; i < all; i++) {
-        rows[kept] = (uint32_t)i;
-        kept += !seen[dictionary->codes[i]];
-        seen[dictionary->codes[i]] = true;
-    }
-    *count = kept;
-    return pq_vector_take(values, rows, kept, &self->checker->batch, values, err);
+    if (!self->bloom.blocks || self->zones.blocks) return PQ_OK;
+    pq_arena *batch = &self->checker->batch;
+    pq_vector dictionary;
+    PQ_TRY(pq_cursor_dictionary(self->cursor, &dictionary, err));
+    size_t count = dictionary.entry_count;
+    if (!count) return PQ_OK;
+    uint64_t *hashes;
+    uint32_t *present;
+    PQ_ARENA_ARRAY(hashes, batch, count, err);
+    PQ_ARENA_ARRAY(present, batch, count, err);
+    PQ_TRY(pq_bloom_hash_values(self->chunk.leaf, dictionary.values, count, batch, hashes, err));
+    self->bloom_holds_dictionary = pq_bloom_select(&self->bloom, hashes, count, present) == count;
+    return PQ_OK;
 }
 
 /* Values */
@@ -207,13 +209,8 @@ static pq_status read_batch(chunk_check *self, uint64_t first_row, size_t rows, 
     if (given.form == PQ_DICTIONARY)
         dictionary = (pq_dictionary){given.values, given.codes, given.entry_count};
     PQ_TRY(pq_vector_flatten(&given, entries.value_count, batch, &entries.values, err));
-    if (self->bloom.blocks) {
-        pq_vector values = entries.values;
-        size_t count = entries.value_count;
-        if (dictionary.codes && !self->zones.blocks)
-            PQ_TRY(keep_unseen(self, &dictionary, &values, &count, err));
-        PQ_TRY(check_bloom(self, &values, count, first_row, err));
-    }
+    if (self->bloom.blocks && !(dictionary.codes && self->bloom_holds_dictionary))
+        PQ_TRY(check_bloom(self, &entries.values, entries.value_count, first_row, err));
     size_t next_value = 0;
     for (size_t done = 0; done < entries.count && self->current < self->page_count;) {
         size_t count = PQ_MIN(entries_left(&self->pages[self->current]), entries.count - done);
@@ -231,6 +228,7 @@ static pq_status check(chunk_check *self, pq_error *err)
     PQ_TRY(walk_pages(self, err));
     if (checker->fault_count) return PQ_OK;
     PQ_TRY(load_bloom(self, err));
+    PQ_TRY(check_dictionary(self, err));
     for (uint64_t row = 0, rows; row < chunk->rows; row += rows) {
         PQ_TRY(pq_check_cancelled(chunk->file->context, err));
         rows = PQ_MIN(chunk->rows - row, (uint64_t)PQ_BATCH_ROWS);

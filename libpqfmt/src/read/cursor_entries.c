@@ -1,20 +1,10 @@
 /* Reads whole rows of any leaf, as levels and values. Only an offset index tells where a page's
  * rows start: otherwise a row may go on in the next page, and ends at the next repetition of 0. */
 #include "base/context.h"
-#include "base/cpu.h"
 #include "read/cursor_state.h"
 
 /* Levels are decoded this many at a time, so fewer than this are left over for the next call. */
 enum { LEVELS_AT_ONCE = 2048 };
-
-PQ_INLINE size_t count_level_body(const uint8_t *levels, size_t count, uint8_t level)
-{
-    uint32_t found = 0;
-    for (size_t i = 0; i < count; i++) found += levels[i] == level;
-    return found;
-}
-PQ_KERNEL(size_t, count_level, (const uint8_t *levels, size_t count, uint8_t level),
-          (levels, count, level))
 
 static void drop_front(pq_buffer *levels, size_t count)
 {
@@ -53,7 +43,7 @@ static pq_status decode_levels(pq_cursor *cursor, bool *found, pq_error *err)
         status = append_levels(&cursor->definition, count, &cursor->definitions, err);
     if (status == PQ_OK) {
         const uint8_t *added = cursor->repetitions.data + cursor->repetitions.size - count;
-        status = pq_cursor_check_row_starts(cursor, count_level(added, count, 0), err);
+        status = pq_cursor_check_row_starts(cursor, pq_count_level(added, count, 0), err);
     }
     return pq_page_blame(&cursor->pages, status, err);
 }
@@ -62,7 +52,7 @@ static pq_status decode_levels(pq_cursor *cursor, bool *found, pq_error *err)
  */
 static size_t entries_within(const uint8_t *repetitions, size_t count, uint64_t *rows_wanted)
 {
-    size_t starts = count_level(repetitions, count, 0), taken = 0;
+    size_t starts = pq_count_level(repetitions, count, 0), taken = 0;
     if (starts <= *rows_wanted) {
         *rows_wanted -= starts;
         return count;
@@ -92,7 +82,7 @@ static pq_status pass_rows(pq_cursor *cursor, uint64_t row_count, bool keep, pq_
                            repetitions[0]);
         size_t taken = entries_within(repetitions, available, &wanted);
         size_t values =
-            count_level(cursor->definitions.data + first, taken, (uint8_t)leaf->max_definition);
+            pq_count_level(cursor->definitions.data + first, taken, leaf->max_definition);
         pq_selection picks = {.count = keep ? values : 0};
         PQ_TRY(pq_page_blame(
             &cursor->pages, pq_value_reader_take(&cursor->values, values, picks, arena, err), err));

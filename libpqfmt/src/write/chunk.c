@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "format/encode.h"
+#include "format/level_decoder.h"
 #include "write/choice.h"
 #include "write/page_codec.h"
 #include "write/summary.h"

@@ -17,14 +17,6 @@ typedef struct {
     size_t origin_count;
 } pq_leaf_data;
 
-/* `count` is under 2^32. */
-static inline size_t pq_count_level(const uint8_t *levels, size_t count, int level)
-{
-    uint32_t found = 0;
-    for (size_t i = 0; i < count; i++) found += levels[i] == (uint8_t)level;
-    return found;
-}
-
 /* Memory that is kept from one leaf to the next. */
 typedef struct {
     pq_buffer values, definitions, repetitions, origins;
