@@ -119,6 +119,17 @@ def test_bloom(sales):
     pqinspect.fails(USAGE, "bloom", sales, "-c", "key", "x", saying=["column 'key'", "'x'"])
 
 
+def test_verify_checks_the_filter_of_a_dictionary(tmp_path):
+    path = tmp_path / "t.parquet"
+    sql = "SELECT concat('kind ', id % 3) AS s FROM range(1000)"
+    pqquery(sql, "-o", path, "--bloom", "s", "--column-encoding", "s=dictionary")
+    pqinspect("verify", path)
+    [bloom] = pqinspect("bloom", path, *JSON).json()
+    damaged = patched(path, tmp_path, bloom["offset"], bytes(bloom["size"]))
+    [fault] = pqinspect("verify", damaged, *JSON, code=FAULT_FOUND).json()["faults"]
+    assert "lacks 'kind 0'" in fault["fault"]
+
+
 def test_datasets(sales, tmp_path):
     lake = tmp_path / "lake"
     pqwrite(sales, "-o", lake, "--partition-by", "day")
