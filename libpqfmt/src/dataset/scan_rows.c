@@ -239,8 +239,8 @@ static pq_status read_lane(const output *self, size_t lane, pq_error *err)
     pq_scan_worker *worker = self->windows->worker;
     pq_arena *arena = &worker->lanes[lane].arena;
     pq_arena_reset(arena);
-    for (size_t slot = 0; slot < worker->scan->schema.field_count; slot++) {
-        if (pq_scan_lane_of(worker->scan, slot) != lane) continue;
+    size_t end = pq_scan_lane_start(worker->scan, lane + 1);
+    for (size_t slot = pq_scan_lane_start(worker->scan, lane); slot < end; slot++) {
         if (!self->is_stashed) {
             PQ_TRY(load(self->windows, slot, arena, err));
             continue;

@@ -141,6 +141,12 @@ static inline size_t pq_scan_lane_of(const pq_scan *scan, size_t slot)
     return slot < scan->schema.field_count ? slot * scan->lane_count / scan->schema.field_count : 0;
 }
 
+/* The inverse: a lane's first output column. After the last lane, the number of columns. */
+static inline size_t pq_scan_lane_start(const pq_scan *scan, size_t lane)
+{
+    return (lane * scan->schema.field_count + scan->lane_count - 1) / scan->lane_count;
+}
+
 /* Once `files` is set: finds the first task, and the stream's task limit. */
 void pq_scan_plan_tasks(pq_scan *scan);
 
